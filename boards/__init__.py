@@ -1,0 +1,1 @@
+"""The supported boards: building for them and programming them."""

@@ -1,0 +1,45 @@
+"""The engines by name, for the code that serves them all alike."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from amaranth.lib import wiring
+
+from thresyn.hdl.array.core import array_core
+from thresyn.hdl.array.driver import ArrayDriver
+from thresyn.hdl.driver import Channel
+from thresyn.model.array import commands as array_commands
+from thresyn.model.array.config import ArrayConfig
+from thresyn.model.commands import Command
+from thresyn.model.config import EngineConfig
+
+
+@dataclass(frozen=True, kw_only=True)
+class Engine:
+    number: int
+    """What a board announces."""
+    config: type[EngineConfig]
+    commands: tuple[Command, ...]
+    core: Callable[[Any, Any], wiring.Component]
+    """The gateware for a configuration, holding the given contents (or None) at power-up."""
+    driver: Callable[[Any, Channel], Any]
+
+
+ENGINES = {
+    "array": Engine(
+        number=1,
+        config=ArrayConfig,
+        commands=array_commands.COMMANDS,
+        core=array_core,
+        driver=ArrayDriver,
+    ),
+}
+
+
+def core_for(config: EngineConfig, contents: object = None) -> wiring.Component:
+    return ENGINES[config.engine].core(config, contents)
+
+
+def driver_for(config: EngineConfig, channel: Channel) -> Any:
+    return ENGINES[config.engine].driver(config, channel)

@@ -1,0 +1,1 @@
+"""The serial link that carries an engine's two streams."""

@@ -1,0 +1,1 @@
+"""The golden model: number formats, configurations, command sets and rules. numpy only."""

@@ -1,0 +1,1 @@
+"""Hartstein and Koch's threshold-synapse array."""

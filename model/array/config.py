@@ -1,0 +1,111 @@
+"""The generator parameters of the array, and every width that follows from them."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from thresyn.model.commands import WORD_BITS, words_for
+from thresyn.model.config import EngineConfig
+from thresyn.model.errors import InputError, require_int
+
+MAX_NEURONS = 4096
+MAX_PATTERNS = 4096
+MAX_LANES = 1024
+
+
+@dataclass(frozen=True, kw_only=True)
+class ArrayConfig(EngineConfig):
+    """One build of the array. Results depend only on `threshold_bits` and the size in use."""
+
+    engine: ClassVar[str] = "array"
+
+    neurons: int
+    threshold_bits: int = 8
+    lanes: int = 0
+    """Neuron i is served by lane i mod `lanes`. 0 means one lane for each neuron."""
+    inputs: int = 0
+    """Thresholds for each neuron. 0 means as many as there are neurons."""
+    columns: int = 1
+    """Inputs broadcast in one cycle, each from a bank of RAM of its own: 1, 2 or 4."""
+    patterns: int = 64
+    """Patterns held on chip."""
+    read_latency: int = 1
+    """Cycles from an address to its thresholds. Each one above 1 is a register after the RAM."""
+    single_port: bool = False
+    """Never read and write thresholds in the same cycle, as iCE40 SPRAM requires."""
+    sums_in_ram: bool = False
+    """Keep waiting sums in RAM instead of registers. Needs three neurons a lane or more."""
+    trials: bool = False
+    """Include the engine that runs recall trials on chip."""
+
+    def __post_init__(self) -> None:
+        neurons = require_int("neurons", self.neurons, 2, MAX_NEURONS)
+        most_lanes = min(neurons, MAX_LANES)
+        for name, value, low, high in (
+            ("neurons", neurons, 2, MAX_NEURONS),
+            ("threshold_bits", self.threshold_bits, 2, 16),
+            ("lanes", self.lanes or most_lanes, 1, most_lanes),
+            ("inputs", self.inputs or neurons, 2, MAX_NEURONS),
+            ("columns", self.columns, 1, 4),
+            ("patterns", self.patterns, 1, MAX_PATTERNS),
+            ("read_latency", self.read_latency, 1, 4),
+        ):
+            object.__setattr__(self, name, require_int(name, value, low, high))
+        if self.columns == 3:
+            raise InputError("columns must be 1, 2 or 4, not 3.")
+        if self.sums_in_ram and self.folds < 3:
+            raise InputError(
+                f"sums_in_ram needs at least 3 neurons a lane, and {self.neurons} neurons on "
+                f"{self.lanes} lanes have {self.folds}. Use fewer lanes."
+            )
+
+    @property
+    def limit(self) -> int:
+        """The largest weight. Weights from -limit to limit stand for T from 1 to 0."""
+        return 2 ** (self.threshold_bits - 1) - 1
+
+    @property
+    def max_size(self) -> int:
+        """The largest fully connected memory."""
+        return min(self.neurons, self.inputs)
+
+    @property
+    def folds(self) -> int:
+        """Neurons a lane, and so cycles a column."""
+        return -(-self.neurons // self.lanes)
+
+    @property
+    def max_sum(self) -> int:
+        return (self.max_size - 1) * self.limit
+
+    @property
+    def sum_bits(self) -> int:
+        return self.max_sum.bit_length() + 1
+
+    @property
+    def state_words(self) -> int:
+        return words_for(self.max_size, 1)
+
+    @property
+    def bank_depth(self) -> int:
+        return -(-self.inputs // self.columns) * self.folds
+
+    @property
+    def perceptron_step(self) -> int:
+        return 2 ** max(0, self.threshold_bits - 8)
+
+    @property
+    def perceptron_double_step(self) -> int:
+        """The step when both ends of a synapse are in error. Two bits have no room for two."""
+        return min(2 * self.perceptron_step, self.limit)
+
+    @property
+    def longest_transfer(self) -> int:
+        return 5 + words_for(self.neurons, self.threshold_bits)
+
+    @property
+    def memories(self) -> list[tuple[int, int]]:
+        memories = [(self.lanes * self.threshold_bits, self.bank_depth)] * self.columns
+        memories.append((WORD_BITS, self.patterns << (self.state_words - 1).bit_length()))
+        if self.sums_in_ram:
+            memories.append((self.lanes * self.sum_bits, self.folds - 1))
+        return memories

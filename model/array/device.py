@@ -1,0 +1,59 @@
+"""The golden model of the array, as a device."""
+
+import numpy as np
+
+from thresyn.model.array import rules
+from thresyn.model.array.config import ArrayConfig
+from thresyn.model.array.interface import ArrayDevice, Bits, Codes, Recall, Status, Tally, Training
+from thresyn.model.array.recall import exact_type, recall, spins
+from thresyn.model.array.trials import tally
+
+
+class ArrayModel(ArrayDevice):
+    def __init__(self, config: ArrayConfig) -> None:
+        self.config = config
+        self.clear(config.max_size)
+
+    def status(self) -> Status:
+        return Status(len(self._weights), self._count, self._rule)
+
+    def clear(self, size: int) -> None:
+        # Column by column, as the gateware keeps them: a flip reads one column.
+        self._weights = np.zeros((size, size), exact_type(self.config.max_sum), order="F")
+        self._slots = np.zeros((self.config.patterns, size), bool)
+        self.hold(0, "none")
+
+    def write_weights(self, weights: Codes) -> None:
+        self._weights[:] = weights
+        np.fill_diagonal(self._weights, 0)
+
+    def read_weights(self) -> Codes:
+        return self._weights.astype(np.int32)
+
+    def write_patterns(self, first: int, patterns: Bits) -> None:
+        self._slots[first : first + len(patterns)] = patterns
+
+    def hold(self, count: int, rule: str) -> None:
+        self._count, self._rule = count, rule
+
+    def read_patterns(self) -> Bits:
+        return self._slots[: self._count].copy()
+
+    def recall(self, probes: Bits, order: str, limit: int) -> Recall:
+        return recall(self._weights, probes, order, limit)
+
+    def perceptron(self, margin: int, passes: int) -> Training:
+        patterns = spins(self.read_patterns(), self._weights)
+        return rules.perceptron(self._weights, patterns, self.config, margin, passes)
+
+    def hebb(self, first: int, step: int, passes: int) -> Training:
+        patterns = spins(self._slots[first : self._count], self._weights)
+        for _ in range(passes):
+            rules.hebb(self._weights, patterns, self.config, step)
+        return Training(converged=False, passes=passes)
+
+    def relax(self) -> None:
+        rules.relax(self._weights)
+
+    def trials(self, flips: int, count: int, seed: int, order: str, limit: int) -> Tally:
+        return tally(self, self.read_patterns(), flips, count, seed, order, limit)

@@ -1,0 +1,51 @@
+"""Recall trials: stored patterns corrupted by an exact number of bits, recalled and tallied."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from thresyn.model.array.commands import TRIAL_STRIDE, XORSHIFT
+from thresyn.model.array.interface import ArrayDevice, Bits, Tally
+
+BITS_AT_ONCE = 2**22
+
+
+def noise(size: int, flips: int, seed: int, trials: NDArray) -> Bits:
+    """For each trial number, a mask with exactly `flips` of `size` bits set.
+
+    Trial t starts a 32-bit xorshift generator at seed + (t + 1) * stride, with the top bit set so
+    that it is never zero. The low bits of each draw name a neuron, which is passed over if it is
+    out of range or already taken.
+    """
+    x = (seed + (trials.astype(np.uint64) + 1) * TRIAL_STRIDE).astype(np.uint32) | np.uint32(2**31)
+    span = 2 ** (size - 1).bit_length()
+    taken = np.zeros((len(trials), span), bool)
+    taken[:, size:] = True
+    wanted, starts = np.full(len(trials), flips), np.arange(len(trials)) * span
+    while wanted.any():
+        x ^= x << XORSHIFT[0]
+        x ^= x >> XORSHIFT[1]
+        x ^= x << XORSHIFT[2]
+        drawn = starts + (x & span - 1)
+        new = (wanted > 0) & ~taken.ravel()[drawn]
+        taken.ravel()[drawn[new]] = True
+        wanted -= new
+    return taken[:, :size]
+
+
+def tally(
+    device: ArrayDevice, patterns: Bits, flips: int, count: int, seed: int, order: str, limit: int
+) -> Tally:
+    """Run `count` trials of each pattern as recalls on `device`, numbered pattern by pattern."""
+    held, size = patterns.shape
+    recalled, unsettled = np.zeros((2, held), np.int64)
+    cycles, group = None, BITS_AT_ONCE // size
+    for start in range(0, held * count, group):
+        trials = np.arange(start, min(start + group, held * count))
+        slots = trials // count
+        result = device.recall(patterns[slots] ^ noise(size, flips, seed, trials), order, limit)
+        exact = result.settled & (result.states == patterns[slots]).all(axis=1)
+        recalled += np.bincount(slots[exact], minlength=held)
+        unsettled += np.bincount(slots[~result.settled], minlength=held)
+        if result.cycles is not None:
+            cycles = (cycles or 0) + int(result.cycles.sum())
+    return Tally(recalled, unsettled, cycles)

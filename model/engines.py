@@ -1,0 +1,13 @@
+"""The golden model of each engine."""
+
+from collections.abc import Callable
+from typing import Any
+
+from thresyn.model.array.device import ArrayModel
+from thresyn.model.config import EngineConfig
+
+MODELS: dict[str, Callable[[Any], Any]] = {"array": ArrayModel}
+
+
+def model_for(config: EngineConfig) -> Any:
+    return MODELS[config.engine](config)

@@ -1,0 +1,25 @@
+"""How long steps tell whoever is watching. Nobody is, unless `watching` says so."""
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextvars import ContextVar
+
+Update = Callable[[str], None]
+Watcher = Callable[[str], AbstractContextManager[Update]]
+
+_watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
+
+
+def step(title: str) -> AbstractContextManager[Update]:
+    """Mark a long step. The context's value takes a few words on how far it has got."""
+    watcher = _watcher.get()
+    return nullcontext(lambda detail: None) if watcher is None else watcher(title)
+
+
+@contextmanager
+def watching(watcher: Watcher) -> Iterator[None]:
+    token = _watcher.set(watcher)
+    try:
+        yield
+    finally:
+        _watcher.reset(token)

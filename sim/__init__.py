@@ -1,0 +1,1 @@
+"""Simulation: cocotb benches, the compiled RTL and the virtual board."""

@@ -1,0 +1,1 @@
+"""Command sequences that compare a device with the golden model."""

@@ -1,0 +1,30 @@
+"""Running outside programs."""
+
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+
+from thresyn.model.errors import ToolError
+
+
+def tail(log: str) -> str:
+    return "\n".join(log.strip().splitlines()[-20:])
+
+
+def run_tool(name: str, arguments: Sequence[str | Path], folder: Path) -> str:
+    """Run a program in `folder` and return what it printed."""
+    try:
+        done = subprocess.run(
+            arguments,
+            cwd=folder,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            errors="replace",
+        )
+    except OSError as error:
+        raise ToolError(f"Could not run {name} ({arguments[0]}): {error.strerror}.") from None
+    if done.returncode:
+        raise ToolError(f"{name} failed:\n{tail(done.stdout)}")
+    return done.stdout

@@ -1,0 +1,28 @@
+"""Options that several commands share."""
+
+from argparse import ArgumentParser, ArgumentTypeError
+
+
+def add_device_options(parser: ArgumentParser, default: str) -> None:
+    parser.add_argument(
+        "--on",
+        default=default,
+        metavar="DEVICE",
+        help=f"model, sim, auto or a serial port (default: {default})",
+    )
+    add_board_options(parser)
+
+
+def add_board_options(parser: ArgumentParser, *, required: bool = False) -> None:
+    parser.add_argument("--board", required=required, help="a name from `thresyn boards`")
+    parser.add_argument("--preset", help="one of the board's named builds")
+
+
+def add_seed_option(parser: ArgumentParser) -> None:
+    parser.add_argument("--seed", type=_seed, default=0, help="for all random choices (default: 0)")
+
+
+def _seed(text: str) -> int:
+    if not text.isdecimal() or int(text) >= 2**32:
+        raise ArgumentTypeError(f"must be a whole number from 0 to {2**32 - 1}, not {text!r}")
+    return int(text)
