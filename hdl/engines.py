@@ -6,7 +6,7 @@ from typing import Any
 
 from amaranth.lib import wiring
 
-from thresyn.hdl.array.core import array_core
+from thresyn.hdl.array.core import ArrayCore
 from thresyn.hdl.array.driver import ArrayDriver
 from thresyn.hdl.driver import Channel
 from thresyn.model.array import commands as array_commands
@@ -31,7 +31,7 @@ ENGINES = {
         number=1,
         config=ArrayConfig,
         commands=array_commands.COMMANDS,
-        core=array_core,
+        core=ArrayCore,
         driver=ArrayDriver,
     ),
 }

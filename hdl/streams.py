@@ -32,10 +32,11 @@ class Trailer(wiring.Component):
     """Counts a command's cycles and forms its trailer word.
 
     `start` is high in the cycle that takes the header. The count includes that cycle and the one
-    in which `word` is read.
+    in which the trailer is on the stream, `lead` cycles after `word` is read.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, *, lead: int = 0) -> None:
+        self.lead = lead
         super().__init__({"start": In(1), "flag": In(1), "refused": In(1), "word": Out(WORD_BITS)})
 
     def elaborate(self, platform: object) -> Module:
@@ -43,7 +44,7 @@ class Trailer(wiring.Component):
         # The top bit stops the count, which keeps saturation out of the carry chain.
         cycles = Signal(TRAILER["cycles"] + 1, reset_less=True)
         with m.If(self.start):
-            m.d.sync += cycles.eq(2)
+            m.d.sync += cycles.eq(2 + self.lead)
         with m.Elif(~cycles[-1]):
             m.d.sync += cycles.eq(cycles + 1)
         saturated = cycles[:-1] | cycles[-1].replicate(TRAILER["cycles"])

@@ -20,7 +20,7 @@ from thresyn.sim.checks.suites import random_commands
 from thresyn.sim.twins import MismatchError, Twins
 
 STALL_RATES = (0.0, 0.0, 0.3, 0.8)
-PATIENCE = 5_000_000
+PATIENCE = 5_000
 """Cycles without a word on either stream, after which the core counts as hung."""
 
 
@@ -83,7 +83,7 @@ async def agrees_with_the_model(dut: Any) -> None:
     dut.rst.value = 0
 
     streams = StalledStreams(dut, job["seed"])
-    twins = Twins(driver_for(config, streams), model_for(config))
+    twins = Twins(await bridge(driver_for)(config, streams), model_for(config))
     outcome: dict[str, Any] = {}
     try:
         await bridge(random_commands)(twins, np.random.default_rng(job["seed"]), job["commands"])

@@ -1,21 +1,16 @@
 // Clocks an engine: offers command words as fast as it takes them, and collects result words.
-#include "design.cc"
-using Top = cxxrtl_design::p_top;
-
-extern "C" Top *create() { Top *top = new Top; top->step(); return top; }
-extern "C" void destroy(Top *top) { delete top; }
+#include "clock.cc"
 
 // Stops when `wanted` words have come back, or after `cycles`. Advances `moved`: {sent, received}.
 extern "C" void run(Top *top, const uint32_t *commands, size_t count, uint32_t *results,
                     size_t wanted, size_t *moved, size_t cycles) {
     top->p_result____ready.set(true);
+    const bool loops = has_loops(top);
     while (moved[1] < wanted && cycles--) {
         bool offered = moved[0] < count;
         top->p_command____valid.set(offered);
         top->p_command____payload.set(offered ? commands[moved[0]] : 0u);
-        top->p_clk.set(true);
-        top->prev_p_clk.set(false);
-        top->eval();  // One evaluation gives the outputs before the edge and the state after it.
+        before_edge(top, loops);
         moved[0] += offered && top->p_command____ready.get<bool>();
         if (top->p_result____valid.get<bool>())
             results[moved[1]++] = top->p_result____payload.get<uint64_t>();

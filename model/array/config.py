@@ -86,8 +86,17 @@ class ArrayConfig(EngineConfig):
         return words_for(self.max_size, 1)
 
     @property
+    def bank_columns(self) -> int:
+        return -(-self.inputs // self.columns)
+
+    @property
     def bank_depth(self) -> int:
-        return -(-self.inputs // self.columns) * self.folds
+        return self.bank_columns * self.folds
+
+    @property
+    def slot_words(self) -> int:
+        """The room for one pattern: a power of two, so that addresses need no multiplier."""
+        return 2 ** (self.state_words - 1).bit_length()
 
     @property
     def perceptron_step(self) -> int:
@@ -105,7 +114,7 @@ class ArrayConfig(EngineConfig):
     @property
     def memories(self) -> list[tuple[int, int]]:
         memories = [(self.lanes * self.threshold_bits, self.bank_depth)] * self.columns
-        memories.append((WORD_BITS, self.patterns << (self.state_words - 1).bit_length()))
+        memories.append((WORD_BITS, self.patterns * self.slot_words))
         if self.sums_in_ram:
             memories.append((self.lanes * self.sum_bits, self.folds - 1))
         return memories

@@ -1,0 +1,81 @@
+"""What the array's control asks of its lanes, and when each stage of the lanes acts on it.
+
+A beat names one column of thresholds in each bank. The lanes work through it in `folds` rows, one
+a cycle: in fold f, lane l serves neuron f * lanes + l.
+"""
+
+from dataclasses import dataclass
+
+from amaranth.lib import data, enum
+
+from thresyn.model.array.config import ArrayConfig
+from thresyn.model.commands import WORD_BITS
+
+GROUP_LANES = 18
+"""Lanes that share a memory and a copy of the control signals. Block RAMs are 9, 18 or 36 bits
+wide, so 18 lanes fill them at any threshold width."""
+
+
+class Mode(enum.Enum, shape=4):
+    """What a beat does to its columns. It may change only while the lanes are idle."""
+
+    FLIP = 0
+    """The input has just flipped: add its weights, twice, with its new sign."""
+    SUM = 1
+    """Add the weights with the input's sign. The five modes after it first change them."""
+    BLANK = 2
+    HEBB = 3
+    PERCEPTRON = 4
+    LOWER = 5
+    """Subtract one from each weight that is not negative. With RAISE after it, that relaxes."""
+    RAISE = 6
+    """Add one to each weight that is negative."""
+    READ = 7
+    """Load a row into the lanes, to be shifted out."""
+    WRITE = 8
+    """Store the row that has been shifted in."""
+
+
+def column_shape(config: ArrayConfig) -> range:
+    """Wide enough for the padding of a probe's last word as well as for every input."""
+    return range(max(config.inputs, config.state_words * WORD_BITS))
+
+
+def beat_layout(config: ArrayConfig) -> data.StructLayout:
+    """`restart` zeroes the sums. `judge` marks the neurons in state `side` that are in error."""
+    bank = data.StructLayout({"active": 1, "column": column_shape(config)})
+    return data.StructLayout(
+        {"banks": data.ArrayLayout(bank, config.columns), "restart": 1, "judge": 1, "side": 1}
+    )
+
+
+@dataclass(frozen=True)
+class Stages:
+    """The cycle, counted from a row's issue, in which each of its values is in its register."""
+
+    config: ArrayConfig
+
+    @property
+    def address(self) -> int:
+        return 1
+
+    @property
+    def stored(self) -> int:
+        return self.address + self.config.read_latency
+
+    @property
+    def weight(self) -> int:
+        return self.stored + 1
+
+    @property
+    def learned(self) -> int:
+        return self.weight + 1
+
+    @property
+    def addend(self) -> int:
+        """After one stage for the synapses, and one for each level of adding up the banks."""
+        return self.learned + 1 + (self.config.columns - 1).bit_length()
+
+    @property
+    def sum(self) -> int:
+        return self.addend + 1

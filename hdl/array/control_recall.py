@@ -1,0 +1,81 @@
+"""The control block for recall with binary states."""
+
+from amaranth.hdl import Mux, Signal, Value
+
+from thresyn.hdl.array.machine import Machine
+from thresyn.hdl.pipeline import register
+from thresyn.model.array.commands import ORDERS, RECALL
+
+
+def add_states(machine: Machine) -> None:
+    m, steps, flipper = machine.m, machine.steps, machine.flipper
+    order = machine.arguments(RECALL).order
+    one_by_one, first_round, cursor = Signal(), Signal(), flipper.neuron
+
+    with steps.state("RECALL"):
+        m.d.sync += [
+            machine.margin.eq(-1),
+            machine.taken.eq(0),
+            machine.refused.eq(order >= len(ORDERS)),
+            one_by_one.eq(order == ORDERS.index("sequential")),
+            first_round.eq(1),
+            cursor.eq(0),
+        ]
+        with m.If(machine.move_to_probe()):
+            steps.goto("SETTLED?")
+    with steps.state("SETTLED?"), m.If(machine.judge()):
+        m.d.sync += machine.flag.eq(~machine.lanes.any_marked)
+        with m.If(~machine.lanes.any_marked | machine.spent):
+            steps.goto("SEND_STATES")
+        with m.Elif(one_by_one):
+            steps.goto("VISIT")
+        with m.Else():
+            steps.goto("ROUND")
+
+    _rounds(machine, one_by_one, first_round)
+
+    unstable = register(m, machine.lanes.marks.bit_select(cursor, 1), "unstable")
+    following = Mux(cursor == machine.last, 0, cursor + 1)
+    with steps.state("VISIT"):
+        steps.goto("UNSTABLE?")
+    with steps.state("UNSTABLE?"):
+        with m.If(unstable):
+            steps.goto("FLIP")
+        with m.Else():
+            m.d.sync += cursor.eq(following)
+            steps.goto("VISIT")
+    with steps.state("FLIP"), m.If(machine.run(flipper.flip_one, flipper.done)):
+        m.d.sync += cursor.eq(following)
+        machine.count_step()
+        steps.goto("SETTLED?")
+
+
+def _rounds(machine: Machine, one_by_one: Value, first_round: Value) -> None:
+    """Unstable neurons are counted as they are flipped, which needs no adder tree. In the rare
+    round whose count turns out not to have fallen, they are flipped back.
+    """
+    m, steps, flipper, beat = machine.m, machine.steps, machine.flipper, machine.flipper.beat
+    synchronous = machine.arguments(RECALL).order == ORDERS.index("synchronous")
+    flips, before = (Signal(range(machine.config.max_size + 1), name=n) for n in ("flips", "before"))
+    fell = register(m, flips < before, "fell")
+
+    with steps.state("ROUND"):
+        with m.If(beat.valid & beat.ready):
+            m.d.sync += flips.eq(flips + sum(bank.active for bank in beat.payload.banks))
+        with m.If(machine.run(flipper.flip_marked, flipper.done)):
+            with m.If(first_round | synchronous):
+                m.d.sync += [first_round.eq(0), before.eq(flips), flips.eq(0)]
+                machine.count_step()
+                steps.goto("SETTLED?")
+            with m.Else():
+                steps.goto("FELL?")
+    with steps.state("FELL?"):
+        m.d.sync += [before.eq(flips), flips.eq(0)]
+        with m.If(fell):
+            machine.count_step()
+            steps.goto("SETTLED?")
+        with m.Else():
+            steps.goto("UNDO")
+    with steps.state("UNDO"), m.If(machine.run(flipper.flip_marked, flipper.done)):
+        m.d.sync += one_by_one.eq(1)
+        steps.goto("VISIT")

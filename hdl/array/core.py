@@ -1,0 +1,83 @@
+"""The array as an engine: takes each command, hands it to its control block, and replies."""
+
+from amaranth.hdl import Cat, Const, Module, Signal
+from amaranth.lib import wiring
+
+from thresyn.hdl.array import control_learning, control_recall, control_storage
+from thresyn.hdl.array.beats import Mode
+from thresyn.hdl.array.machine import Machine
+from thresyn.hdl.array.trials import TrialEngine
+from thresyn.hdl.streams import ENGINE, Trailer, view
+from thresyn.model.array import commands as c
+from thresyn.model.array.config import ArrayConfig
+from thresyn.model.array.interface import Contents
+
+NEED_SUMS = (c.HOLD, c.RECALL, c.PERCEPTRON)
+"""HOLD ends the loading of a memory. Rebuilding there spares the first recall the wait."""
+
+
+class ArrayCore(wiring.Component):
+    """The threshold array, holding `contents` at power-up.
+
+    Either stream may stall at any time. A reset abandons the command in progress.
+    """
+
+    def __init__(self, config: ArrayConfig, contents: Contents | None = None) -> None:
+        self.config, self.contents = config, contents
+        super().__init__(ENGINE)
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        command, result = self.command, self.result
+        if self.config.trials:
+            m.submodules.trials = trials = TrialEngine(self.config)
+            wiring.connect(m, wiring.flipped(command), trials.command)
+            wiring.connect(m, trials.result, wiring.flipped(result))
+            command, result = trials.array.command, trials.array.result
+
+        machine = Machine(m, self.config, self.contents, command, result)
+        if self.config.trials:
+            m.d.comb += trials.last_neuron.eq(machine.last)
+        self._decode(machine)
+        for block in (control_storage, control_recall, control_learning):
+            block.add_states(machine)
+        machine.steps.finish()
+        return m
+
+    def _decode(self, machine: Machine) -> None:
+        m, steps, command, running = machine.m, machine.steps, machine.command, machine.running
+        m.submodules.trailer = trailer = Trailer(lead=1)
+        m.d.comb += [trailer.flag.eq(machine.flag), trailer.refused.eq(machine.refused)]
+        for known in c.COMMANDS:
+            if known is not c.TRIALS:
+                running[known] = Signal(name=f"running_{known.name.lower()}", reset_less=True)
+
+        with steps.state("IDLE"):
+            opcode = view(c.STATUS.header, command.payload).opcode
+            m.d.comb += [command.ready.eq(1), trailer.start.eq(1)]
+            m.d.sync += [machine.header.eq(command.payload), machine.flag.eq(0)]
+            m.d.sync += [flag.eq(opcode == known.opcode) for known, flag in running.items()]
+            with m.If(command.valid):
+                steps.goto("DECODE")
+
+        with steps.state("DECODE"):
+            checks = control_storage.in_range(machine)
+            unknown = ~Cat(running.values()).any()
+            bad = Cat(running[known] & ~acceptable for known, acceptable in checks.items()).any()
+            m.d.sync += machine.refused.eq(unknown | bad)
+            with m.If(unknown):
+                steps.goto("REPLY")
+            for known, flag in running.items():
+                rebuild = machine.stale if known in NEED_SUMS else Const(0)
+                with m.If(flag & rebuild):
+                    steps.goto("REBUILD")
+                with m.If(flag & ~rebuild):
+                    steps.goto(known.name)
+        with steps.state("REBUILD"), m.If(machine.sweep(Mode.SUM)):
+            steps.goto("DECODE")
+
+        with steps.state("REPLY"), m.If(machine.lanes.idle):
+            with m.If(machine.send(trailer.word, last=True)):
+                steps.goto("SENDING")
+        with steps.state("SENDING"), m.If(machine.result.ready):
+            steps.goto("IDLE")

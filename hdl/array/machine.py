@@ -1,0 +1,179 @@
+"""The parts and registers that the array's control blocks share, and the actions that they take.
+
+A control block is a function that adds the states for some commands. The first state of each
+command has the command's name, and its last goes to REPLY.
+"""
+
+import numpy as np
+from amaranth.hdl import Array, Cat, Module, Mux, Signal, Value, signed
+from amaranth.lib import data, stream
+
+from thresyn.hdl.array.beats import Mode
+from thresyn.hdl.array.columns import ColumnPort
+from thresyn.hdl.array.flipper import Flipper
+from thresyn.hdl.array.lanes import Lanes
+from thresyn.hdl.array.sweeper import Sweeper
+from thresyn.hdl.pipeline import register
+from thresyn.hdl.ram import Ram
+from thresyn.hdl.steps import Steps
+from thresyn.hdl.streams import view
+from thresyn.model.array.commands import MAX_STEPS, READ_COLUMN, RECALL, RULES
+from thresyn.model.array.config import ArrayConfig
+from thresyn.model.array.interface import Contents
+from thresyn.model.commands import WORD_BITS, Command, pack_values
+
+
+class Machine:
+    def __init__(
+        self,
+        m: Module,
+        config: ArrayConfig,
+        contents: Contents | None,
+        command: stream.Interface,
+        result: stream.Interface,
+    ) -> None:
+        self.m, self.config, self.command, self.result = m, config, command, result
+        # SPRAM powers up holding anything.
+        self.steps = Steps(m, "POWER_UP" if config.single_port else "IDLE")
+
+        # What the memory holds outlasts a reset, as the RAM does.
+        size, count, rule = config.max_size, 0, "none"
+        if contents is not None:
+            size, count, rule = len(contents.weights), len(contents.patterns), contents.rule
+        self.size = Signal(range(config.inputs + 1), init=size, reset_less=True)
+        self.count = Signal(range(config.patterns + 1), init=count, reset_less=True)
+        self.rule = Signal(range(len(RULES)), init=RULES.index(rule), reset_less=True)
+        self.last = Signal(range(config.max_size), init=size - 1, reset_less=True)
+        self.stale = Signal(init=1)
+        """The sums do not match the weights and states, until the next sweep."""
+
+        self.header = Signal(WORD_BITS, reset_less=True)
+        self.running: dict[Command, Value] = {}
+        self.flag, self.refused = Signal(), Signal()
+        self.taken = Signal(range(MAX_STEPS + 1))
+        """Steps of a recall, or passes of learning."""
+        # Every command that counts steps has its limit in the same bits of the header.
+        self.spent = register(m, self.taken == self.arguments(RECALL).limit, "spent")
+        self._step = Signal()
+        with m.If(self._step):
+            m.d.sync += self.taken.eq(self.taken + 1)
+        self.slot = Signal(range(config.patterns + 1), reset_less=True)
+        self.margin = Signal(signed(config.sum_bits), reset_less=True)
+        self.sweep_mode = Signal(Mode)
+        self.from_slot = Signal()
+
+        self.lanes = Lanes(config, None if contents is None else contents.weights)
+        self.flipper, self.sweeper = Flipper(config), Sweeper(config)
+        self.port = ColumnPort(config)
+        self.patterns = Ram(
+            width=WORD_BITS, depth=config.patterns * config.slot_words, init=self._slots(contents)
+        )
+        for name in ("lanes", "flipper", "sweeper", "port", "patterns"):
+            m.submodules[name] = getattr(self, name)
+        self._connect_parts()
+        self._connect_beats()
+        self._connect_patterns()
+
+    def arguments(self, command: Command) -> data.View:
+        return view(command.header, self.header)
+
+    def count_step(self) -> None:
+        """`spent` follows two cycles later."""
+        self.m.d.comb += self._step.eq(1)
+
+    def run(self, request: Value, done: Value) -> Value:
+        """Ask a part for a job. Returns when it is done."""
+        self.m.d.comb += request.eq(1)
+        return done
+
+    def move_to_probe(self) -> Value:
+        self.m.d.comb += self.command.ready.eq(self.flipper.target.ready)
+        return self.run(self.flipper.move, self.flipper.done)
+
+    def move_to_pattern(self) -> Value:
+        self.m.d.comb += self.from_slot.eq(1)
+        return self.run(self.flipper.move, self.flipper.done)
+
+    def judge(self) -> Value:
+        return self.run(self.sweeper.judge, self.lanes.judged)
+
+    def sweep(self, mode: Mode) -> Value:
+        self.m.d.sync += [self.sweep_mode.eq(mode), self.stale.eq(0)]
+        return self.run(self.sweeper.sweep, self.sweeper.swept)
+
+    def send(self, word: Value, *, last: bool = False) -> Value:
+        """Put `word` in the result register. Returns when it has gone in."""
+        free = ~self.result.valid | self.result.ready
+        with self.m.If(free):
+            payload = self.result.payload
+            self.m.d.sync += [self.result.valid.eq(1), payload.data.eq(word), payload.last.eq(last)]
+        return free
+
+    def _slots(self, contents: Contents | None) -> list[int]:
+        if contents is None:
+            return []
+        words = pack_values(contents.patterns, 1)
+        return np.pad(words, [(0, 0), (0, self.config.slot_words - words.shape[1])]).ravel().tolist()
+
+    def _connect_parts(self) -> None:
+        lanes, flipper, sweeper, port = self.lanes, self.flipper, self.sweeper, self.port
+        self.m.d.comb += [
+            lanes.size.eq(self.size),
+            lanes.states.eq(flipper.states),
+            lanes.margin.eq(self.margin),
+            lanes.step.eq(self.margin),  # No rule has both.
+            lanes.shift.eq(port.shift),
+            lanes.shift_in.eq(port.shift_in),
+            flipper.marks.eq(lanes.marks),
+            flipper.last_neuron.eq(self.last),
+            sweeper.last_column.eq(self.last),
+            sweeper.idle.eq(lanes.idle),
+            sweeper.judged.eq(lanes.judged),
+            port.last_neuron.eq(self.last),
+            port.idle.eq(lanes.idle),
+            port.words.valid.eq(self.command.valid),
+            port.words.payload.eq(self.command.payload),
+            port.sent.eq(self.result.valid & self.result.ready),
+        ]
+        with self.m.If(self.result.ready):
+            self.m.d.sync += self.result.valid.eq(0)
+        self.m.d.sync += self.last.eq(self.size - 1)
+
+    def _connect_beats(self) -> None:
+        m, lanes, port, banks = self.m, self.lanes, self.port, self.config.columns
+        flips, others, beat = self.flipper.beat, self.sweeper.beat, lanes.beat
+        m.d.comb += [
+            beat.valid.eq(flips.valid | others.valid | port.row),
+            beat.payload.eq(Mux(flips.valid, flips.payload, others.payload)),
+            flips.ready.eq(beat.ready),
+            others.ready.eq(beat.ready),
+        ]
+        column = self.arguments(READ_COLUMN).column
+        bank = column[: (banks - 1).bit_length()]
+        m.d.comb += port.shift_out.eq(Array(lanes.shift_out)[bank])
+        with m.If(port.row):
+            m.d.comb += beat.payload.judge.eq(0)
+            for index, asked in enumerate(beat.payload.banks):
+                m.d.comb += [asked.column.eq(column), asked.active.eq((bank == index) & ~self.refused)]
+
+        with m.If(self.sweeper.sweeping):
+            m.d.sync += lanes.mode.eq(self.sweep_mode)
+        with m.Elif(port.read):
+            m.d.sync += lanes.mode.eq(Mode.READ)
+        with m.Elif(port.write):
+            m.d.sync += lanes.mode.eq(Mode.WRITE)
+        with m.Else():
+            m.d.sync += lanes.mode.eq(Mode.FLIP)
+
+    def _connect_patterns(self) -> None:
+        m, ram, target = self.m, self.patterns, self.flipper.target
+        address = Cat(self.flipper.word, self.slot)
+        # The flipper steps to its next word as it becomes ready, and the RAM takes a cycle.
+        fetched = register(m, target.ready, "fetched")
+        m.d.comb += [
+            ram.read_address.eq(address),
+            ram.write_address.eq(address),
+            ram.write_data.eq(self.command.payload),
+            target.payload.eq(Mux(self.from_slot, ram.read_data, self.command.payload)),
+            target.valid.eq(Mux(self.from_slot, fetched, self.command.valid)),
+        ]

@@ -1,0 +1,85 @@
+"""The trial engine's source of corruptions."""
+
+from amaranth.hdl import Array, Cat, Module, Signal
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+from thresyn.hdl.array.flipper import BIT_IN_WORD
+from thresyn.hdl.pipeline import register
+from thresyn.hdl.steps import Steps
+from thresyn.model.array.commands import TRIAL_STRIDE, XORSHIFT
+from thresyn.model.array.config import ArrayConfig
+from thresyn.model.commands import WORD_BITS
+
+
+class Noise(wiring.Component):
+    """After `draw`, sets exactly `flips` bits of a mask, and is `ready`. Two cycles a draw.
+
+    `reseed` takes `seed`. Each `draw` steps it by the stride and starts a generator from it.
+    """
+
+    def __init__(self, config: ArrayConfig) -> None:
+        self.config = config
+        super().__init__(
+            {
+                "reseed": In(1),
+                "seed": In(WORD_BITS),
+                "flips": In(range(config.max_size + 1)),
+                "last_neuron": In(range(config.max_size)),
+                "draw": In(1),
+                "ready": Out(1),
+                "word": In(range(config.state_words)),
+                "mask_word": Out(WORD_BITS),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        last, words = self.last_neuron, range(self.config.state_words)
+        mask = [Signal(WORD_BITS, name=f"mask_{word}", reset_less=True) for word in words]
+        seed, x = (Signal(WORD_BITS, name=name, reset_less=True) for name in ("seed", "x"))
+        wanted, clear, take = Signal.like(self.flips), Signal(), Signal()
+
+        following = x ^ (x << XORSHIFT[0])[:WORD_BITS]
+        following ^= following >> XORSHIFT[1]
+        following ^= (following << XORSHIFT[2])[:WORD_BITS]
+        span = register(m, Cat(last[bit:].any() for bit in range(len(last))), "span")
+        neuron = Signal.like(last, reset_less=True)
+        # One register for each half of the test, since the mask is spread across the chip.
+        taken = register(m, Cat(mask).bit_select(neuron, 1), "taken")
+        free = register(m, neuron <= last, "in_range") & ~taken
+
+        steps = Steps(m, "READY")
+        with steps.state("READY"):
+            m.d.comb += self.ready.eq(1)
+            with m.If(self.reseed):
+                m.d.sync += seed.eq(self.seed)
+            with m.If(self.draw):
+                m.d.sync += seed.eq(seed + TRIAL_STRIDE)
+                steps.goto("START")
+        with steps.state("START"):
+            m.d.comb += clear.eq(1)
+            m.d.sync += [x.eq(Cat(seed[:-1], 1)), wanted.eq(self.flips)]
+            steps.goto("FIRST")
+        with steps.state("FIRST"):
+            m.d.sync += [x.eq(following), neuron.eq(following & span)]
+            steps.goto("LOOK")
+        with steps.state("LOOK"):
+            with m.If(wanted == 0):
+                steps.goto("READY")
+            with m.Else():
+                steps.goto("TAKE")
+        with steps.state("TAKE"):
+            m.d.comb += take.eq(free)
+            m.d.sync += [x.eq(following), neuron.eq(following & span), wanted.eq(wanted - free)]
+            steps.goto("LOOK")
+        steps.finish()
+
+        bit = register(m, 1 << neuron[:BIT_IN_WORD], "bit")
+        for word, ours in zip(words, mask, strict=True):
+            with m.If(clear):
+                m.d.sync += ours.eq(0)
+            with m.Elif(take & (neuron[BIT_IN_WORD:] == word)):
+                m.d.sync += ours.eq(ours | bit)
+        m.d.comb += self.mask_word.eq(Array(mask)[self.word])
+        return m

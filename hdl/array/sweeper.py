@@ -1,0 +1,75 @@
+"""The beats that do not come from flips: sweeps over all columns, and judging."""
+
+from amaranth.hdl import Cat, Const, Module, Signal
+from amaranth.lib import stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from thresyn.hdl.array.beats import beat_layout
+from thresyn.hdl.steps import Steps
+from thresyn.model.array.config import ArrayConfig
+
+
+class Sweeper(wiring.Component):
+    """Hold `sweep` until `swept`, or `judge` until the lanes say `judged`.
+
+    A sweep waits for idle lanes, zeroes the sums, and visits every column. The lanes' mode may
+    differ from FLIP only while `sweeping`. Judging follows the last flip without waiting.
+    """
+
+    def __init__(self, config: ArrayConfig) -> None:
+        self.config = config
+        super().__init__(
+            {
+                "sweep": In(1),
+                "judge": In(1),
+                "swept": Out(1),
+                "sweeping": Out(1),
+                "last_column": In(range(config.max_size)),
+                "idle": In(1),
+                "judged": In(1),
+                "beat": Out(stream.Signature(beat_layout(config))),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        beat, banks = self.beat.payload, self.config.columns
+        last = self.last_column[(banks - 1).bit_length() :]
+        place = Signal.like(last)
+        for bank in range(banks):
+            m.d.comb += beat.banks[bank].column.eq(Cat(Const(bank, range(banks)), place))
+
+        steps = Steps(m, "WAIT")
+        with steps.state("WAIT"):
+            m.d.comb += [self.beat.valid.eq(self.judge), beat.judge.eq(1), beat.side.eq(1)]
+            with m.If(self.judge & self.beat.ready):
+                steps.goto("SIDE_0")
+            with m.If(self.sweep & self.idle):
+                m.d.sync += self.sweeping.eq(1)
+                steps.goto("SET_MODE")
+        with steps.state("SIDE_0"):
+            m.d.comb += [self.beat.valid.eq(1), beat.judge.eq(1)]
+            with m.If(self.beat.ready):
+                steps.goto("JUDGING")
+        with steps.state("JUDGING"), m.If(self.judged):
+            steps.goto("WAIT")
+
+        with steps.state("SET_MODE"):
+            m.d.sync += place.eq(0)
+            steps.goto("RESTART")
+        with steps.state("RESTART"):
+            m.d.comb += [self.beat.valid.eq(1), beat.restart.eq(1)]
+            with m.If(self.beat.ready):
+                steps.goto("COLUMNS")
+        with steps.state("COLUMNS"):
+            m.d.comb += [self.beat.valid.eq(1), *(bank.active.eq(1) for bank in beat.banks)]
+            with m.If(self.beat.ready):
+                m.d.sync += place.eq(place + 1)
+                with m.If(place == last):
+                    steps.goto("DRAIN")
+        with steps.state("DRAIN"), m.If(self.idle):
+            m.d.comb += self.swept.eq(1)
+            m.d.sync += self.sweeping.eq(0)
+            steps.goto("WAIT")
+        steps.finish()
+        return m

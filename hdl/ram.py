@@ -1,0 +1,49 @@
+"""Block RAM."""
+
+from collections.abc import Sequence
+
+from amaranth.hdl import Module, Mux
+from amaranth.lib import wiring
+from amaranth.lib.memory import Memory
+from amaranth.lib.wiring import In, Out
+
+SINGLE_PORT = "single_port"
+"""The name of every single-port memory, by which a board's script can move them into SPRAM."""
+
+
+class Ram(wiring.Component):
+    """`read_data` follows `read_address` by one cycle.
+
+    It is undefined after a cycle that wrote the same address, or, with `single_port`, any address.
+    """
+
+    def __init__(
+        self, *, width: int, depth: int, single_port: bool = False, init: Sequence[int] = ()
+    ) -> None:
+        self.width, self.depth, self.single_port, self.init = width, depth, single_port, init
+        super().__init__(
+            {
+                "read_address": In(range(depth)),
+                "read_data": Out(width),
+                "write_address": In(range(depth)),
+                "write_data": In(width),
+                "write": In(1),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        memory = Memory(shape=self.width, depth=self.depth, init=self.init, attrs={"no_rw_check": 1})
+        m.submodules[SINGLE_PORT if self.single_port else "memory"] = memory
+        reader, writer = memory.read_port(), memory.write_port()
+        m.d.comb += [
+            self.read_data.eq(reader.data),
+            writer.data.eq(self.write_data),
+            writer.en.eq(self.write),
+        ]
+        if self.single_port:
+            address = Mux(self.write, self.write_address, self.read_address)
+            m.d.comb += [reader.addr.eq(address), writer.addr.eq(address), reader.en.eq(~self.write)]
+        else:
+            m.d.comb += [reader.addr.eq(self.read_address), writer.addr.eq(self.write_address)]
+        return m

@@ -1,0 +1,41 @@
+"""A one-hot state machine whose states can be written in several places."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from amaranth.hdl import Cat, Module, Signal
+
+
+class Steps:
+    """Like `m.FSM`, but one-hot: Yosys leaves Amaranth's binary encoding as it is, and decoding
+    thirty states would lengthen every control path. Call `finish` after the last state.
+    """
+
+    def __init__(self, m: Module, first: str) -> None:
+        self._m, self._first = m, first
+        self._active: dict[str, Signal] = {}
+        self._entries: dict[str, list[Signal]] = defaultdict(list)
+        self._exits: dict[str, list[Signal]] = defaultdict(list)
+        self._current = first
+
+    @contextmanager
+    def state(self, name: str) -> Iterator[None]:
+        self._current = name
+        self._active[name] = Signal(name=f"in_{name.lower()}", init=name == self._first)
+        with self._m.If(self._active[name]):
+            yield
+
+    def goto(self, name: str) -> None:
+        """Move to `name` at the next clock. At most one `goto` may apply in a cycle."""
+        taken = Signal(name=f"{self._current}_to_{name}".lower())
+        self._m.d.comb += taken.eq(1)
+        self._exits[self._current].append(taken)
+        self._entries[name].append(taken)
+
+    def finish(self) -> None:
+        if unknown := self._entries.keys() - self._active.keys():
+            raise NameError(f"no such state: {sorted(unknown)}")
+        for name, active in self._active.items():
+            entered, left = Cat(self._entries[name]).any(), Cat(self._exits[name]).any()
+            self._m.d.sync += active.eq(entered | active & ~left)
