@@ -20,6 +20,8 @@ class Engine:
     number: int
     """What a board announces."""
     config: type[EngineConfig]
+    example: EngineConfig
+    """A small build, for when no board is named."""
     commands: tuple[Command, ...]
     core: Callable[[Any, Any], wiring.Component]
     """The gateware for a configuration, holding the given contents (or None) at power-up."""
@@ -30,6 +32,7 @@ ENGINES = {
     "array": Engine(
         number=1,
         config=ArrayConfig,
+        example=ArrayConfig(neurons=16, lanes=8, trials=True),
         commands=array_commands.COMMANDS,
         core=ArrayCore,
         driver=ArrayDriver,

@@ -33,7 +33,9 @@ class Ram(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        memory = Memory(shape=self.width, depth=self.depth, init=self.init, attrs={"no_rw_check": 1})
+        memory = Memory(
+            shape=self.width, depth=self.depth, init=self.init, attrs={"no_rw_check": 1}
+        )
         m.submodules[SINGLE_PORT if self.single_port else "memory"] = memory
         reader, writer = memory.read_port(), memory.write_port()
         m.d.comb += [
@@ -43,7 +45,11 @@ class Ram(wiring.Component):
         ]
         if self.single_port:
             address = Mux(self.write, self.write_address, self.read_address)
-            m.d.comb += [reader.addr.eq(address), writer.addr.eq(address), reader.en.eq(~self.write)]
+            m.d.comb += [
+                reader.addr.eq(address),
+                writer.addr.eq(address),
+                reader.en.eq(~self.write),
+            ]
         else:
             m.d.comb += [reader.addr.eq(self.read_address), writer.addr.eq(self.write_address)]
         return m

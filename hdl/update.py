@@ -30,7 +30,8 @@ class UpdateUnit(wiring.Component):
         total = add_with_carry(self.weight, self.change, self.carry)
         negative, low = total[-1], total[: self.bits - 1]
         # Bit tests, because comparisons would put a second carry chain after the adder.
-        overflow = total[self.bits - 1 : -1] != negative.replicate(len(total) - self.bits)
+        high = total[self.bits - 1 :]
+        overflow = high.any() & ~high.all()
         most_negative = negative & (low == 0)
         m.d.comb += [
             self.saturated.eq(overflow | most_negative),

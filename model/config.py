@@ -1,7 +1,10 @@
 """What the configurations of all engines have in common."""
 
-from dataclasses import dataclass
-from typing import ClassVar
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import ClassVar, Self
+
+from thresyn.model.errors import InputError, require_int
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -13,14 +16,26 @@ class EngineConfig:
 
     engine: ClassVar[str]
 
+    def changed(self, **values: int) -> Self:
+        """A copy with some fields changed."""
+        present = asdict(self)
+        for name, value in values.items():
+            if name not in present:
+                known = ", ".join(present)
+                raise InputError(f"The {self.engine} engine has no {name!r}. It has: {known}.")
+            if isinstance(present[name], bool):
+                value = bool(require_int(name, int(value), 0, 1))
+            present[name] = value
+        return type(self)(**present)
+
     @property
     def longest_transfer(self) -> int:
         """Words in the longest command or reply that the driver cannot split."""
         raise NotImplementedError
 
     @property
-    def memories(self) -> list[tuple[int, int]]:
-        """The (width, depth) of each memory that needs block RAM."""
+    def memories(self) -> Sequence[tuple[int, ...]]:
+        """The (width, depth) of each memory, followed by True if it has a single port."""
         raise NotImplementedError
 
     @property

@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import io
 import os
 import pickle
 import shutil
@@ -25,7 +26,11 @@ def digest(*parts: object) -> str:
     """A hash of strings, bytes, configurations and contents."""
     hasher = hashlib.sha256()
     for part in parts:
-        hasher.update(hashlib.sha256(pickle.dumps(part)).digest())
+        pickled = io.BytesIO()
+        pickler = pickle.Pickler(pickled)
+        pickler.fast = True  # Without its memo, equal values pickle alike.
+        pickler.dump(part)
+        hasher.update(pickled.getvalue())
     return hasher.hexdigest()[:24]
 
 

@@ -46,7 +46,11 @@ class ColumnPort(wiring.Component):
         m = Module()
         config = self.config
         lane, fold = Signal(range(config.lanes)), Signal(range(config.folds))
-        neuron, beyond, word_full = Signal(range(max(self.cells, config.neurons))), Signal(), Signal()
+        neuron, beyond, word_full = (
+            Signal(range(max(self.cells, config.neurons))),
+            Signal(),
+            Signal(),
+        )
         place = neuron[: (self.cells - 1).bit_length()]
         at_last = neuron == self.last_neuron
         word_ends = ~beyond & (place.all() | at_last)

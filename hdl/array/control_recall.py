@@ -56,7 +56,9 @@ def _rounds(machine: Machine, one_by_one: Value, first_round: Value) -> None:
     """
     m, steps, flipper, beat = machine.m, machine.steps, machine.flipper, machine.flipper.beat
     synchronous = machine.arguments(RECALL).order == ORDERS.index("synchronous")
-    flips, before = (Signal(range(machine.config.max_size + 1), name=n) for n in ("flips", "before"))
+    flips, before = (
+        Signal(range(machine.config.max_size + 1), name=n) for n in ("flips", "before")
+    )
     fell = register(m, flips < before, "fell")
 
     with steps.state("ROUND"):

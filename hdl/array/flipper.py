@@ -18,7 +18,11 @@ def lowest_set(bits: Value) -> tuple[Value, Value, Value]:
         return bits, Const(0), Cat()
     half = len(bits) // 2
     (low, lows, in_low), (high, highs, in_high) = lowest_set(bits[:half]), lowest_set(bits[half:])
-    return low | high, lows | highs | low & high, Cat(Mux(low, in_low, in_high)[: len(in_low)], ~low)
+    return (
+        low | high,
+        lows | highs | low & high,
+        Cat(Mux(low, in_low, in_high)[: len(in_low)], ~low),
+    )
 
 
 class Flipper(wiring.Component):

@@ -63,7 +63,10 @@ class LaneGroup(wiring.Component):
             m.d.comb += [
                 accumulator.control.eq(sums),
                 accumulator.carries.eq(Cat(bank.carry for bank in banks)),
-                *(term.eq(bank[lane].term) for term, bank in zip(accumulator.terms, synapses, strict=True)),
+                *(
+                    term.eq(bank[lane].term)
+                    for term, bank in zip(accumulator.terms, synapses, strict=True)
+                ),
             ]
         m.d.comb += self.above.eq(Cat(accumulator.above for accumulator in accumulators))
         ring = self._ring_in_ram if self.config.sums_in_ram else self._ring_in_registers

@@ -71,7 +71,7 @@ class Synapse(wiring.Component):
 
         differ = self.state ^ control.input_state
         step = Mux(self.marked, control.erring_step, control.quiet_step)
-        change = Cat(step, 0) ^ differ.replicate(self.bits)
+        change = Mux(differ, ~Cat(step, 0), step)
         # Relaxing has a step of 0, so the change is 0 or -1, and the sign decides the rest.
         carry = Mux(control.relax, self.stored[-1], differ)
         m.d.comb += [
@@ -82,7 +82,7 @@ class Synapse(wiring.Component):
         learned = register(m, Mux(self.diagonal, 0, update.updated), "learned")
 
         scaled = Mux(control.double, learned << 1, learned)[: self.bits + 1]
-        term = register(m, scaled ^ control.negate.replicate(self.bits + 1), "term")
+        term = register(m, Mux(control.negate, ~scaled, scaled), "term")
         m.d.comb += [self.weight.eq(weight), self.learned.eq(learned), self.term.eq(term)]
         return m
 

@@ -113,7 +113,9 @@ class Machine:
         if contents is None:
             return []
         words = pack_values(contents.patterns, 1)
-        return np.pad(words, [(0, 0), (0, self.config.slot_words - words.shape[1])]).ravel().tolist()
+        return (
+            np.pad(words, [(0, 0), (0, self.config.slot_words - words.shape[1])]).ravel().tolist()
+        )
 
     def _connect_parts(self) -> None:
         lanes, flipper, sweeper, port = self.lanes, self.flipper, self.sweeper, self.port
@@ -154,7 +156,10 @@ class Machine:
         with m.If(port.row):
             m.d.comb += beat.payload.judge.eq(0)
             for index, asked in enumerate(beat.payload.banks):
-                m.d.comb += [asked.column.eq(column), asked.active.eq((bank == index) & ~self.refused)]
+                m.d.comb += [
+                    asked.column.eq(column),
+                    asked.active.eq((bank == index) & ~self.refused),
+                ]
 
         with m.If(self.sweeper.sweeping):
             m.d.sync += lanes.mode.eq(self.sweep_mode)

@@ -1,7 +1,7 @@
 """The generator parameters of the array, and every width that follows from them."""
 
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, Self
 
 from thresyn.model.commands import WORD_BITS, words_for
 from thresyn.model.config import EngineConfig
@@ -58,6 +58,13 @@ class ArrayConfig(EngineConfig):
                 f"{self.lanes} lanes have {self.folds}. Use fewer lanes."
             )
 
+    def changed(self, **values: int) -> Self:
+        """Inputs follow a new number of neurons unless they differed, and lanes stay within it."""
+        if neurons := values.get("neurons"):
+            inputs = 0 if self.inputs == self.neurons else self.inputs
+            values = {"inputs": inputs, "lanes": min(self.lanes, max(neurons, 1))} | values
+        return super().changed(**values)
+
     @property
     def limit(self) -> int:
         """The largest weight. Weights from -limit to limit stand for T from 1 to 0."""
@@ -112,8 +119,9 @@ class ArrayConfig(EngineConfig):
         return 5 + words_for(self.neurons, self.threshold_bits)
 
     @property
-    def memories(self) -> list[tuple[int, int]]:
-        memories = [(self.lanes * self.threshold_bits, self.bank_depth)] * self.columns
+    def memories(self) -> list[tuple[int, ...]]:
+        bank = self.lanes * self.threshold_bits, self.bank_depth, self.single_port
+        memories: list[tuple[int, ...]] = [bank] * self.columns
         memories.append((WORD_BITS, self.patterns * self.slot_words))
         if self.sums_in_ram:
             memories.append((self.lanes * self.sum_bits, self.folds - 1))

@@ -6,7 +6,7 @@ import secrets
 import shutil
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from tokenize import TokenError
@@ -23,9 +23,11 @@ MAX_ARCHIVE_BYTES = 2**28
 """Unpacked. The largest memory takes about a quarter of this."""
 
 
-def check_writable(path: FilePath) -> None:
+def check_writable(path: FilePath, *, inputs: Iterable[FilePath] = ()) -> None:
     """Refuse an output path now, rather than after the work that it is to hold."""
     target = Path(path).resolve()
+    if target.exists() and any(Path(each).exists() and target.samefile(each) for each in inputs):
+        raise InputError(f"Cannot write {path}: it is one of the inputs.")
     if target.is_dir():
         raise InputError(f"Cannot write {path}: it is a folder.")
     if target.exists() and not target.is_file():

@@ -1,0 +1,138 @@
+"""Builds bitstreams with Yosys and nextpnr."""
+
+import json
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from amaranth.build import ResourceError
+from amaranth.build.run import BuildPlan
+
+from thresyn.boards.design import BoardTop, Design
+from thresyn.boards.families import GOWIN, ICE40, INTO_SPRAM, Family, family_of
+from thresyn.boards.toolchain import find_tool
+from thresyn.model import progress
+from thresyn.model.errors import InputError, ToolError
+from thresyn.sim.cache import cached, digest
+from thresyn.sim.netlists import build_id
+from thresyn.sim.tools import run_tool
+
+NAME = "thresyn"
+SEEDS = 3
+"""Placements to try while timing is missed by less than a tenth."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Build:
+    design: Design
+    bitstream: Path
+    """In the cache, beside the netlist and the tools' logs."""
+    build_id: int
+    seed: int
+    fmax_mhz: float
+    resources: dict[str, tuple[int, int]]
+    """What is used, and what there is."""
+
+
+def prepare(design: Design, **overrides: str) -> tuple[Family, BuildPlan]:
+    """Elaborate the design, and have Amaranth write the tools' inputs."""
+    platform = design.board.new_platform()
+    family = family_of(platform)
+    options = {**family.overrides, **overrides}
+    if family is ICE40 and design.board.part is not None and design.board.part.sprams:
+        options["script_after_read"] = INTO_SPRAM
+    try:
+        with progress.step("Elaborating the design"):
+            return family, platform.prepare(BoardTop(design), NAME, emit_src=False, **options)
+    except ResourceError as error:
+        raise InputError(f"{error}. Choose the UART's pins with --uart-pins RX,TX.") from None
+
+
+def commands(plan: BuildPlan) -> list[list[str]]:
+    """Synthesis, place and route, and packing."""
+    return json.loads(plan.files[f"build_{NAME}.json"])["commands"]
+
+
+def run_step(command: list[str], folder: Path) -> None:
+    name, *arguments = command
+    run_tool(name, [*find_tool(name).command, *arguments], folder)
+
+
+def build(design: Design, *, seed: int = 1) -> Build:
+    """Build `design`, or find it in the cache. The same inputs give the same bitstream."""
+    family, plan = prepare(design)
+    synthesise, place, pack = commands(plan)
+    if family is GOWIN:
+        # Amaranth writes the options of the nextpnr that the Himbaechel one replaced.
+        text = "\n".join(place).replace("--family\n", "--vopt\nfamily=")
+        place = text.replace("--cst\n", "--vopt\ncst=").split("\n")
+    place += ["--freq", str(design.clock_mhz), "--timing-allow-fail", "--report", "report.json"]
+
+    def make(folder: Path) -> None:
+        plan.extract(folder)
+        with progress.step("Synthesising with Yosys"):
+            run_step(synthesise, folder)
+        _place_and_route(design, family, place, folder, seed)
+        with progress.step("Packing the bitstream"):
+            run_step(pack, folder)
+
+    tools = [find_tool(command[0]).identity for command in (synthesise, place, pack)]
+    folder = cached("bitstreams", digest(plan.digest(), tools, place, seed), make)
+    report = json.loads((folder / "report.json").read_text())
+    used = report["utilization"]
+    return Build(
+        design=design,
+        bitstream=folder / f"{NAME}{family.suffix}",
+        build_id=build_id(design.config),
+        seed=int((folder / "seed").read_text()),
+        fmax_mhz=_fmax(folder),
+        resources={
+            name: (used[cell]["used"], used[cell]["available"])
+            for cell, name in family.cells.items()
+            if cell in used
+        },
+    )
+
+
+def _place_and_route(
+    design: Design, family: Family, command: list[str], folder: Path, first_seed: int
+) -> None:
+    best = 0.0
+    for seed in range(first_seed, first_seed + SEEDS):
+        with progress.step(f"Placing and routing with nextpnr, seed {seed}"):
+            try:
+                run_step([*command, "--seed", str(seed)], folder)
+            except ToolError:
+                _explain_overflow(design, family, folder)
+                raise
+        best = max(best, _fmax(folder))
+        if best >= design.clock_mhz:
+            (folder / "seed").write_text(str(seed))
+            return
+        if best < 0.9 * design.clock_mhz:
+            break
+    raise ToolError(
+        f"The design misses timing on the {design.board.name}: it reaches {best:.1f} MHz, and its "
+        f"clock is {design.clock_mhz:g} MHz. Lower --clock, or use fewer lanes."
+    )
+
+
+def _fmax(folder: Path) -> float:
+    """The design has one clock. Should a tool split it, the slowest part counts."""
+    clocks = json.loads((folder / "report.json").read_text())["fmax"]
+    return min(clock["achieved"] for clock in clocks.values())
+
+
+def _explain_overflow(design: Design, family: Family, folder: Path) -> None:
+    log = folder / f"{NAME}.tim"
+    text = log.read_text(errors="replace") if log.exists() else ""
+    for cell, used, total in re.findall(r"(\w+): +(\d+)/ *(\d+)", text):
+        # Placement fails a little short of a full part, since cells that share a tile must match.
+        if cell in family.cells and int(used) > (0.9 if family.cells[cell] == "logic" else 1) * int(
+            total
+        ):
+            raise ToolError(
+                f"The design does not fit the {design.board.name}: it needs {int(used):,} cells "
+                f"of {family.cells[cell]}, and the part has {int(total):,}. Use fewer lanes, "
+                "neurons or bits."
+            ) from None

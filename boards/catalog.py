@@ -1,0 +1,109 @@
+"""The supported boards. Adding one is one entry here."""
+
+from dataclasses import replace
+from typing import Any
+
+from thresyn.boards.layer_presets import LAYER_PRESETS
+from thresyn.boards.spec import Board, Part, Preset
+from thresyn.model.array.config import ArrayConfig
+from thresyn.model.errors import InputError
+
+FT2232H, FT231X, ICELINK = (0x0403, 0x6010), (0x0403, 0x6015), (0x1D50, 0x602B)
+
+UP5K = Part(family="ice40", logic=5280, block_rams=30, multipliers=8, sprams=4)
+ECP5_12F = Part(family="ecp5", logic=12_144, block_rams=32, multipliers=28)
+ECP5_25F = Part(family="ecp5", logic=24_288, block_rams=56, multipliers=28)
+ECP5_45F = Part(family="ecp5", logic=43_848, block_rams=108, multipliers=72)
+ECP5_85F = Part(family="ecp5", logic=83_640, block_rams=208, multipliers=156)
+GW1NR_9 = Part(family="gowin", logic=8640, block_rams=26, multipliers=20)
+
+
+def _array(clock_mhz: float, *, seed: int = 1, **parameters: Any) -> Preset:
+    return Preset(config=ArrayConfig(**parameters), clock_mhz=clock_mhz, seed=seed)
+
+
+_UP5K_PRESETS = {
+    "default": _array(39, neurons=100, lanes=20),
+    "trials": _array(36, neurons=100, lanes=10, trials=True),
+    "large": _array(33, neurons=256, lanes=6, patterns=64, single_port=True, sums_in_ram=True),
+}
+_25F_PRESETS = {"default": _array(75, neurons=256, lanes=64, patterns=256, trials=True)}
+
+
+def _ulx3s(size: int, part: Part, presets: dict[str, Preset]) -> Board:
+    return Board(
+        name=f"ulx3s-{size}f",
+        platform=f"amaranth_boards.ulx3s:ULX3S_{size}F_Platform",
+        part=part,
+        presets=presets,
+        baud=3_000_000,
+        leds={"error": 0, "busy": 1, "alive": 2},
+        usb_id=FT231X,
+        to_ram=("openFPGALoader", "-b", "ulx3s"),
+        to_flash=("openFPGALoader", "-b", "ulx3s", "-f"),
+    )
+
+
+_BOARDS = (
+    Board(
+        name="icebreaker",
+        platform="amaranth_boards.icebreaker:ICEBreakerPlatform",
+        part=UP5K,
+        presets=_UP5K_PRESETS,
+        baud=3_000_000,
+        leds={"error": 0, "alive": 1, "busy": 1},
+        usb_id=FT2232H,
+        # Loading RAM directly needs the board's jumpers cut.
+        to_flash=("iceprog",),
+    ),
+    Board(
+        name="icesugar",
+        platform="amaranth_boards.icesugar:ICESugarPlatform",
+        part=UP5K,
+        presets={"default": _UP5K_PRESETS["default"]},
+        leds={"error": 0, "alive": 1, "busy": 2},
+        usb_id=ICELINK,
+        to_flash=("icesprog",),
+    ),
+    _ulx3s(12, ECP5_12F, {"default": _array(75, neurons=196, lanes=49, trials=True)}),
+    _ulx3s(25, ECP5_25F, _25F_PRESETS),
+    _ulx3s(45, ECP5_45F, {"default": _array(75, neurons=400, lanes=80, patterns=256, trials=True)}),
+    _ulx3s(
+        85,
+        ECP5_85F,
+        {
+            "default": _array(90, neurons=256, columns=2, patterns=256, trials=True),
+            "large": _array(60, neurons=784, lanes=157, threshold_bits=5, patterns=128),
+        },
+    ),
+    # Its one LED and its button share their pins with the UART, which needs an adapter on J19.
+    Board(
+        name="colorlight-5a-75b",
+        platform="amaranth_boards.colorlight_5a75b_r7_0:Colorlight_5A75B_R70Platform",
+        part=ECP5_25F,
+        presets=_25F_PRESETS,
+        to_ram=("openFPGALoader", "-c", "ft232"),
+        to_flash=("openFPGALoader", "-c", "ft232", "-f", "--unprotect-flash"),
+    ),
+    Board(
+        name="tang-nano-9k",
+        platform="amaranth_boards.tang_nano_9k:TangNano9kPlatform",
+        part=GW1NR_9,
+        presets={"default": _array(45, neurons=144, lanes=18)},
+        leds={"alive": 0, "busy": 1, "error": 2},
+        usb_id=FT2232H,
+        to_ram=("openFPGALoader", "-b", "tangnano9k"),
+        to_flash=("openFPGALoader", "-b", "tangnano9k", "-f"),
+    ),
+)
+
+BOARDS = {
+    board.name: replace(board, presets={**board.presets, **LAYER_PRESETS.get(board.name, {})})
+    for board in _BOARDS
+}
+
+
+def board_named(name: str) -> Board:
+    if not isinstance(name, str) or name.lower() not in BOARDS:
+        raise InputError(f"There is no board {name!r}. The boards are: {', '.join(BOARDS)}.")
+    return BOARDS[name.lower()]

@@ -1,0 +1,93 @@
+"""What differs between the FPGA families."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+from amaranth.vendor import GowinPlatform, LatticePlatform, SiliconBluePlatform
+
+from thresyn.boards import plls
+from thresyn.hdl.ram import SINGLE_PORT
+from thresyn.model.errors import InputError
+
+
+@dataclass(frozen=True, kw_only=True)
+class Family:
+    name: str
+    pll_settings: Callable[[Fraction], plls.Settings]
+    pll: Callable[..., Any]
+    ram_shapes: tuple[tuple[int, int], ...]
+    """The (width, depth) that one block RAM can take."""
+    small_memory: int
+    """Memories of at most this many words need no block RAM."""
+    multiplier_bits: int
+    cells: Mapping[str, str]
+    """Our names for the resources in nextpnr's report."""
+    suffix: str
+    overrides: Mapping[str, str]
+
+
+_RAM_18K = ((1, 16384), (2, 8192), (4, 4096), (9, 2048), (18, 1024), (36, 512))
+
+ICE40 = Family(
+    name="ice40",
+    pll_settings=plls.ice40_settings,
+    pll=plls.ice40_pll,
+    ram_shapes=((2, 2048), (4, 1024), (8, 512), (16, 256)),
+    small_memory=8,
+    multiplier_bits=16,
+    cells={
+        "ICESTORM_LC": "logic",
+        "ICESTORM_RAM": "block RAM",
+        "ICESTORM_SPRAM": "SPRAM",
+        "ICESTORM_DSP": "multipliers",
+    },
+    suffix=".bin",
+    overrides={"synth_opts": "-dsp -dffe_min_ce_use 4"},
+)
+ECP5 = Family(
+    name="ecp5",
+    pll_settings=plls.ecp5_settings,
+    pll=plls.ecp5_pll,
+    ram_shapes=_RAM_18K,
+    small_memory=64,
+    multiplier_bits=18,
+    cells={
+        "TRELLIS_COMB": "logic",
+        "TRELLIS_FF": "flip-flops",
+        "DP16KD": "block RAM",
+        "MULT18X18D": "multipliers",
+    },
+    suffix=".bit",
+    overrides={},
+)
+GOWIN = Family(
+    name="gowin",
+    pll_settings=plls.gowin_settings,
+    pll=plls.gowin_pll,
+    ram_shapes=_RAM_18K,
+    small_memory=64,
+    multiplier_bits=18,
+    cells={"LUT4": "logic", "DFF": "flip-flops", "BSRAM": "block RAM", "MULT18X18": "multipliers"},
+    suffix=".fs",
+    overrides={"synth_opts": "-nowidelut"},
+)
+FAMILIES = {family.name: family for family in (ICE40, ECP5, GOWIN)}
+
+SPRAM_SHAPE = (16, 16384)
+INTO_SPRAM = (
+    f'setattr -set ram_style "huge" m:{SINGLE_PORT}; '
+    rf"delete t:$meminit_v2 r:MEMID=\{SINGLE_PORT} %i"
+)
+"""Yosys will not use SPRAM for a memory with initial contents, and Amaranth always gives some."""
+
+
+def family_of(platform: Any) -> Family:
+    if isinstance(platform, SiliconBluePlatform):
+        return ICE40
+    if isinstance(platform, LatticePlatform) and platform.family == "ecp5":
+        return ECP5
+    if isinstance(platform, GowinPlatform) and platform.series.startswith("GW1N"):
+        return GOWIN
+    raise InputError(f"{type(platform).__name__} is not an iCE40, ECP5 or Gowin GW1N platform.")

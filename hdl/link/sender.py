@@ -1,0 +1,90 @@
+"""Adds the CRC to frames, encodes them, and sends each once it is whole."""
+
+from amaranth.hdl import Module, Signal
+from amaranth.lib import data, stream, wiring
+from amaranth.lib.crc.catalog import CRC32_ISO_HDLC
+from amaranth.lib.wiring import In, Out
+
+from thresyn.hdl.link.ring import Ring
+from thresyn.hdl.pipeline import register
+from thresyn.hdl.steps import Steps
+
+FRAME_BYTE = data.StructLayout({"data": 8, "end": 1})
+"""An entry with `end` set carries no byte."""
+
+
+class FrameSender(wiring.Component):
+    """COBS needs to see ahead, so each block's code byte is written after the block.
+
+    A frame must be smaller than `depth` once encoded. `bytes` has no long gap inside a frame.
+    """
+
+    def __init__(self, *, depth: int) -> None:
+        self.depth = depth
+        super().__init__(
+            {"frame": In(stream.Signature(FRAME_BYTE)), "bytes": Out(stream.Signature(8))}
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        m.submodules.ring = ring = Ring(width=8, depth=self.depth)
+        m.submodules.crc = crc = CRC32_ISO_HDLC(data_width=8).create()
+        wiring.connect(m, ring.entries, wiring.flipped(self.bytes))
+
+        byte, code_place, tail = (
+            Signal(8, reset_less=True),
+            Signal.like(ring.head),
+            Signal.like(ring.head),
+        )
+        code, closing, crc_place = Signal(8), Signal(), Signal(range(5))
+        room = register(m, (tail + 1)[: len(tail)] != ring.head, "room")
+        m.d.comb += [crc.data.eq(byte), ring.address.eq(tail), ring.data.eq(byte)]
+
+        steps = Steps(m, "BEGIN")
+        with steps.state("BEGIN"):
+            m.d.comb += crc.start.eq(1)
+            m.d.sync += [closing.eq(0), crc_place.eq(0), ring.committed.eq(tail)]
+            steps.goto("OPEN_BLOCK")
+        with steps.state("OPEN_BLOCK"), m.If(room):
+            m.d.sync += [code_place.eq(tail), tail.eq(tail + 1), code.eq(1)]
+            steps.goto("TAKE")
+        with steps.state("TAKE"):
+            with m.If(code == 255):
+                m.d.sync += byte.eq(code)
+                steps.goto("CLOSE_BLOCK")
+            with m.Elif(crc_place[2]):
+                m.d.sync += byte.eq(code)
+                steps.goto("LAST_BLOCK")
+            with m.Elif(closing):
+                m.d.sync += [
+                    byte.eq(crc.crc.word_select(crc_place[:2], 8)),
+                    crc_place.eq(crc_place + 1),
+                ]
+                steps.goto("STORE")
+            with m.Else():
+                m.d.comb += self.frame.ready.eq(1)
+                m.d.sync += byte.eq(self.frame.payload.data)
+                with m.If(self.frame.valid & self.frame.payload.end):
+                    m.d.sync += closing.eq(1)
+                with m.Elif(self.frame.valid):
+                    steps.goto("STORE")
+        with steps.state("STORE"), m.If(room):
+            m.d.comb += crc.valid.eq(~closing)
+            with m.If(byte == 0):
+                m.d.sync += byte.eq(code)
+                steps.goto("CLOSE_BLOCK")
+            with m.Else():
+                m.d.comb += ring.write.eq(1)
+                m.d.sync += [tail.eq(tail + 1), code.eq(code + 1)]
+                steps.goto("TAKE")
+        for name, then in (("CLOSE_BLOCK", "OPEN_BLOCK"), ("LAST_BLOCK", "DELIMIT")):
+            with steps.state(name):
+                m.d.comb += [ring.write.eq(1), ring.address.eq(code_place)]
+                m.d.sync += byte.eq(0)
+                steps.goto(then)
+        with steps.state("DELIMIT"), m.If(room):
+            m.d.comb += ring.write.eq(1)
+            m.d.sync += tail.eq(tail + 1)
+            steps.goto("BEGIN")
+        steps.finish()
+        return m

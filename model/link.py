@@ -1,0 +1,78 @@
+"""The serial link's frames, and what a board says about itself.
+
+A frame is a header word, payload words and a CRC-32, all little-endian. It is COBS-encoded, and
+ends in a zero byte.
+"""
+
+import struct
+import zlib
+from dataclasses import astuple, dataclass
+from enum import IntEnum
+
+from thresyn.model.commands import Layout, pack_fields
+from thresyn.model.config import EngineConfig
+
+PROTOCOL = 1
+
+HEADER: Layout = {"nonce": 16, "sequence": 14, "kind": 2}
+OVERHEAD = 8
+"""Bytes of header and CRC."""
+
+
+class Kind(IntEnum):
+    HELLO = 0
+    """Opens a connection under the header's nonce. The reply's payload is the identity."""
+    RUN = 1
+    """Whole commands, or their replies."""
+    STRANGER = 2
+    """The reply to any other nonce: the board has been reset, or another host has taken it."""
+    BUSY = 3
+    """Sent unasked while the board is receiving or working, and has been quiet."""
+
+
+def frame(kind: Kind, nonce: int = 0, sequence: int = 0, payload: bytes = b"") -> bytes:
+    """A frame before COBS encoding."""
+    header = pack_fields(HEADER, {"nonce": nonce, "sequence": sequence, "kind": kind})
+    body = struct.pack("<I", header) + payload
+    return body + struct.pack("<I", zlib.crc32(body))
+
+
+@dataclass(frozen=True, kw_only=True)
+class LinkConfig:
+    clock_hz: int
+    divisor: int
+    """Cycles a bit, 4 or more."""
+    heartbeat: int
+    """Quiet cycles before a BUSY frame: a power of two."""
+    window: int
+    """Bytes in the buffer for frames received: a power of two."""
+    reply_buffer: int
+    """Bytes in the buffer for frames to send: a power of two."""
+    single_port: bool = False
+    """Keep received frames in a single-port RAM."""
+
+    @property
+    def memories(self) -> list[tuple[int, ...]]:
+        return [(9, self.window, self.single_port), (8, self.reply_buffer)]
+
+
+def encoded_size(payload_bytes: int) -> int:
+    """The most bytes that a frame takes on the line."""
+    return payload_bytes + OVERHEAD + (payload_bytes + OVERHEAD) // 254 + 2
+
+
+def buffer_size(config: EngineConfig, at_least: int) -> int:
+    """A buffer that holds the engine's longest frame."""
+    return 2 ** max(at_least - 1, encoded_size(4 * config.longest_transfer) + 4).bit_length()
+
+
+IDENTITY = struct.Struct("<BBBBII")
+"""Protocol, engine, log2 of the window and of the reply buffer, clock in Hz, and build ID. The
+fields of the engine's configuration follow, 16 bits each, padded to a whole word."""
+
+
+def identity(engine: int, config: EngineConfig, link: LinkConfig, build_id: int) -> bytes:
+    buffers = (size.bit_length() - 1 for size in (link.window, link.reply_buffer))
+    values = astuple(config)
+    fields = struct.pack(f"<{len(values)}H", *values) + bytes(len(values) % 2 * 2)
+    return IDENTITY.pack(PROTOCOL, engine, *buffers, link.clock_hz, build_id) + fields

@@ -1,0 +1,53 @@
+"""Turns the `on=` that users write into a device."""
+
+import os
+from typing import Any
+
+from thresyn.model.config import EngineConfig
+from thresyn.model.engines import model_for
+from thresyn.model.errors import DeviceError, InputError
+
+
+def board_config(board: str | None, preset: str | None, engine: str | None) -> EngineConfig | None:
+    if board is None:
+        if preset is not None:
+            raise InputError(f"The preset {preset!r} needs a board.")
+        return None
+    from thresyn.boards.catalog import board_named
+
+    return board_named(board).preset(preset, engine).config
+
+
+def open_device(
+    on: str | os.PathLike[str],
+    default: EngineConfig,
+    *,
+    board: str | None = None,
+    preset: str | None = None,
+) -> Any:
+    """The model, the compiled RTL or a board, running `default`'s engine.
+
+    Its configuration is `default` only when neither `board` nor a real board decides it, so the
+    caller checks that its job fits. The gateware's modules are imported only when they are needed.
+    """
+    if not isinstance(on, str | os.PathLike):
+        raise InputError(f'on must be "model", "sim", "auto" or a serial port, not {on!r}.')
+    named = board_config(board, preset, default.engine)
+    if on == "model":
+        return model_for(named or default)
+    if on == "sim":
+        from thresyn.hdl.engines import driver_for
+        from thresyn.sim.compiled import CompiledCore
+
+        return driver_for(named or default, CompiledCore(named or default))
+
+    from thresyn.devices.board import connect
+
+    device = connect(os.fspath(on), expected=named)
+    if device.config.engine != default.engine:
+        device.close()
+        raise DeviceError(
+            f"The board holds the {device.config.engine} engine, and this needs the "
+            f"{default.engine} engine. Load it with `thresyn program --engine {default.engine}`."
+        )
+    return device
