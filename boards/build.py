@@ -9,7 +9,7 @@ from amaranth.build import ResourceError
 from amaranth.build.run import BuildPlan
 
 from thresyn.boards.design import BoardTop, Design
-from thresyn.boards.families import GOWIN, ICE40, INTO_SPRAM, Family, family_of
+from thresyn.boards.families import GOWIN, ICE40, INTO_SPRAM, NO_COLLISIONS, Family, family_of
 from thresyn.boards.toolchain import find_tool
 from thresyn.model import progress
 from thresyn.model.errors import InputError, ToolError
@@ -38,9 +38,9 @@ def prepare(design: Design, **overrides: str) -> tuple[Family, BuildPlan]:
     """Elaborate the design, and have Amaranth write the tools' inputs."""
     platform = design.board.new_platform()
     family = family_of(platform)
-    options = {**family.overrides, **overrides}
+    options = {"script_after_read": NO_COLLISIONS, **family.overrides, **overrides}
     if family is ICE40 and design.board.part is not None and design.board.part.sprams:
-        options["script_after_read"] = INTO_SPRAM
+        options["script_after_read"] += f"; {INTO_SPRAM}"
     try:
         with progress.step("Elaborating the design"):
             return family, platform.prepare(BoardTop(design), NAME, emit_src=False, **options)

@@ -23,9 +23,9 @@ def _array(clock_mhz: float, *, seed: int = 1, **parameters: Any) -> Preset:
 
 
 _UP5K_PRESETS = {
-    "default": _array(39, neurons=100, lanes=20),
-    "trials": _array(36, neurons=100, lanes=10, trials=True),
-    "large": _array(33, neurons=256, lanes=6, patterns=64, single_port=True, sums_in_ram=True),
+    "default": _array(39, neurons=100, lanes=20, sums_in_ram=7),
+    "trials": _array(36, neurons=100, lanes=10, sums_in_ram=7, trials=True),
+    "large": _array(33, neurons=256, lanes=6, patterns=64, single_port=True, sums_in_ram=6),
 }
 _25F_PRESETS = {"default": _array(75, neurons=256, lanes=64, patterns=256, trials=True)}
 

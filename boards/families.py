@@ -44,7 +44,7 @@ ICE40 = Family(
         "ICESTORM_DSP": "multipliers",
     },
     suffix=".bin",
-    overrides={"synth_opts": "-dsp -dffe_min_ce_use 4"},
+    overrides={"synth_opts": "-dsp -device u -dffe_min_ce_use 4"},
 )
 ECP5 = Family(
     name="ecp5",
@@ -76,6 +76,8 @@ GOWIN = Family(
 FAMILIES = {family.name: family for family in (ICE40, ECP5, GOWIN)}
 
 SPRAM_SHAPE = (16, 16384)
+NO_COLLISIONS = "setparam -set COLLISION_X_MASK 1 a:no_rw_check %m t:$memrd_v2 %i"
+"""Amaranth promises the old data when a read meets a write, and Yosys would spend logic on that."""
 INTO_SPRAM = (
     f'setattr -set ram_style "huge" m:{SINGLE_PORT}; '
     rf"delete t:$meminit_v2 r:MEMID=\{SINGLE_PORT} %i"

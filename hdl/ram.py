@@ -15,12 +15,20 @@ class Ram(wiring.Component):
     """`read_data` follows `read_address` by one cycle.
 
     It is undefined after a cycle that wrote the same address, or, with `single_port`, any address.
+    `block` takes a block RAM even for a few words.
     """
 
     def __init__(
-        self, *, width: int, depth: int, single_port: bool = False, init: Sequence[int] = ()
+        self,
+        *,
+        width: int,
+        depth: int,
+        single_port: bool = False,
+        block: bool = False,
+        init: Sequence[int] = (),
     ) -> None:
         self.width, self.depth, self.single_port, self.init = width, depth, single_port, init
+        self.attrs = {"no_rw_check": 1, **({"ram_style": "block"} if block else {})}
         super().__init__(
             {
                 "read_address": In(range(depth)),
@@ -33,9 +41,7 @@ class Ram(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        memory = Memory(
-            shape=self.width, depth=self.depth, init=self.init, attrs={"no_rw_check": 1}
-        )
+        memory = Memory(shape=self.width, depth=self.depth, init=self.init, attrs=self.attrs)
         m.submodules[SINGLE_PORT if self.single_port else "memory"] = memory
         reader, writer = memory.read_port(), memory.write_port()
         m.d.comb += [

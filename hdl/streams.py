@@ -4,6 +4,7 @@ from amaranth.hdl import Module, Signal, Value
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
+from thresyn.hdl.pipeline import register
 from thresyn.model.commands import TRAILER, WORD_BITS, Layout
 
 RESULT_WORD = data.StructLayout({"data": WORD_BITS, "last": 1})
@@ -32,22 +33,31 @@ class Trailer(wiring.Component):
     """Counts a command's cycles and forms its trailer word.
 
     `start` is high in the cycle that takes the header. The count includes that cycle and the one
-    in which the trailer is on the stream, `lead` cycles after `word` is read.
+    in which the trailer is on the stream, `lead` cycles after `word` is read. It leaves out those
+    with `pause`, which is for waiting on the result stream.
     """
 
     def __init__(self, *, lead: int = 0) -> None:
         self.lead = lead
-        super().__init__({"start": In(1), "flag": In(1), "refused": In(1), "word": Out(WORD_BITS)})
+        super().__init__(
+            {
+                "start": In(1),
+                "pause": In(1),
+                "flag": In(1),
+                "refused": In(1),
+                "word": Out(WORD_BITS),
+            }
+        )
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
         # The top bit stops the count, which keeps saturation out of the carry chain.
-        cycles = Signal(TRAILER["cycles"] + 1, reset_less=True)
+        cycles = Signal(TRAILER["cycles"], reset_less=True)
+        paused = register(m, self.pause, "paused")
         with m.If(self.start):
             m.d.sync += cycles.eq(2 + self.lead)
-        with m.Elif(~cycles[-1]):
+        with m.Elif(~cycles[-1] & ~paused):
             m.d.sync += cycles.eq(cycles + 1)
-        saturated = cycles[:-1] | cycles[-1].replicate(TRAILER["cycles"])
-        word = pack(m, TRAILER, cycles=saturated, flag=self.flag, refused=self.refused)
+        word = pack(m, TRAILER, cycles=cycles, flag=self.flag, refused=self.refused)
         m.d.comb += self.word.eq(word)
         return m

@@ -20,8 +20,9 @@ Layout = Mapping[str, int]
 """The fields of one word and their widths, from bit 0 up. All are unsigned."""
 
 TRAILER: Layout = {"cycles": 30, "flag": 1, "refused": 1}
-"""`cycles` runs from the header to the trailer, both included, and saturates. `flag` belongs to
-the command. `refused` marks an unknown opcode or an argument out of range: nothing was changed."""
+"""`cycles` runs from the header to the trailer, both included, and saturates at 2**29.
+`flag` belongs to the command. `refused` marks an unknown opcode or an argument out of range, and
+means that nothing was changed."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -36,17 +36,30 @@ class Mode(enum.Enum, shape=4):
     """Store the row that has been shifted in."""
 
 
+class Bias(enum.Enum, shape=2):
+    """What a beat with no active bank adds to each sum. See `Judge`."""
+
+    NONE = 0
+    TIE = 1
+    """One code off one of the two states' sums, so that zero counts as it should."""
+    WHOLE = 2
+    """limit + 1, against the state."""
+    REST = 3
+    """The margin's bits below that, against the state."""
+
+
+BEAT_FLAGS = {"restart": 1, "judge": 1, "bias": Bias, "undo": 1}
+"""`restart` zeroes the sums, `judge` takes marks from their signs, and `undo` negates the bias."""
+
+
 def column_shape(config: ArrayConfig) -> range:
     """Wide enough for the padding of a probe's last word as well as for every input."""
     return range(max(config.inputs, config.state_words * WORD_BITS))
 
 
 def beat_layout(config: ArrayConfig) -> data.StructLayout:
-    """`restart` zeroes the sums. `judge` marks the neurons in state `side` that are in error."""
     bank = data.StructLayout({"active": 1, "column": column_shape(config)})
-    return data.StructLayout(
-        {"banks": data.ArrayLayout(bank, config.columns), "restart": 1, "judge": 1, "side": 1}
-    )
+    return data.StructLayout({"banks": data.ArrayLayout(bank, config.columns), **BEAT_FLAGS})
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ def add_states(machine: Machine) -> None:
     margin = view(PERCEPTRON.parameters[0], command.payload).margin
     hebb = view(HEBB.parameters[0], command.payload)
     for name, amount, bits, start in (
-        ("PERCEPTRON", margin, config.sum_bits - 1, Const(0)),
+        ("PERCEPTRON", margin, len(machine.margin), Const(0)),
         ("HEBB", hebb.step, config.threshold_bits - 1, hebb.first),
     ):
         with steps.state(name):

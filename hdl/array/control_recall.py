@@ -2,8 +2,9 @@
 
 from amaranth.hdl import Mux, Signal, Value
 
+from thresyn.hdl.array.lanes import LOOK_LATENCY
 from thresyn.hdl.array.machine import Machine
-from thresyn.hdl.pipeline import register
+from thresyn.hdl.pipeline import delayed, register
 from thresyn.model.array.commands import ORDERS, RECALL
 
 
@@ -14,7 +15,6 @@ def add_states(machine: Machine) -> None:
 
     with steps.state("RECALL"):
         m.d.sync += [
-            machine.margin.eq(-1),
             machine.taken.eq(0),
             machine.refused.eq(order >= len(ORDERS)),
             one_by_one.eq(order == ORDERS.index("sequential")),
@@ -34,16 +34,16 @@ def add_states(machine: Machine) -> None:
 
     _rounds(machine, one_by_one, first_round)
 
-    unstable = register(m, machine.lanes.marks.bit_select(cursor, 1), "unstable")
-    following = Mux(cursor == machine.last, 0, cursor + 1)
+    # The cursor runs ahead of the marks that come back, and returns to the first that is set.
+    lanes, following = machine.lanes, Mux(cursor == machine.last, 0, cursor + 1)
+    bank = lanes.seen_column[: (machine.config.columns - 1).bit_length()]
+    seen = delayed(m, machine.visiting, LOOK_LATENCY, "seen")[-1]
     with steps.state("VISIT"):
-        steps.goto("UNSTABLE?")
-    with steps.state("UNSTABLE?"):
-        with m.If(unstable):
+        m.d.comb += machine.visiting.eq(1)
+        m.d.sync += cursor.eq(following)
+        with m.If(seen & lanes.seen_marked.bit_select(bank, 1)):
+            m.d.sync += cursor.eq(lanes.seen_column)
             steps.goto("FLIP")
-        with m.Else():
-            m.d.sync += cursor.eq(following)
-            steps.goto("VISIT")
     with steps.state("FLIP"), m.If(machine.run(flipper.flip_one, flipper.done)):
         m.d.sync += cursor.eq(following)
         machine.count_step()

@@ -1,6 +1,6 @@
 """The array as an engine: takes each command, hands it to its control block, and replies."""
 
-from amaranth.hdl import Cat, Const, Module, Signal
+from amaranth.hdl import Cat, Const, Module
 from amaranth.lib import wiring
 
 from thresyn.hdl.array import control_learning, control_recall, control_storage
@@ -48,9 +48,7 @@ class ArrayCore(wiring.Component):
         m, steps, command, running = machine.m, machine.steps, machine.command, machine.running
         m.submodules.trailer = trailer = Trailer(lead=1)
         m.d.comb += [trailer.flag.eq(machine.flag), trailer.refused.eq(machine.refused)]
-        for known in c.COMMANDS:
-            if known is not c.TRIALS:
-                running[known] = Signal(name=f"running_{known.name.lower()}", reset_less=True)
+        m.d.comb += trailer.pause.eq(machine.result.valid & ~machine.result.ready)
 
         with steps.state("IDLE"):
             opcode = view(c.STATUS.header, command.payload).opcode

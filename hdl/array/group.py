@@ -6,11 +6,14 @@ from amaranth.lib.wiring import In, Out
 import numpy as np
 
 from thresyn.hdl.array.beats import GROUP_LANES
-from thresyn.hdl.array.lane import Accumulator, Synapse, sum_control, synapse_control
+from thresyn.hdl.array.lane import Accumulator, Synapse, synapse_control
 from thresyn.hdl.pipeline import delayed, register
 from thresyn.hdl.ram import Ram
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.array.interface import Codes
+
+
+SUM_CONTROL = data.StructLayout({"advance": 1, "restart": 1})
 
 
 def bank_control(config: ArrayConfig) -> data.StructLayout:
@@ -39,13 +42,13 @@ class LaneGroup(wiring.Component):
         super().__init__(
             {
                 "banks": In(bank_control(config)).array(banks),
-                "sums": In(sum_control(config)),
+                "sums": In(SUM_CONTROL),
                 "states": In(len(lanes)),
                 "marks": In(len(lanes)),
                 "diagonals": In(len(lanes)).array(banks),
                 "shift_in": In(weight).array(banks),
                 "shift_out": Out(weight).array(banks),
-                "above": Out(len(lanes)),
+                "negative": Out(len(lanes)),
             }
         )
 
@@ -61,16 +64,19 @@ class LaneGroup(wiring.Component):
         for lane, accumulator in enumerate(accumulators):
             m.submodules[f"accumulator_{lane}"] = accumulator
             m.d.comb += [
-                accumulator.control.eq(sums),
+                accumulator.advance.eq(sums.advance),
+                accumulator.restart.eq(sums.restart),
                 accumulator.carries.eq(Cat(bank.carry for bank in banks)),
                 *(
                     term.eq(bank[lane].term)
                     for term, bank in zip(accumulator.terms, synapses, strict=True)
                 ),
             ]
-        m.d.comb += self.above.eq(Cat(accumulator.above for accumulator in accumulators))
-        ring = self._ring_in_ram if self.config.sums_in_ram else self._ring_in_registers
-        oldest = ring(m, [accumulator.sum for accumulator in accumulators], sums.advance)
+        latest = [accumulator.sum for accumulator in accumulators]
+        m.d.comb += self.negative.eq(Cat(sum[-1] for sum in latest))
+        in_ram = max(0, self.config.sums_in_ram - self.lanes.start)
+        oldest = self._ring_in_ram(m, latest[:in_ram], sums.advance) if in_ram else []
+        oldest += self._ring_in_registers(m, latest[in_ram:], sums.advance)
         m.d.comb += [each.earlier.eq(sum) for each, sum in zip(accumulators, oldest, strict=True)]
         return m
 
@@ -126,7 +132,7 @@ class LaneGroup(wiring.Component):
 
     def _ring_in_ram(self, m: Module, sums: list[Value], advance: Value) -> list[Value]:
         bits, depth = self.config.sum_bits, self.config.folds - 1
-        m.submodules.waiting = ram = Ram(width=bits * len(sums), depth=depth)
+        m.submodules.waiting = ram = Ram(width=bits * len(sums), depth=depth, block=True)
         place = Signal(range(depth), reset_less=True)
         m.d.sync += place.eq(ram.read_address)
         m.d.comb += [

@@ -23,6 +23,7 @@ def synapse_control(config: ArrayConfig) -> data.StructLayout:
             "quiet_step": step,
             "erring_step": step,
             "relax": 1,
+            "short": 1,
             # With the learned weight.
             "negate": 1,
             "double": 1,
@@ -30,16 +31,12 @@ def synapse_control(config: ArrayConfig) -> data.StructLayout:
     )
 
 
-def sum_control(config: ArrayConfig) -> data.StructLayout:
-    """`advance` and `restart` come with the addend, and `bound` with the sum."""
-    return data.StructLayout({"advance": 1, "restart": 1, "bound": signed(config.sum_bits)})
-
-
 class Synapse(wiring.Component):
     """Passes a weight through the update unit, then gives it the input's sign.
 
     The change is `erring_step` if the neuron is marked and `quiet_step` if not, and is negative if
-    the neuron's state differs from the input's. A negated `term` is short by one, which the
+    the neuron's state differs from the input's; `short` makes a negative change one lower.
+    A negated `term` is short by one, which the
     accumulator's carry makes up.
     """
 
@@ -73,7 +70,7 @@ class Synapse(wiring.Component):
         step = Mux(self.marked, control.erring_step, control.quiet_step)
         change = Mux(differ, ~Cat(step, 0), step)
         # Relaxing has a step of 0, so the change is 0 or -1, and the sign decides the rest.
-        carry = Mux(control.relax, self.stored[-1], differ)
+        carry = Mux(control.relax, self.stored[-1], differ & ~control.short)
         m.d.comb += [
             update.weight.eq(weight),
             update.change.eq(register(m, change, "change")),
@@ -98,12 +95,12 @@ class Accumulator(wiring.Component):
         self.config = config
         super().__init__(
             {
-                "control": In(sum_control(config)),
+                "advance": In(1),
+                "restart": In(1),
                 "terms": In(signed(config.threshold_bits + 1)).array(config.columns),
                 "carries": In(config.columns),
                 "earlier": In(signed(config.sum_bits)),
                 "sum": Out(signed(config.sum_bits)),
-                "above": Out(1),
             }
         )
 
@@ -119,9 +116,9 @@ class Accumulator(wiring.Component):
 
         latest = Signal.like(self.sum, reset_less=True)
         total = add_with_carry(self.earlier, terms[0], self.carries[0])
-        with m.If(self.control.advance):
-            m.d.sync += latest.eq(Mux(self.control.restart, 0, total))
-        m.d.comb += [self.sum.eq(latest), self.above.eq(latest > self.control.bound)]
+        with m.If(self.advance):
+            m.d.sync += latest.eq(Mux(self.restart, 0, total))
+        m.d.comb += self.sum.eq(latest)
         return m
 
 

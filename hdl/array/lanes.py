@@ -1,19 +1,23 @@
 """The array's datapath: all its lanes, and the control signals timed for each of their stages."""
 
+from typing import Any
+
 from amaranth.hdl import Array, Cat, Module, Mux, Signal, Value, signed
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from thresyn.hdl.array.beats import GROUP_LANES, Mode, Stages, beat_layout
-from thresyn.hdl.array.group import LaneGroup, bank_control
-from thresyn.hdl.array.lane import carry_level, sum_control
-from thresyn.hdl.array.marks import Marks
+from thresyn.hdl.array.beats import GROUP_LANES, Bias, Mode, Stages, beat_layout, column_shape
+from thresyn.hdl.array.group import SUM_CONTROL, LaneGroup, bank_control
+from thresyn.hdl.array.lane import carry_level
+from thresyn.hdl.array.marks import LEAD, Marks
 from thresyn.hdl.array.rows import RowIssuer
 from thresyn.hdl.pipeline import delayed, register
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.array.interface import Codes
 
 WRITING = (Mode.BLANK, Mode.HEBB, Mode.PERCEPTRON, Mode.LOWER, Mode.RAISE, Mode.WRITE)
+
+LOOK_LATENCY = 2
 
 SHIFT_LATENCY = 1
 """Cycles from `shift` to the cycle in which `shift_in` is taken and `shift_out` is still there."""
@@ -22,9 +26,10 @@ SHIFT_LATENCY = 1
 class Lanes(wiring.Component):
     """Works through beats at one row a cycle, and keeps each neuron's sum and mark.
 
-    A neuron is in error when its sum, signed by its state, is at most `margin`: at -1 that means
-    unstable. Two judging beats, side 1 and then side 0, put that in `marks`; `judged` pulses when
-    `any_marked` is known. `states`, `step` and `margin` must hold while beats depend on them.
+    `judged` pulses when a judging beat's `marks` and `any_marked` are known. `amount` is the
+    Hebbian step, or the margin's low bits. It and `states` must hold while beats depend on them.
+    `seen_marked` gives the marks of the columns that `beat` named `LOOK_LATENCY` cycles before,
+    valid or not, and `seen_column` repeats bank 0's.
     """
 
     def __init__(self, config: ArrayConfig, weights: Codes | None) -> None:
@@ -35,13 +40,15 @@ class Lanes(wiring.Component):
                 "beat": In(stream.Signature(beat_layout(config))),
                 "mode": In(Mode),
                 "size": In(range(config.inputs + 1)),
-                "step": In(config.threshold_bits - 1),
-                "margin": In(signed(config.sum_bits)),
+                "amount": In(config.threshold_bits - 1),
+                "learning": In(1),
                 "states": In(config.neurons),
                 "marks": Out(config.neurons),
                 "any_marked": Out(1),
                 "judged": Out(1),
                 "idle": Out(1),
+                "seen_column": Out(column_shape(config)),
+                "seen_marked": Out(config.columns),
                 "shift": In(1),
                 "shift_in": In(weight),
                 "shift_out": Out(weight).array(config.columns),
@@ -63,24 +70,22 @@ class Lanes(wiring.Component):
         busy = Cat(self.beat.valid, *(row.valid for row in rows[: at.sum])).any()
         m.d.comb += self.idle.eq(~register(m, busy, "busy"))
 
-        # Learning needs each lane's state early and judging needs it late. They never overlap.
-        early, late = rows[at.stored - 1], rows[at.sum - 1]
-        fold = Mux(late.judge, late.fold, early.fold)
+        early = rows[at.stored - 1]
         relaxing = self._in(m, Mode.LOWER, Mode.RAISE)
-        states = register(m, Mux(relaxing, 0, self._of_fold(self.states, fold)), "lane_states")
+        states = register(
+            m, Mux(relaxing, 0, self._of_fold(self.states, early.fold)), "lane_states"
+        )
         lane_marks = register(m, self._of_fold(marks.marks, early.fold), "lane_marks")
 
-        sums = Signal(sum_control(config))
+        sums = Signal(SUM_CONTROL)
         m.d.comb += [
             sums.advance.eq(rows[at.addend - 1].valid & ~self._in(m, Mode.READ, Mode.WRITE)),
             sums.restart.eq(rows[at.addend - 1].restart),
-            # For state 0, -sum <= margin is sum > ~margin: the same comparator serves both.
-            sums.bound.eq(Mux(late.side, self.margin, ~self.margin)),
         ]
         banks = [self._bank(m, index, rows, relaxing) for index in range(config.columns)]
         diagonals = [self._diagonal(m, index, rows) for index in range(config.columns)]
 
-        above, incoming = [], [self.shift_in] * config.columns
+        negative, incoming = [], [self.shift_in] * config.columns
         for start in reversed(range(0, config.lanes, GROUP_LANES)):
             lanes = range(start, min(start + GROUP_LANES, config.lanes))
             m.submodules[f"lanes_{start}"] = group = LaneGroup(config, lanes, self.weights)
@@ -96,16 +101,16 @@ class Lanes(wiring.Component):
                     group.diagonals[index].eq(diagonals[index][ours]),
                     group.shift_in[index].eq(incoming[index]),
                 ]
-            above, incoming = [group.above, *above], group.shift_out
+            negative, incoming = [group.negative, *negative], group.shift_out
 
         m.d.comb += [
             *(port.eq(weight) for port, weight in zip(self.shift_out, incoming, strict=True)),
+            self.seen_column.eq(rows[LOOK_LATENCY - 1].banks[0].column),
             marks.size.eq(self.size),
-            marks.judge.eq(rows[at.sum - 2].judge),
-            marks.side.eq(rows[at.sum - 2].side),
-            marks.fold.eq(rows[at.sum - 2].fold),
-            marks.states.eq(states),
-            marks.above.eq(Cat(above)),
+            marks.judge.eq(rows[at.sum - LEAD].judge),
+            marks.fold.eq(rows[at.sum - LEAD].fold),
+            marks.states.eq(self.states),
+            marks.negative.eq(Cat(negative)),
             self.marks.eq(marks.marks),
             self.any_marked.eq(marks.any_marked),
             self.judged.eq(marks.judged),
@@ -123,44 +128,63 @@ class Lanes(wiring.Component):
         """One bank's control signals, each a cycle before its stage."""
         config, at = self.config, self.at
         control = Signal(bank_control(config), name=f"bank_{index}")
-        stored, learned = rows[at.stored - 1], rows[at.learned - 1].banks[index]
+        stored, learned, synapses = rows[at.stored - 1], rows[at.learned - 1], control.synapses
         place = rows[0].banks[index].column[(config.columns - 1).bit_length() :]
         state, marked = (
-            delayed(m, bits[index :: config.columns].bit_select(place, 1), at.addend, name)
+            delayed(m, bits[index :: config.columns].bit_select(place, 1), at.learned - 1, name)
             for bits, name in ((self.states, "input_state"), (self.marks, "input_marked"))
         )
-        synapses = control.synapses
-        blank = ~stored.banks[index].active | self._in(m, Mode.BLANK)
+        active = stored.banks[index].active
+        negate = Mux(learned.banks[index].active, ~state[-1], learned.undo)
         m.d.comb += [
+            self.seen_marked[index].eq(marked[LOOK_LATENCY - 1]),
             control.read_address.eq(rows[at.address - 1].banks[index].address),
             synapses.take.eq(self.shift | stored.valid & ~self._in(m, Mode.WRITE)),
             synapses.shift.eq(self.shift),
-            synapses.blank.eq(blank & ~self.shift),
-            synapses.relax.eq(relaxing),
-            synapses.input_state.eq(Mux(relaxing, self._in(m, Mode.LOWER), state[at.stored - 1])),
-            control.write.eq(learned.active & self._in(m, *WRITING)),
-            control.write_address.eq(learned.address),
-            synapses.negate.eq(~state[at.learned - 1]),
-            synapses.double.eq(self._in(m, Mode.FLIP)),
-            control.carry.eq(~state[at.learned + carry_level(index, config.columns)]),
+            synapses.blank.eq((~active | self._in(m, Mode.BLANK)) & ~self.shift),
+            control.write.eq(learned.banks[index].active & self._in(m, *WRITING)),
+            control.write_address.eq(learned.banks[index].address),
+            synapses.negate.eq(negate),
+            synapses.double.eq(
+                learned.banks[index].active & self._in(m, Mode.FLIP) | (learned.bias == Bias.WHOLE)
+            ),
+            control.carry.eq(
+                delayed(m, negate, 1 + carry_level(index, config.columns), "carry")[-1]
+            ),
         ]
-
-        single, double = config.perceptron_step, config.perceptron_double_step
-        hebb, perceptron = self._in(m, Mode.HEBB), self._in(m, Mode.PERCEPTRON)
-        with m.If(~stored.banks[index].active):
-            m.d.comb += synapses.relax.eq(0)
-            m.d.comb += synapses.input_state.eq(0)
-        with m.Elif(hebb):
-            m.d.comb += [synapses.quiet_step.eq(self.step), synapses.erring_step.eq(self.step)]
-        with m.Elif(perceptron):
-            m.d.comb += [
-                synapses.quiet_step.eq(Mux(marked[at.stored - 1], single, 0)),
-                synapses.erring_step.eq(Mux(marked[at.stored - 1], double, single)),
-            ]
+        self._change(m, synapses, active, state[at.stored - 1], marked[at.stored - 1], relaxing)
+        if index == 0:
+            self._bias(m, synapses, stored.bias)
         return control
+
+    def _change(
+        self, m: Module, to: data.View, active: Value, state: Value, marked: Value, relaxing: Value
+    ) -> None:
+        """Each learning rule, as the steps that it broadcasts."""
+        single, double = self.config.perceptron_step, self.config.perceptron_double_step
+        hebb, perceptron, lower = (self._in(m, k) for k in (Mode.HEBB, Mode.PERCEPTRON, Mode.LOWER))
+        with m.If(active):
+            m.d.comb += [to.relax.eq(relaxing), to.input_state.eq(Mux(relaxing, lower, state))]
+            with m.If(hebb):
+                m.d.comb += [to.quiet_step.eq(self.amount), to.erring_step.eq(self.amount)]
+            with m.If(perceptron):
+                m.d.comb += [
+                    to.quiet_step.eq(Mux(marked, single, 0)),
+                    to.erring_step.eq(Mux(marked, double, single)),
+                ]
+
+    def _bias(self, m: Module, to: data.View, bias: Any) -> None:
+        """A bias is a change to a blank weight. At the margin is an error; at zero is stable."""
+        half = (self.config.limit + 1) // 2
+        with m.If(bias == Bias.TIE):
+            m.d.comb += [to.short.eq(1), to.input_state.eq(~self.learning)]
+        for kind, step in ((Bias.WHOLE, half), (Bias.REST, self.amount)):
+            with m.If(bias == kind):
+                m.d.comb += [to.quiet_step.eq(step), to.erring_step.eq(step)]
 
     def _diagonal(self, m: Module, index: int, rows: list[data.View]) -> Value:
         """One bit a lane, with the weight: this synapse would join a neuron to itself."""
-        lane, lanes = rows[self.at.weight - 1].banks[index].own_lane, self.config.lanes
-        low = lane[: (lanes - 1).bit_length()]
-        return register(m, ((lane[len(low) :] == 0) << low)[:lanes], "diagonal")
+        bank, lanes = rows[self.at.weight - 1].banks[index], self.config.lanes
+        low = bank.own_lane[: (lanes - 1).bit_length()]
+        here = bank.active & (bank.own_lane[len(low) :] == 0)
+        return register(m, (here << low)[:lanes], "diagonal")

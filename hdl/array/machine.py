@@ -5,19 +5,28 @@ command has the command's name, and its last goes to REPLY.
 """
 
 import numpy as np
-from amaranth.hdl import Array, Cat, Module, Mux, Signal, Value, signed
+from amaranth.hdl import Array, Cat, Module, Mux, Signal, Value
 from amaranth.lib import data, stream
 
 from thresyn.hdl.array.beats import Mode
 from thresyn.hdl.array.columns import ColumnPort
 from thresyn.hdl.array.flipper import Flipper
+from thresyn.hdl.array.judge import Judge
 from thresyn.hdl.array.lanes import Lanes
 from thresyn.hdl.array.sweeper import Sweeper
 from thresyn.hdl.pipeline import register
 from thresyn.hdl.ram import Ram
 from thresyn.hdl.steps import Steps
 from thresyn.hdl.streams import view
-from thresyn.model.array.commands import MAX_STEPS, READ_COLUMN, RECALL, RULES
+from thresyn.model.array.commands import (
+    COMMANDS,
+    MAX_STEPS,
+    PERCEPTRON,
+    READ_COLUMN,
+    RECALL,
+    RULES,
+    TRIALS,
+)
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.array.interface import Contents
 from thresyn.model.commands import WORD_BITS, Command, pack_values
@@ -48,7 +57,11 @@ class Machine:
         """The sums do not match the weights and states, until the next sweep."""
 
         self.header = Signal(WORD_BITS, reset_less=True)
-        self.running: dict[Command, Value] = {}
+        self.running = {
+            known: Signal(name=f"running_{known.name.lower()}", reset_less=True)
+            for known in COMMANDS
+            if known is not TRIALS
+        }
         self.flag, self.refused = Signal(), Signal()
         self.taken = Signal(range(MAX_STEPS + 1))
         """Steps of a recall, or passes of learning."""
@@ -58,17 +71,18 @@ class Machine:
         with m.If(self._step):
             m.d.sync += self.taken.eq(self.taken + 1)
         self.slot = Signal(range(config.patterns + 1), reset_less=True)
-        self.margin = Signal(signed(config.sum_bits), reset_less=True)
+        self.margin = Signal(range(config.max_margin + 1), reset_less=True)
+        """Or the Hebbian step: no rule has both."""
         self.sweep_mode = Signal(Mode)
-        self.from_slot = Signal()
+        self.from_slot, self.visiting = Signal(), Signal()
 
         self.lanes = Lanes(config, None if contents is None else contents.weights)
-        self.flipper, self.sweeper = Flipper(config), Sweeper(config)
+        self.flipper, self.sweeper, self.judger = Flipper(config), Sweeper(config), Judge(config)
         self.port = ColumnPort(config)
         self.patterns = Ram(
             width=WORD_BITS, depth=config.patterns * config.slot_words, init=self._slots(contents)
         )
-        for name in ("lanes", "flipper", "sweeper", "port", "patterns"):
+        for name in ("lanes", "flipper", "sweeper", "judger", "port", "patterns"):
             m.submodules[name] = getattr(self, name)
         self._connect_parts()
         self._connect_beats()
@@ -95,11 +109,11 @@ class Machine:
         return self.run(self.flipper.move, self.flipper.done)
 
     def judge(self) -> Value:
-        return self.run(self.sweeper.judge, self.lanes.judged)
+        return self.run(self.judger.start, self.judger.done)
 
     def sweep(self, mode: Mode) -> Value:
         self.m.d.sync += [self.sweep_mode.eq(mode), self.stale.eq(0)]
-        return self.run(self.sweeper.sweep, self.sweeper.swept)
+        return self.run(self.sweeper.start, self.sweeper.done)
 
     def send(self, word: Value, *, last: bool = False) -> Value:
         """Put `word` in the result register. Returns when it has gone in."""
@@ -122,15 +136,17 @@ class Machine:
         self.m.d.comb += [
             lanes.size.eq(self.size),
             lanes.states.eq(flipper.states),
-            lanes.margin.eq(self.margin),
-            lanes.step.eq(self.margin),  # No rule has both.
+            lanes.amount.eq(self.margin),
+            lanes.learning.eq(self.running[PERCEPTRON]),
+            self.judger.learning.eq(self.running[PERCEPTRON]),
+            self.judger.margin.eq(self.margin),
+            self.judger.judged.eq(lanes.judged),
             lanes.shift.eq(port.shift),
             lanes.shift_in.eq(port.shift_in),
             flipper.marks.eq(lanes.marks),
             flipper.last_neuron.eq(self.last),
             sweeper.last_column.eq(self.last),
             sweeper.idle.eq(lanes.idle),
-            sweeper.judged.eq(lanes.judged),
             port.last_neuron.eq(self.last),
             port.idle.eq(lanes.idle),
             port.words.valid.eq(self.command.valid),
@@ -143,18 +159,26 @@ class Machine:
 
     def _connect_beats(self) -> None:
         m, lanes, port, banks = self.m, self.lanes, self.port, self.config.columns
-        flips, others, beat = self.flipper.beat, self.sweeper.beat, lanes.beat
+        flips, sweep, judging, beat = (
+            self.flipper.beat,
+            self.sweeper.beat,
+            self.judger.beat,
+            lanes.beat,
+        )
         m.d.comb += [
-            beat.valid.eq(flips.valid | others.valid | port.row),
-            beat.payload.eq(Mux(flips.valid, flips.payload, others.payload)),
-            flips.ready.eq(beat.ready),
-            others.ready.eq(beat.ready),
+            beat.valid.eq(flips.valid | sweep.valid | judging.valid | port.row),
+            # Flags are zero in a source that has nothing to send.
+            beat.payload.eq(sweep.payload.as_value() | judging.payload.as_value()),
+            *(source.ready.eq(beat.ready) for source in (flips, sweep, judging)),
         ]
+        with m.If(self.visiting):
+            m.d.comb += [bank.column.eq(self.flipper.neuron) for bank in beat.payload.banks]
+        with m.If(flips.valid):
+            m.d.comb += beat.payload.banks.eq(flips.payload.banks)
         column = self.arguments(READ_COLUMN).column
         bank = column[: (banks - 1).bit_length()]
         m.d.comb += port.shift_out.eq(Array(lanes.shift_out)[bank])
         with m.If(port.row):
-            m.d.comb += beat.payload.judge.eq(0)
             for index, asked in enumerate(beat.payload.banks):
                 m.d.comb += [
                     asked.column.eq(column),

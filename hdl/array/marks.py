@@ -7,12 +7,14 @@ from amaranth.lib.wiring import In, Out
 from thresyn.hdl.pipeline import delayed, register, thermometer
 from thresyn.model.array.config import ArrayConfig
 
+LEAD = 2
+"""Cycles by which `judge` and `fold` come before `negative`."""
 GATHER = 16
 """Marks that meet in one register on their way to `any_marked`."""
 
 
 class Marks(wiring.Component):
-    """Collects the lanes' comparisons. `judge`, `side` and `fold` lead `above` by two cycles."""
+    """Marks each neuron in use whose sum is negative in state 1, or not negative in state 0."""
 
     def __init__(self, config: ArrayConfig) -> None:
         self.config = config
@@ -20,10 +22,9 @@ class Marks(wiring.Component):
             {
                 "size": In(range(config.inputs + 1)),
                 "judge": In(1),
-                "side": In(1),
                 "fold": In(range(config.folds)),
-                "states": In(config.lanes),
-                "above": In(config.lanes),
+                "states": In(config.neurons),
+                "negative": In(config.lanes),
                 "marks": Out(config.neurons),
                 "any_marked": Out(1),
                 "judged": Out(1),
@@ -39,18 +40,19 @@ class Marks(wiring.Component):
         m.d.sync += left.eq(Mux(self.fold == 0, self.size, Mux(left < lanes, 0, left - lanes)))
         in_use = register(m, thermometer(left, lanes), "in_use")
 
-        side = delayed(m, self.side, 2, "side")[-1]
-        errors = in_use & Mux(side, self.states & ~self.above, ~self.states & self.above)
         marks = [Signal(lanes, name=f"marks_{fold}", reset_less=True) for fold in range(folds)]
         for fold, ours in enumerate(marks):
-            with m.If(delayed(m, self.judge & (self.fold == fold), 2, "turn")[-1]):
-                m.d.sync += ours.eq(errors | Mux(side, 0, ours))
+            states = self.states[fold * lanes :][:lanes]
+            with m.If(delayed(m, self.judge & (self.fold == fold), LEAD, "turn")[-1]):
+                m.d.sync += ours.eq(in_use & ~(states ^ self.negative))
         m.d.comb += self.marks.eq(Cat(marks))
 
         some = Cat(self.marks[k : k + GATHER].any() for k in range(0, len(self.marks), GATHER))
-        final = self.judge & ~self.side & (self.fold == folds - 1)
+        gathered = [self.marks, register(m, some, "some")]
+        gathered.append(register(m, gathered[-1].any(), "any"))
+        final = self.judge & (self.fold == folds - 1)
         m.d.comb += [
-            self.any_marked.eq(register(m, register(m, some, "some").any(), "any")),
-            self.judged.eq(delayed(m, final, 5, "final")[-1]),
+            self.any_marked.eq(gathered[-1]),
+            self.judged.eq(delayed(m, final, LEAD + len(gathered), "final")[-1]),
         ]
         return m

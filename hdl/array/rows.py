@@ -4,7 +4,7 @@ from amaranth.hdl import Module, Mux, Signal, signed
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from thresyn.hdl.array.beats import beat_layout, column_shape
+from thresyn.hdl.array.beats import BEAT_FLAGS, beat_layout, column_shape
 from thresyn.model.array.config import ArrayConfig
 
 
@@ -21,9 +21,7 @@ def row_layout(config: ArrayConfig) -> data.StructLayout:
         {
             "valid": 1,
             "fold": range(config.folds),
-            "restart": 1,
-            "judge": 1,
-            "side": 1,
+            **BEAT_FLAGS,
             "banks": data.ArrayLayout(data.StructLayout(bank), config.columns),
         }
     )
@@ -56,7 +54,8 @@ class RowIssuer(wiring.Component):
             row.fold.eq(fold),
             row.restart.eq(beat.restart),
             row.judge.eq(issue & beat.judge),
-            row.side.eq(beat.side),
+            row.bias.eq(beat.bias),
+            row.undo.eq(beat.undo),
         ]
         with m.If(issue):
             m.d.sync += fold.eq(Mux(last, 0, fold + 1))

@@ -1,4 +1,4 @@
-"""The beats that do not come from flips: sweeps over all columns, and judging."""
+"""The beats of a sweep over all columns."""
 
 from amaranth.hdl import Cat, Const, Module, Signal
 from amaranth.lib import stream, wiring
@@ -10,23 +10,20 @@ from thresyn.model.array.config import ArrayConfig
 
 
 class Sweeper(wiring.Component):
-    """Hold `sweep` until `swept`, or `judge` until the lanes say `judged`.
+    """Hold `start` until `done`. Waits for idle lanes, zeroes the sums, and visits each column.
 
-    A sweep waits for idle lanes, zeroes the sums, and visits every column. The lanes' mode may
-    differ from FLIP only while `sweeping`. Judging follows the last flip without waiting.
+    The lanes' mode may differ from FLIP only while `sweeping`.
     """
 
     def __init__(self, config: ArrayConfig) -> None:
         self.config = config
         super().__init__(
             {
-                "sweep": In(1),
-                "judge": In(1),
-                "swept": Out(1),
+                "start": In(1),
+                "done": Out(1),
                 "sweeping": Out(1),
                 "last_column": In(range(config.max_size)),
                 "idle": In(1),
-                "judged": In(1),
                 "beat": Out(stream.Signature(beat_layout(config))),
             }
         )
@@ -41,19 +38,9 @@ class Sweeper(wiring.Component):
 
         steps = Steps(m, "WAIT")
         with steps.state("WAIT"):
-            m.d.comb += [self.beat.valid.eq(self.judge), beat.judge.eq(1), beat.side.eq(1)]
-            with m.If(self.judge & self.beat.ready):
-                steps.goto("SIDE_0")
-            with m.If(self.sweep & self.idle):
+            with m.If(self.start & self.idle):
                 m.d.sync += self.sweeping.eq(1)
                 steps.goto("SET_MODE")
-        with steps.state("SIDE_0"):
-            m.d.comb += [self.beat.valid.eq(1), beat.judge.eq(1)]
-            with m.If(self.beat.ready):
-                steps.goto("JUDGING")
-        with steps.state("JUDGING"), m.If(self.judged):
-            steps.goto("WAIT")
-
         with steps.state("SET_MODE"):
             m.d.sync += place.eq(0)
             steps.goto("RESTART")
@@ -68,7 +55,7 @@ class Sweeper(wiring.Component):
                 with m.If(place == last):
                     steps.goto("DRAIN")
         with steps.state("DRAIN"), m.If(self.idle):
-            m.d.comb += self.swept.eq(1)
+            m.d.comb += self.done.eq(1)
             m.d.sync += self.sweeping.eq(0)
             steps.goto("WAIT")
         steps.finish()

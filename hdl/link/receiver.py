@@ -2,9 +2,9 @@
 
 from amaranth.hdl import Cat, Module, Mux, Signal
 from amaranth.lib import data, stream, wiring
-from amaranth.lib.crc.catalog import CRC32_ISO_HDLC
 from amaranth.lib.wiring import In, Out
 
+from thresyn.hdl.link.crc import Crc32
 from thresyn.hdl.link.ring import Ring
 from thresyn.hdl.pipeline import register
 from thresyn.model.commands import WORD_BITS
@@ -14,7 +14,7 @@ FRAME_WORD = data.StructLayout({"data": WORD_BITS, "end": 1})
 
 
 class FrameReceiver(wiring.Component):
-    """Takes a byte at each `strobe`, at least four cycles apart.
+    """Takes a byte at each `strobe`, at least twelve cycles apart.
 
     A frame is dropped, with a pulse of `dropped`, if its encoding, length or CRC is wrong, or if
     the buffer has no room for it.
@@ -34,7 +34,7 @@ class FrameReceiver(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         m.submodules.ring = ring = Ring(width=9, depth=self.depth, single_port=self.single_port)
-        m.submodules.crc = crc = CRC32_ISO_HDLC(data_width=8).create()
+        m.submodules.crc = crc = Crc32()
 
         # COBS: a code byte n is followed by n - 1 bytes, and then by a zero unless n is 255.
         left, zero_due, store, close = Signal(8), Signal(), Signal(), Signal()
@@ -52,12 +52,12 @@ class FrameReceiver(wiring.Component):
 
         tail, overrun, words = Signal.like(ring.head), Signal(), Signal(2)
         full = register(m, (tail + 1)[: len(tail)] == ring.head, "full")
-        intact = register(m, crc.match_detected & ~overrun & words[1] & (tail[:2] == 0), "intact")
+        intact = register(m, crc.matches & ~overrun & words[1] & (tail[:2] == 0), "intact")
         # The CRC's own word is not needed again, so it becomes the end marker.
         accept = close & whole & intact
         m.d.comb += [
-            crc.data.eq(decoded),
-            crc.valid.eq(store),
+            crc.byte.eq(decoded),
+            crc.take.eq(store),
             crc.start.eq(close),
             ring.write.eq(store & ~full | accept),
             ring.address.eq(Cat(tail[:2], tail[2:] - close)),

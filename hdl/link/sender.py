@@ -2,9 +2,9 @@
 
 from amaranth.hdl import Module, Signal
 from amaranth.lib import data, stream, wiring
-from amaranth.lib.crc.catalog import CRC32_ISO_HDLC
 from amaranth.lib.wiring import In, Out
 
+from thresyn.hdl.link.crc import Crc32
 from thresyn.hdl.link.ring import Ring
 from thresyn.hdl.pipeline import register
 from thresyn.hdl.steps import Steps
@@ -28,7 +28,7 @@ class FrameSender(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         m.submodules.ring = ring = Ring(width=8, depth=self.depth)
-        m.submodules.crc = crc = CRC32_ISO_HDLC(data_width=8).create()
+        m.submodules.crc = crc = Crc32()
         wiring.connect(m, ring.entries, wiring.flipped(self.bytes))
 
         byte, code_place, tail = (
@@ -38,7 +38,7 @@ class FrameSender(wiring.Component):
         )
         code, closing, crc_place = Signal(8), Signal(), Signal(range(5))
         room = register(m, (tail + 1)[: len(tail)] != ring.head, "room")
-        m.d.comb += [crc.data.eq(byte), ring.address.eq(tail), ring.data.eq(byte)]
+        m.d.comb += [crc.byte.eq(byte), ring.address.eq(tail), ring.data.eq(byte)]
 
         steps = Steps(m, "BEGIN")
         with steps.state("BEGIN"):
@@ -67,9 +67,9 @@ class FrameSender(wiring.Component):
                 with m.If(self.frame.valid & self.frame.payload.end):
                     m.d.sync += closing.eq(1)
                 with m.Elif(self.frame.valid):
+                    m.d.comb += crc.take.eq(1)
                     steps.goto("STORE")
-        with steps.state("STORE"), m.If(room):
-            m.d.comb += crc.valid.eq(~closing)
+        with steps.state("STORE"), m.If(room & ~crc.busy):
             with m.If(byte == 0):
                 m.d.sync += byte.eq(code)
                 steps.goto("CLOSE_BLOCK")

@@ -1,5 +1,6 @@
 """The generator parameters of the array, and every width that follows from them."""
 
+import math
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
@@ -32,8 +33,8 @@ class ArrayConfig(EngineConfig):
     """Cycles from an address to its thresholds. Each one above 1 is a register after the RAM."""
     single_port: bool = False
     """Never read and write thresholds in the same cycle, as iCE40 SPRAM requires."""
-    sums_in_ram: bool = False
-    """Keep waiting sums in RAM instead of registers. Needs three neurons a lane or more."""
+    sums_in_ram: int = 0
+    """Lanes whose waiting sums are in RAM, not in registers. Needs three neurons a lane."""
     trials: bool = False
     """Include the engine that runs recall trials on chip."""
 
@@ -50,6 +51,7 @@ class ArrayConfig(EngineConfig):
             ("read_latency", self.read_latency, 1, 4),
         ):
             object.__setattr__(self, name, require_int(name, value, low, high))
+        require_int("sums_in_ram", self.sums_in_ram, 0, self.lanes)
         if self.columns == 3:
             raise InputError("columns must be 1, 2 or 4, not 3.")
         if self.sums_in_ram and self.folds < 3:
@@ -59,11 +61,14 @@ class ArrayConfig(EngineConfig):
             )
 
     def changed(self, **values: int) -> Self:
-        """Inputs follow a new number of neurons unless they differed, and lanes stay within it."""
+        """Fields that are not named follow those that are, as far as they must."""
         if neurons := values.get("neurons"):
             inputs = 0 if self.inputs == self.neurons else self.inputs
             values = {"inputs": inputs, "lanes": min(self.lanes, max(neurons, 1))} | values
-        return super().changed(**values)
+        lanes = values.get("lanes") or self.lanes
+        folds = -(-values.get("neurons", self.neurons) // lanes)
+        in_ram = min(self.sums_in_ram, lanes) if folds >= 3 else 0
+        return super().changed(**{"sums_in_ram": in_ram} | values)
 
     @property
     def limit(self) -> int:
@@ -85,8 +90,14 @@ class ArrayConfig(EngineConfig):
         return (self.max_size - 1) * self.limit
 
     @property
+    def max_margin(self) -> int:
+        """At least limit * sqrt(N), which is twice the margin that training starts from."""
+        return 2 ** math.ceil(self.limit * math.sqrt(self.max_size)).bit_length() - 1
+
+    @property
     def sum_bits(self) -> int:
-        return self.max_sum.bit_length() + 1
+        """Room for a sum with the margin taken off it."""
+        return (self.max_sum + self.max_margin + 1).bit_length() + 1
 
     @property
     def state_words(self) -> int:
@@ -124,5 +135,5 @@ class ArrayConfig(EngineConfig):
         memories: list[tuple[int, ...]] = [bank] * self.columns
         memories.append((WORD_BITS, self.patterns * self.slot_words))
         if self.sums_in_ram:
-            memories.append((self.lanes * self.sum_bits, self.folds - 1))
+            memories.append((self.sums_in_ram * self.sum_bits, self.folds - 1))
         return memories

@@ -109,7 +109,7 @@ def _random_perceptron(twins: ArrayTwins, rng: Generator) -> None:
     config, size = twins.model.config, twins.model.status().size
     # One step from zero gives sums of exactly this, which puts neurons right on the margin.
     tie = (size - 1) * config.perceptron_double_step
-    margin = int(rng.choice([0, tie, rng.integers(tie + 1), config.max_sum]))
+    margin = min(int(rng.choice([0, tie, rng.integers(tie + 1), 2**31])), config.max_margin)
     twins.run("perceptron", lambda d: d.perceptron(margin, 3))
     _read_weights(twins)
 
