@@ -9,10 +9,14 @@ from amaranth.lib import wiring
 from thresyn.hdl.array.core import ArrayCore
 from thresyn.hdl.array.driver import ArrayDriver
 from thresyn.hdl.driver import Channel
+from thresyn.hdl.layers.core import LayersCore
+from thresyn.hdl.layers.driver import LayersDriver
 from thresyn.model.array import commands as array_commands
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.commands import Command
 from thresyn.model.config import EngineConfig
+from thresyn.model.layers import commands as layers_commands
+from thresyn.model.layers.config import LayersConfig
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,6 +40,14 @@ ENGINES = {
         commands=array_commands.COMMANDS,
         core=ArrayCore,
         driver=ArrayDriver,
+    ),
+    "layers": Engine(
+        number=2,
+        config=LayersConfig,
+        commands=layers_commands.COMMANDS,
+        example=LayersConfig(),
+        core=LayersCore,
+        driver=LayersDriver,
     ),
 }
 

@@ -5,8 +5,9 @@ from typing import Any
 
 from thresyn.model.array.device import ArrayModel
 from thresyn.model.config import EngineConfig
+from thresyn.model.layers.device import LayersModel
 
-MODELS: dict[str, Callable[[Any], Any]] = {"array": ArrayModel}
+MODELS: dict[str, Callable[[Any], Any]] = {"array": ArrayModel, "layers": LayersModel}
 
 
 def model_for(config: EngineConfig) -> Any:

@@ -6,14 +6,18 @@ from typing import Any
 import numpy as np
 
 from thresyn.model.config import EngineConfig
-from thresyn.sim.checks import array
+from thresyn.sim.checks import array, layers
 from thresyn.sim.twins import Twins
 
 Check = Callable[[Twins[Any], np.random.Generator], None]
 
-_CHECKS: dict[str, Callable[[Any], Mapping[str, Check]]] = {"array": array.checks}
+_CHECKS: dict[str, Callable[[Any], Mapping[str, Check]]] = {
+    "array": array.checks,
+    "layers": layers.checks,
+}
 _RANDOM_COMMANDS: dict[str, Callable[[Twins[Any], np.random.Generator, int], None]] = {
     "array": array.random_commands,
+    "layers": layers.random_commands,
 }
 
 

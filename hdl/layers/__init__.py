@@ -1,0 +1,1 @@
+"""The layer engine: multiply-accumulate lanes that run forward passes, deltas and updates."""

@@ -1,0 +1,109 @@
+"""The layer engine's arithmetic, apart from any schedule."""
+
+from collections.abc import Sequence
+
+from amaranth.hdl import Module, Mux, Signal, Value, signed
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+from thresyn.hdl.pipeline import register
+from thresyn.hdl.update import UpdateUnit
+from thresyn.model.layers.formats import Format, Formats
+
+
+def round_off(value: Value, bits: int) -> tuple[Value, Value]:
+    """`value` without its low `bits`, and the carry that makes it the nearest, ties to even.
+
+    Ties are common when an input is 1, as the bias is. Sending them all up would drift the weights.
+    """
+    return value[bits:].as_signed(), value[bits - 1] & (value[bits] | value[: bits - 1].any())
+
+
+def tree_depth(terms: int) -> int:
+    return (terms - 1).bit_length()
+
+
+def adder_tree(m: Module, terms: Sequence[Value], name: str) -> Value:
+    """The sum of `terms`, `tree_depth` cycles later."""
+    for level in range(tree_depth(len(terms))):
+        pairs = [terms[at : at + 2] for at in range(0, len(terms), 2)]
+        terms = [register(m, sum(pair[1:], pair[0]), f"{name}_{level}") for pair in pairs]
+    return terms[0]
+
+
+class Scaler(wiring.Component):
+    """scaled = number * factor, rounded to nearest, LATENCY cycles later. |number| <= 1 or
+    |factor| <= 1, so the result is in range.
+    """
+
+    LATENCY = 3
+
+    def __init__(self, number: Format) -> None:
+        self.fraction, shape = number.fraction, signed(number.bits)
+        super().__init__({"number": In(shape), "factor": In(shape), "scaled": Out(shape)})
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        operands = register(m, self.number, "left") * register(m, self.factor, "right")
+        kept, carry = round_off(register(m, operands, "product"), self.fraction)
+        m.d.comb += self.scaled.eq(register(m, kept + carry, "rounded"))
+        return m
+
+
+class WeightUpdate(wiring.Component):
+    """Rounds a `product` of delta and value, and adds it to `weight` in the update unit."""
+
+    def __init__(self, formats: Formats) -> None:
+        self.formats = formats
+        weight = signed(formats.weight.bits)
+        super().__init__(
+            {
+                "weight": In(weight),
+                "product": In(signed(formats.delta.bits + formats.value.bits - 1)),
+                "updated": Out(weight),
+                "saturated": Out(1),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        change, carry = round_off(self.product, self.formats.change_shift)
+        m.submodules.unit = unit = UpdateUnit(bits=len(self.weight), change_bits=len(change))
+        m.d.comb += [
+            unit.weight.eq(self.weight),
+            unit.change.eq(change),
+            unit.carry.eq(carry),
+            self.updated.eq(unit.updated),
+            self.saturated.eq(unit.saturated),
+        ]
+        return m
+
+
+class ThresholdSynapse(wiring.Component):
+    """term = (|v + w| - |v - w|) / 2 = sign(v w) min(|v|, |w|), a cycle later, in weight codes.
+
+    The signs of v + w and v - w select one of w, v, -v and -w. There is no multiplier.
+    """
+
+    def __init__(self, formats: Formats) -> None:
+        self.alignment = formats.weight.fraction - formats.value.fraction
+        weight, value = formats.weight.bits, formats.value.bits
+        super().__init__(
+            {
+                "weight": In(signed(weight)),
+                "value": In(signed(value)),
+                "term": Out(signed(min(weight, value + self.alignment))),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        # The low bits of w cannot change these signs, except where both choices are equal.
+        coarse = self.weight[self.alignment :].as_signed()
+        sum_negative, weight_above = (self.value + coarse)[-1], self.value <= coarse
+        smaller = Signal.like(self.term, reset_less=True)
+        aligned = self.value.shift_left(self.alignment)
+        m.d.sync += smaller.eq(Mux(sum_negative == weight_above, self.weight, aligned))
+        negate = register(m, sum_negative, "negate")
+        m.d.comb += self.term.eq((smaller ^ negate.replicate(len(smaller))) + negate)
+        return m

@@ -1,0 +1,44 @@
+"""What travels down the pipeline: one beat for each row of weights."""
+
+from amaranth.hdl import unsigned
+from amaranth.lib import data
+
+from thresyn.model.layers.config import LayersConfig
+
+
+def place_layout(config: LayersConfig) -> data.StructLayout:
+    """A neuron of some layer. As a number, this is its address."""
+    return data.StructLayout({"neuron": range(config.neurons), "layer": range(config.layers)})
+
+
+def fold_shape(config: LayersConfig) -> range:
+    return range(config.folds(config.fan_in))
+
+
+SWEEP = data.StructLayout({"forward": 1, "backward": 1, "update": 1})
+"""What is done with a row. At most one is set.
+
+forward   sum weight * value across the lanes
+backward  add delta * weight to each lane's own sum
+update    add delta * value to each weight
+"""
+
+
+def beat_layout(config: LayersConfig) -> data.StructLayout:
+    return data.StructLayout(
+        {
+            "does": SWEEP,
+            "store": unsigned(1),  # Write the lanes' transfer registers to the row.
+            "row": range(config.weight_rows),
+            "fold": fold_shape(config),
+            "place": place_layout(config),
+            "first": 1,  # The first beat of a sum, forward or backward.
+            "last": 1,  # The last beat of a forward sum.
+            "end": 1,  # The last beat of the layer.
+        }
+    )
+
+
+def pop_layout(config: LayersConfig) -> data.StructLayout:
+    """Takes one backward sum out of the lanes. That of the bias is not `wanted`."""
+    return data.StructLayout({"valid": 1, "wanted": 1, "place": place_layout(config)})

@@ -1,0 +1,1 @@
+"""The layer engine: the perceptron and backpropagation, in fixed point."""

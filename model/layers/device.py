@@ -1,0 +1,48 @@
+"""The golden model of the layer engine, as a device."""
+
+import numpy as np
+
+from thresyn.model.layers.commands import MAX_SATURATIONS
+from thresyn.model.layers.config import LayersConfig
+from thresyn.model.layers.formats import Codes
+from thresyn.model.layers.interface import Bits, LayersDevice, Network, Prediction, Training
+from thresyn.model.layers.learning import Learner
+
+BATCH_SYNAPSES = 2**21
+"""Predictions go in batches of about this many synapses, which bounds their memory."""
+
+
+class LayersModel(LayersDevice):
+    def __init__(self, config: LayersConfig) -> None:
+        self.config = config
+        self.restore(Network.blank(1, 1))
+
+    def snapshot(self) -> Network:
+        return Network.of(self._learner.layers, self._learner.synapse)
+
+    def restore(self, contents: Network) -> None:
+        self._learner = Learner(self.config.formats, contents)
+
+    def write_samples(self, inputs: Codes, targets: Bits) -> None:
+        self._inputs, self._targets = self._learner.with_bias(inputs), targets.copy()
+
+    def train(self, loss: str, rate: int, passes: int, until_clean: bool = False) -> Training:
+        learner, targets = self._learner, self._targets
+        learner.saturations = 0
+        for done in range(1, passes + 1):  # noqa: B007 (the last value is the result)
+            if rate:
+                sums = learner.cut(learner.learn(self._inputs, targets, loss, rate))
+            else:
+                sums = self.predict(self._inputs[:, 1:]).sums
+            mistakes = int(((sums >= 0) != targets).any(axis=1).sum())
+            if until_clean and not mistakes:
+                break
+        misclassified = int((~targets[np.arange(len(sums)), sums.argmax(axis=1)]).sum())
+        return Training(done, mistakes, misclassified, min(learner.saturations, MAX_SATURATIONS))
+
+    def predict(self, inputs: np.ndarray) -> Prediction:
+        learner = self._learner
+        size = 1 + BATCH_SYNAPSES // learner.weights.size
+        batches = np.split(inputs, range(size, len(inputs), size))
+        sums = [learner.cut(learner.forward(learner.with_bias(batch))) for batch in batches]
+        return Prediction(np.concatenate(sums))
