@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 from typing import ClassVar, Self
 
@@ -77,9 +76,10 @@ class LayersConfig(EngineConfig):
         self._settle("delta_bits", 3, 24)
         self._settle("read_latency", 1, 3)
         self._settle("broadcast_latency", 0, 2)
+        formats = self.formats
         if self.output_bits > WORD_BITS or max(self.sum_bits, self.back_bits) > EXACT_BITS:
             raise InputError(
-                f"Sums of {self.fan_in:,} inputs would be too wide with {self.formats}. "
+                f"Sums of {self.fan_in:,} inputs would be too wide with {formats}. "
                 "Use narrower formats or smaller layers."
             )
 
@@ -105,7 +105,7 @@ class LayersConfig(EngineConfig):
         """The sizes of the largest network, given enough rows for its weights."""
         return [self.inputs, *[self.neurons] * (self.layers - 1), self.outputs]
 
-    @cached_property
+    @property
     def formats(self) -> Formats:
         return Formats.from_fields(vars(self))
 

@@ -74,6 +74,14 @@ class Formats:
         """Bits to round off delta * value, to make it a change of weight."""
         return self.delta.fraction + self.value.fraction - self.weight.fraction
 
+    @property
+    def finest_rate(self) -> int:
+        """The smallest rate at which the perceptron's updates need no rounding.
+
+        From zero weights the rate only scales them, so this one leaves them the most room.
+        """
+        return 1 << self.change_shift
+
     def __str__(self) -> str:
         return (
             f"weights of {self.weight}, values of {self.value}, deltas of {self.delta} "

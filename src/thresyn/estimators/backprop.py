@@ -1,0 +1,108 @@
+"""Backpropagation as a classifier."""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+from numbers import Real
+
+import numpy as np
+from numpy.random import RandomState
+from numpy.typing import ArrayLike
+from sklearn.utils.extmath import softmax
+
+from thresyn.estimators.layered import MAX_PASSES, LayeredClassifier
+from thresyn.estimators.scaling import Floats
+from thresyn.estimators.training import Trainer, rounds
+from thresyn.model import progress
+from thresyn.model.errors import InputError, require_choice, require_int
+from thresyn.model.layers.commands import SYNAPSES
+from thresyn.model.layers.config import MAX_LAYERS, MAX_NEURONS
+from thresyn.model.layers.formats import Formats
+from thresyn.model.layers.interface import Network
+
+PRESENTATIONS = 40_000
+RATES = {"cross-entropy": 1 / 8, "squared": 1 / 2}
+"""The slope in the squared error's gradient is at most a quarter."""
+
+
+class BackpropClassifier(LayeredClassifier):
+    """Layers of sigmoid neurons, taught one sample at a time.
+
+    Parameters
+    ----------
+    hidden_layer_sizes : the neurons in each hidden layer.
+    loss : "cross-entropy", or "squared" for the textbook's squared error.
+    synapse : "multiply", or "threshold" for the balanced threshold synapse.
+    learning_rate : the rate at the start, from which it falls evenly towards zero.
+        None takes 1/8 for cross-entropy and 1/2 for squared error.
+    passes : None makes about 40,000 presentations, in 5 to 2,000 passes.
+    formats : the number formats. None takes the device's.
+    random_state : decides the first weights and the order of the samples.
+    on : "model", "sim", "auto" or a serial port.
+    board, preset : use exactly that build.
+    """
+
+    method = "backprop"
+
+    def __init__(
+        self,
+        hidden_layer_sizes: int | Sequence[int] = (32,),
+        *,
+        loss: str = "cross-entropy",
+        synapse: str = "multiply",
+        learning_rate: float | None = None,
+        passes: int | None = None,
+        formats: Formats | None = None,
+        random_state: int | RandomState | None = 0,
+        on: str = "model",
+        board: str | None = None,
+        preset: str | None = None,
+    ) -> None:
+        self.hidden_layer_sizes, self.loss, self.synapse = hidden_layer_sizes, loss, synapse
+        self.learning_rate, self.passes = learning_rate, passes
+        self.formats, self.random_state = formats, random_state
+        self.on, self.board, self.preset = on, board, preset
+
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        """The sigmoid of each output's sum, scaled so that each row adds up to 1."""
+        sums = self.decision_function(X)
+        if sums.ndim == 1:
+            sums = np.column_stack([-sums, sums])
+        return softmax(-np.logaddexp(0, -sums))
+
+    def _architecture(self) -> tuple[list[int], str]:
+        require_choice("loss", self.loss, tuple(RATES))
+        if self.passes is not None:
+            require_int("passes", self.passes, 1, MAX_PASSES)
+        hidden = np.ravel(np.array(self.hidden_layer_sizes, object))
+        require_int("The number of hidden layers", len(hidden), 0, MAX_LAYERS - 1)
+        sizes = [require_int("Each of hidden_layer_sizes", size, 1, MAX_NEURONS) for size in hidden]
+        return sizes, require_choice("synapse", self.synapse, SYNAPSES)
+
+    def _first_weights(self, sizes: list[int], random: RandomState) -> Network:
+        """Glorot's uniform weights."""
+        layers = [
+            random.uniform(-1, 1, (neurons, 1 + inputs)) * math.sqrt(6 / (inputs + neurons))
+            for inputs, neurons in pairwise(sizes)
+        ]
+        return Network.of([self.formats_.weight.encode(layer) for layer in layers], self.synapse)
+
+    def _train(self, trainer: Trainer, update: progress.Update) -> Network:
+        total = self.passes or int(np.clip(PRESENTATIONS // len(trainer.inputs), 5, 2000))
+        first_rate = self._first_rate()
+        for passes in rounds(total):
+            rate = max(1, first_rate * (total - self.n_iter_) // total)
+            training = trainer.train(self.loss, rate, passes)
+            self._note(training, trainer.accuracy(training), update)
+        return trainer.device.snapshot()
+
+    def _first_rate(self) -> int:
+        rate, delta = self.learning_rate, self.formats_.delta
+        if rate is None:
+            rate = RATES[self.loss]
+        if not isinstance(rate, Real) or not 1 <= rate * delta.one <= delta.limit:
+            raise InputError(
+                f"learning_rate must be a number from {1 / delta.one:.3g} to "
+                f"{delta.limit / delta.one:.6g}, not {rate!r}."
+            )
+        return int(delta.encode(rate))

@@ -1,0 +1,128 @@
+"""What all the classifiers share: checked input, scaling, labels, and their file."""
+
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+import thresyn
+from thresyn.estimators.scaling import Floats, Scaling
+from thresyn.files import FilePath, open_archive, save_archive
+from thresyn.model.errors import InputError, require_choice
+
+KIND, VERSION = "network", 1
+METHODS = {"perceptron": "PerceptronClassifier", "backprop": "BackpropClassifier"}
+"""The public name of the classifier for each method that a file can name."""
+PLACE = ("on", "board", "preset")
+"""Parameters that say where a classifier runs. A file does not keep them."""
+
+Facts = dict[str, Any]
+Arrays = dict[str, NDArray]
+
+
+class DeviceClassifier(ClassifierMixin, BaseEstimator, ABC):
+    """A classifier that opens its device for each `fit` or `predict`, and closes it again.
+
+    What was learned is kept here, so a fitted classifier can be pickled, or moved to another device
+    with `set_params(on=...)`.
+    """
+
+    method: ClassVar[str]
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Learn from scratch. If that fails, the classifier keeps what it knew before."""
+        before = dict(vars(self))
+        try:
+            features, names = validate_data(self, X, y, dtype=np.float64)
+            check_classification_targets(names)
+            self.classes_, labels = np.unique(names, return_inverse=True)
+            if len(self.classes_) < 2:
+                raise InputError(
+                    f"The samples have only one class, {self.classes_[0]}. "
+                    "Learning needs at least two."
+                )
+            self.scaling_ = Scaling.of(features)
+            self._learn(self.scaling_.apply(features), labels)
+        except BaseException:
+            self.__dict__ = before
+            raise
+        return self
+
+    def save(self, path: FilePath) -> None:
+        """Write the classifier to an .npz file, whole or not at all."""
+        check_is_fitted(self)
+        facts, arrays = self._learned()
+        facts |= {
+            "method": self.method,
+            "parameters": {k: _plain(v) for k, v in self.get_params().items() if k not in PLACE},
+            "features": list(getattr(self, "feature_names_in_", [])),
+        }
+        classes = self.classes_.astype(str) if self.classes_.dtype == object else self.classes_
+        arrays |= {"classes": classes, **vars(self.scaling_)}
+        save_archive(path, KIND, VERSION, facts, **arrays)
+
+    @classmethod
+    def load(
+        cls,
+        path: FilePath,
+        *,
+        on: str = "model",
+        board: str | None = None,
+        preset: str | None = None,
+    ) -> Self:
+        """Read a file that this kind of classifier saved. `load_classifier` reads any kind."""
+        loaded = load_classifier(path, on=on, board=board, preset=preset)
+        if not isinstance(loaded, cls):
+            raise InputError(f"{path} holds a {type(loaded).__name__}, not a {cls.__name__}.")
+        return loaded
+
+    def _scaled(self, X: ArrayLike) -> Floats:
+        check_is_fitted(self)
+        return self.scaling_.apply(validate_data(self, X, dtype=np.float64, reset=False))
+
+    @abstractmethod
+    def _learn(self, features: Floats, labels: NDArray[np.intp]) -> None:
+        """Learn from scaled features, and labels that are indices into `classes_`."""
+
+    @abstractmethod
+    def _learned(self) -> tuple[Facts, Arrays]:
+        """What `_learn` found, for a file."""
+
+    @abstractmethod
+    def _recover(self, facts: Facts, arrays: Arrays) -> None:
+        """Undo `_learned`. Raises ValueError if the file does not hold together."""
+
+
+def load_classifier(
+    path: FilePath, *, on: str = "model", board: str | None = None, preset: str | None = None
+) -> DeviceClassifier:
+    """Whichever classifier `path` holds, ready to predict."""
+    with open_archive(path, KIND, VERSION) as (facts, arrays):
+        kind = getattr(thresyn, METHODS[require_choice("method", facts["method"], tuple(METHODS))])
+        parameters = {
+            name: tuple(value) if isinstance(value, list) else value
+            for name, value in dict(facts["parameters"]).items()
+        }
+        loaded = kind(**parameters, on=on, board=board, preset=preset)
+        centre, spread = (arrays[name].astype(np.float64) for name in ("centre", "spread"))
+        if centre.ndim != 1 or centre.shape != spread.shape or arrays["classes"].ndim != 1:
+            raise ValueError("its scaling or its classes have the wrong shape")
+        if not np.isfinite(centre).all() or not (spread > 0).all():
+            raise ValueError("its scaling is out of range")
+        loaded.scaling_, loaded.classes_ = Scaling(centre, spread), arrays["classes"]
+        loaded.n_features_in_ = len(centre)
+        if facts["features"]:
+            names = [str(name) for name in facts["features"]]
+            loaded.feature_names_in_ = np.array(names, object).reshape(centre.shape)
+        loaded._recover(facts, arrays)
+    return loaded
+
+
+def _plain(value: object) -> object:
+    """A parameter as JSON has it. Objects, such as a random generator, become None."""
+    array = np.asarray(value)
+    return None if array.dtype == object else array.tolist()

@@ -1,0 +1,89 @@
+"""The perceptron as a classifier."""
+
+import numpy as np
+from numpy.random import RandomState
+from sklearn.utils.validation import check_is_fitted
+
+from thresyn.estimators.base import Arrays, Facts
+from thresyn.estimators.layered import MAX_PASSES, LayeredClassifier
+from thresyn.estimators.scaling import Floats
+from thresyn.estimators.training import Trainer, rounds
+from thresyn.model import progress
+from thresyn.model.errors import require_int
+from thresyn.model.layers.formats import Formats
+from thresyn.model.layers.interface import Network
+
+PRESENTATIONS = 10_000
+"""Longer training fits the noise: ten times as many cost the breast cancer data a point."""
+
+
+class PerceptronClassifier(LayeredClassifier):
+    """One step neuron for each class, taught by w <- w + (D - A) x.
+
+    Training stops at a clean pass, and then `converged_` is true. Otherwise it stops at the limit,
+    and keeps the weights from the round that classified the most samples: the pocket algorithm.
+
+    Parameters
+    ----------
+    max_passes : the limit. None allows about 10,000 presentations, in 10 to 1,000 passes.
+    formats : the number formats. None takes the device's.
+    random_state : decides the order of the samples.
+    on : "model", "sim", "auto" or a serial port.
+    board, preset : use exactly that build.
+    """
+
+    method = "perceptron"
+
+    def __init__(
+        self,
+        *,
+        max_passes: int | None = None,
+        formats: Formats | None = None,
+        random_state: int | RandomState | None = 0,
+        on: str = "model",
+        board: str | None = None,
+        preset: str | None = None,
+    ) -> None:
+        self.max_passes, self.formats, self.random_state = max_passes, formats, random_state
+        self.on, self.board, self.preset = on, board, preset
+
+    @property
+    def coef_(self) -> Floats:
+        """The weights in the features' own units, one row for each output."""
+        check_is_fitted(self)
+        return self.formats_.weight.decode(self.network_.layers[0][:, 1:]) / self.scaling_.spread
+
+    @property
+    def intercept_(self) -> Floats:
+        shift = self.coef_ @ self.scaling_.centre
+        return self.formats_.weight.decode(self.network_.layers[0][:, 0]) - shift
+
+    def _architecture(self) -> tuple[list[int], str]:
+        if self.max_passes is not None:
+            require_int("max_passes", self.max_passes, 1, MAX_PASSES)
+        return [], "multiply"
+
+    def _first_weights(self, sizes: list[int], random: RandomState) -> Network:
+        return Network.blank(*sizes)
+
+    def _train(self, trainer: Trainer, update: progress.Update) -> Network:
+        limit = self.max_passes or int(np.clip(PRESENTATIONS // len(trainer.inputs), 10, 1000))
+        rate, best = self.formats_.finest_rate, -1.0
+        for passes in rounds(limit):
+            training = trainer.train("perceptron", rate, passes, until_clean=True)
+            self.converged_ = training.mistakes == 0
+            accuracy = trainer.accuracy(trainer.train("perceptron", 0, 1))
+            self._note(training, accuracy, update)
+            if accuracy >= best:
+                best, pocket = accuracy, trainer.device.snapshot()
+            if self.converged_:
+                break
+        return pocket
+
+    def _learned(self) -> tuple[Facts, Arrays]:
+        facts, arrays = super()._learned()
+        return facts | {"converged": self.converged_}, arrays
+
+    def _recover(self, facts: Facts, arrays: Arrays) -> None:
+        super()._recover(facts, arrays)
+        self.converged_ = bool(facts["converged"])

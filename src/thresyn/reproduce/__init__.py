@@ -1,0 +1,1 @@
+"""The results of the three sources, reproduced."""

@@ -1,0 +1,70 @@
+import numpy as np
+import pytest
+from sklearn.datasets import load_iris
+
+from thresyn import (
+    BackpropClassifier,
+    Format,
+    Formats,
+    InputError,
+    PerceptronClassifier,
+    load_classifier,
+)
+
+IRIS = load_iris(as_frame=True)
+X, Y = IRIS.data, IRIS.target.map(dict(enumerate(["=1+1", "<b>", "größe"])))
+
+
+@pytest.fixture
+def saved(tmp_path):
+    PerceptronClassifier(max_passes=3).fit(X, Y).save(path := tmp_path / "net.npz")
+    return path
+
+
+@pytest.mark.parametrize(
+    "classifier",
+    [
+        PerceptronClassifier(max_passes=3),
+        BackpropClassifier((5, 4), passes=3, synapse="threshold"),
+        BackpropClassifier(passes=3, formats=Formats(value=Format(12, 9))),
+    ],
+)
+def test_a_loaded_classifier_is_the_one_that_was_saved(classifier, tmp_path):
+    classifier.fit(X, Y).save(tmp_path / "net.npz")
+    loaded = load_classifier(tmp_path / "net.npz")
+    assert type(loaded) is type(classifier)
+    assert loaded.get_params() == classifier.get_params()
+    assert vars(loaded).keys() == vars(classifier).keys()
+    assert loaded.learning_curve_ == classifier.learning_curve_
+    assert np.array_equal(loaded.decision_function(X), classifier.decision_function(X))
+    assert loaded.predict(X).tolist() == classifier.predict(X).tolist()
+
+
+def test_a_file_from_the_model_predicts_the_same_in_rtl(saved):
+    model, rtl = (PerceptronClassifier.load(saved, on=on) for on in ("model", "sim"))
+    assert np.array_equal(rtl.decision_function(X), model.decision_function(X))
+
+
+def test_the_other_classifiers_file_is_refused(saved):
+    with pytest.raises(InputError, match="holds a PerceptronClassifier, not a BackpropClassifier"):
+        BackpropClassifier.load(saved)
+
+
+@pytest.mark.parametrize(
+    ("name", "damage"),
+    [
+        ("weights", lambda weights: weights[1:]),
+        ("weights", lambda weights: weights + 2**20),
+        ("weights", lambda weights: weights / 3),
+        ("sizes", lambda sizes: sizes[::-1]),
+        ("classes", lambda classes: classes[:1]),
+        ("spread", lambda spread: spread * np.nan),
+        ("centre", lambda centre: centre[1:]),
+    ],
+)
+def test_a_damaged_file_is_refused(saved, name, damage):
+    with np.load(saved) as archive:
+        arrays = dict(archive)
+    np.savez(saved, **arrays | {name: damage(arrays[name])})
+    with pytest.raises(InputError, match="is damaged"):
+        load_classifier(saved)
