@@ -1,0 +1,113 @@
+"""The worked example in Marsalli's "McCulloch-Pitts Neurons", and any other truth table."""
+
+from contextlib import closing
+from dataclasses import dataclass
+
+import numpy as np
+
+from thresyn.devices.opening import open_device
+from thresyn.estimators.backprop import BackpropClassifier
+from thresyn.estimators.layered import config_for
+from thresyn.model import progress
+from thresyn.model.errors import require_int
+from thresyn.model.layers.interface import LayersDevice, Network
+from thresyn.reproduce.tables import TruthTable
+
+Weights = tuple[int, ...]
+
+EXAMPLE = TruthTable.parse("11=1, 10=1, 01=0, 00=0")
+XOR = TruthTable.parse("xor")
+PRINTED_ANSWER = (-1, 1, -1)
+"""What the text gives as the example's final weights."""
+MAX_PASSES = 1000
+
+
+@dataclass(frozen=True)
+class Step:
+    pass_number: int
+    inputs: tuple[int, ...]
+    desired: int
+    total: int
+    """w . x, before the step."""
+    actual: int
+    weights: Weights
+    """After the step, the bias first."""
+
+
+@dataclass(frozen=True)
+class Lesson:
+    table: TruthTable
+    steps: list[Step]
+    ending: str
+    """"clean": a pass had no mistake. "cycle": a pass ended on weights that an earlier one began
+    with, so none ever will be clean. "limit": neither, within the passes allowed."""
+
+    @property
+    def weights(self) -> Weights:
+        return self.steps[-1].weights
+
+    @property
+    def passes(self) -> int:
+        return self.steps[-1].pass_number
+
+
+def teach(
+    table: TruthTable,
+    *,
+    passes: int = MAX_PASSES,
+    on: str = "sim",
+    board: str | None = None,
+    preset: str | None = None,
+) -> Lesson:
+    """Present one row at a time from zero weights, and read the device after each."""
+    require_int("passes", passes, 1, MAX_PASSES)
+    sizes = [table.width, 1]
+    with (
+        closing(open_device(on, config_for(sizes), board=board, preset=preset)) as device,
+        progress.step("Teaching the perceptron") as update,
+    ):
+        device.config.require_room(sizes, "multiply")
+        device.restore(Network.blank(*sizes))
+        steps: list[Step] = []
+        starts = {(0,) * (1 + table.width)}
+        for number in range(1, passes + 1):
+            update(f"pass {number}")
+            rows = zip(table.inputs, table.outputs, strict=True)
+            steps += (latest := [_present(device, number, *row) for row in rows])
+            if all(step.actual == step.desired for step in latest):
+                return Lesson(table, steps, "clean")
+            if steps[-1].weights in starts:
+                return Lesson(table, steps, "cycle")
+            starts.add(steps[-1].weights)
+    return Lesson(table, steps, "limit")
+
+
+def _present(device: LayersDevice, number: int, inputs: tuple[int, ...], desired: int) -> Step:
+    # At the finest rate, which leaves the most room, an input of 1 moves a weight by `one` codes.
+    formats = device.config.formats
+    one, sample = formats.value.one, formats.value.encode([inputs])
+    total = device.predict(sample).sums.item() // one
+    device.write_samples(sample, np.array([[desired]], bool))
+    mistake = device.train("perceptron", formats.finest_rate, 1).mistakes
+    weights = tuple((device.snapshot().weights // one).tolist())
+    return Step(number, inputs, desired, total, desired ^ mistake, weights)
+
+
+def rows_missed(table: TruthTable, weights: Weights) -> list[tuple[int, ...]]:
+    """The inputs for which a neuron with `weights` gives the wrong output."""
+    rows = zip(table.inputs, table.outputs, strict=True)
+    return [inputs for inputs, desired in rows if (np.dot(weights, (1, *inputs)) >= 0) != desired]
+
+
+def teach_by_backprop(
+    table: TruthTable,
+    *,
+    seed: int = 0,
+    on: str = "sim",
+    board: str | None = None,
+    preset: str | None = None,
+) -> BackpropClassifier:
+    """A network with one hidden layer, trained on `table`."""
+    hidden = min(4 * table.width, 32)
+    network = BackpropClassifier(hidden, random_state=seed, on=on, board=board, preset=preset)
+    return network.fit(table.inputs, table.outputs)
