@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from amaranth.hdl import Module, Signal, Value
+from amaranth.hdl import Array, Cat, Const, Module, Mux, Signal, Value
 
 
 def register(m: Module, value: Any, name: str, *, keep: bool = False) -> Any:
@@ -20,6 +20,26 @@ def delayed(m: Module, value: Any, cycles: int, name: str) -> list[Any]:
     return taps
 
 
-def thermometer(count: Value, width: int) -> Value:
-    """`width` bits, of which the lowest `count` are set. A shift maps to less than comparisons."""
-    return ~(Value.cast(2**width - 1) << count)[:width]
+LOOKUP_LATENCY = 2
+
+
+def lookup(m: Module, bits: Value, index: Value, name: str) -> Value:
+    """`bits[index]`, in two stages, because hundreds of bits lie far apart on a chip."""
+    near = Cat(bits[k : k + 16].bit_select(index[:4], 1) for k in range(0, len(bits), 16))
+    far = register(m, near, f"{name}_near").bit_select(register(m, index[4:], f"{name}_far"), 1)
+    return register(m, far, name)
+
+
+def thermometer(m: Module, count: Value, width: int) -> Value:
+    """`width` bits, of which the lowest `count` are set, two cycles later."""
+
+    def exceeds(value: Value, bounds: int) -> Value:
+        # A table, because synthesis would make a carry chain of each comparison.
+        table = Array(Const(2 ** min(each, bounds) - 1, bounds) for each in range(2 ** len(value)))
+        return register(m, table[value], "exceeds")
+
+    blocks = -(-width // 16)
+    low, high = exceeds(count[:4], 16), exceeds(count[4:], blocks)
+    reached = Cat(1, high)
+    bits = Cat(Mux(high[k], 2**16 - 1, Mux(reached[k], low, 0)) for k in range(blocks))
+    return register(m, bits[:width], "thermometer")

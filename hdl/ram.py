@@ -15,7 +15,7 @@ class Ram(wiring.Component):
     """`read_data` follows `read_address` by one cycle.
 
     It is undefined after a cycle that wrote the same address, or, with `single_port`, any address.
-    `block` takes a block RAM even for a few words.
+    `block` takes a block RAM even for a few words. `label` becomes an attribute of the memory.
     """
 
     def __init__(
@@ -25,10 +25,12 @@ class Ram(wiring.Component):
         depth: int,
         single_port: bool = False,
         block: bool = False,
+        label: str = "",
         init: Sequence[int] = (),
     ) -> None:
         self.width, self.depth, self.single_port, self.init = width, depth, single_port, init
         self.attrs = {"no_rw_check": 1, **({"ram_style": "block"} if block else {})}
+        self.attrs |= {"label": label} if label else {}
         super().__init__(
             {
                 "read_address": In(range(depth)),

@@ -3,8 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import reduce
+from operator import or_
 
-from amaranth.hdl import Cat, Module, Signal
+from amaranth.hdl import Cat, Module, Signal, Value
 
 
 class Steps:
@@ -39,3 +41,21 @@ class Steps:
         for name, active in self._active.items():
             entered, left = Cat(self._entries[name]).any(), Cat(self._exits[name]).any()
             self._m.d.sync += active.eq(entered | active & ~left)
+
+
+class Merge:
+    """The word that the active state offers. Plain assignments would make a chain of multiplexers,
+    since synthesis cannot know that the states exclude each other. Call `finish` after the last.
+    """
+
+    def __init__(self, m: Module, width: int) -> None:
+        self._m = m
+        self._offers: list[Signal] = []
+        self.word, self.offered = Signal(width), Signal()
+
+    def offer(self, word: Value) -> None:
+        self._offers.append(Signal.like(self.word, name="offer"))
+        self._m.d.comb += [self._offers[-1].eq(word), self.offered.eq(1)]
+
+    def finish(self) -> None:
+        self._m.d.comb += self.word.eq(reduce(or_, self._offers))

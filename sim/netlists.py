@@ -15,12 +15,14 @@ from thresyn.sim.cache import cached, digest, source_digest
 NETLIST = "design.il"
 
 
-def netlist(parameters: object, design: Callable[[], Elaboratable]) -> tuple[Path, str]:
+def netlist(
+    parameters: object, design: Callable[[], Elaboratable], platform: object = None
+) -> tuple[Path, str]:
     """The RTLIL file of `design()` and its hash. `parameters` are all that it depends on."""
 
     def elaborate(folder: Path) -> None:
         with progress.step("Elaborating the design"):
-            text = rtlil.convert(design(), emit_src=False).encode()
+            text = rtlil.convert(design(), platform=platform, emit_src=False).encode()
         (folder / NETLIST).write_bytes(text)
         (folder / "hash").write_text(hashlib.sha256(text).hexdigest())
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from amaranth.lib import data, enum
 
+from thresyn.hdl.pipeline import LOOKUP_LATENCY
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.commands import WORD_BITS
 
@@ -70,7 +71,8 @@ class Stages:
 
     @property
     def address(self) -> int:
-        return 1
+        """Late enough for the input's state and mark to be looked up by the time they are used."""
+        return LOOKUP_LATENCY
 
     @property
     def stored(self) -> int:

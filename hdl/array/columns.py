@@ -46,18 +46,13 @@ class ColumnPort(wiring.Component):
         m = Module()
         config = self.config
         lane, fold = Signal(range(config.lanes)), Signal(range(config.folds))
-        neuron, beyond, word_full = (
-            Signal(range(max(self.cells, config.neurons))),
-            Signal(),
-            Signal(),
-        )
-        place = neuron[: (self.cells - 1).bit_length()]
-        at_last = neuron == self.last_neuron
+        upcoming = Signal(range(config.neurons + 1))
+        at_last, beyond, word_full, place = Signal(), Signal(), Signal(), Signal(range(self.cells))
         word_ends = ~beyond & (place.all() | at_last)
 
         steps = Steps(m, "WAIT")
         with steps.state("WAIT"):
-            m.d.sync += [neuron.eq(0), beyond.eq(0), fold.eq(0)]
+            m.d.sync += [upcoming.eq(1), at_last.eq(0), beyond.eq(0), place.eq(0), fold.eq(0)]
             with m.If(self.read):
                 steps.goto("ROW")
             with m.If(self.write):
@@ -79,7 +74,9 @@ class ColumnPort(wiring.Component):
                 last_lane = lane == config.lanes - 1
                 m.d.sync += [
                     lane.eq(Mux(last_lane, 0, lane + 1)),
-                    neuron.eq(neuron + 1),
+                    upcoming.eq(upcoming + 1),
+                    place.eq(place + 1),
+                    at_last.eq(upcoming == self.last_neuron),
                     beyond.eq(beyond | at_last),
                 ]
                 with m.If(last_lane & self.read):

@@ -1,12 +1,13 @@
 """The array as an engine: takes each command, hands it to its control block, and replies."""
 
-from amaranth.hdl import Cat, Const, Module
+from amaranth.hdl import Cat, Module
 from amaranth.lib import wiring
 
 from thresyn.hdl.array import control_learning, control_recall, control_storage
 from thresyn.hdl.array.beats import Mode
 from thresyn.hdl.array.machine import Machine
 from thresyn.hdl.array.trials import TrialEngine
+from thresyn.hdl.pipeline import register
 from thresyn.hdl.streams import ENGINE, Trailer, view
 from thresyn.model.array import commands as c
 from thresyn.model.array.config import ArrayConfig
@@ -41,7 +42,7 @@ class ArrayCore(wiring.Component):
         self._decode(machine)
         for block in (control_storage, control_recall, control_learning):
             block.add_states(machine)
-        machine.steps.finish()
+        machine.finish()
         return m
 
     def _decode(self, machine: Machine) -> None:
@@ -58,21 +59,30 @@ class ArrayCore(wiring.Component):
             with m.If(command.valid):
                 steps.goto("DECODE")
 
+        # Recall is the one command whose every cycle counts, and it has nothing to check first.
         with steps.state("DECODE"):
-            checks = control_storage.in_range(machine)
-            unknown = ~Cat(running.values()).any()
-            bad = Cat(running[known] & ~acceptable for known, acceptable in checks.items()).any()
-            m.d.sync += machine.refused.eq(unknown | bad)
+            with m.If(machine.stale & Cat(running[known] for known in NEED_SUMS).any()):
+                steps.goto("REBUILD")
+            with m.Elif(running[c.RECALL]):
+                steps.goto("RECALL")
+            with m.Else():
+                steps.goto("DISPATCH")
+        with steps.state("REBUILD"), m.If(machine.sweep(Mode.SUM)):
+            steps.goto("DECODE")
+
+        unknown = register(m, ~Cat(running.values()).any(), "unknown")
+        bad = Cat(
+            running[known] & ~register(m, acceptable, "acceptable")
+            for known, acceptable in control_storage.in_range(machine).items()
+        )
+        with steps.state("DISPATCH"):
+            m.d.sync += machine.refused.eq(unknown | bad.any())
             with m.If(unknown):
                 steps.goto("REPLY")
             for known, flag in running.items():
-                rebuild = machine.stale if known in NEED_SUMS else Const(0)
-                with m.If(flag & rebuild):
-                    steps.goto("REBUILD")
-                with m.If(flag & ~rebuild):
-                    steps.goto(known.name)
-        with steps.state("REBUILD"), m.If(machine.sweep(Mode.SUM)):
-            steps.goto("DECODE")
+                if known is not c.RECALL:
+                    with m.If(flag):
+                        steps.goto(known.name)
 
         with steps.state("REPLY"), m.If(machine.lanes.idle):
             with m.If(machine.send(trailer.word, last=True)):

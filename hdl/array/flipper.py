@@ -98,24 +98,35 @@ class Flipper(wiring.Component):
 
     def _pick(self, m: Module, flips: Value, word: Value, waiting: Value) -> Value:
         """Send each bank's flips, lowest first. Returns whether any remain."""
-        banks = self.config.columns
-        advance, remain = ~self.beat.valid | self.beat.ready, []
+        banks, folds = self.config.columns, self.config.folds
+        advance, remain, picked = ~self.beat.valid | self.beat.ready, [], []
         for bank in range(banks):
-            mine = Signal(WORD_BITS // banks, name=f"flips_{bank}")
-            mine_word = Signal.like(word, reset_less=True)
-            some, several, place = lowest_set(mine)
+            mine = Signal(WORD_BITS // banks, name=f"flips_{bank}", reset_less=True)
+            mine_word, some = Signal.like(word, reset_less=True), Signal(name=f"some_{bank}")
+            _, several, place = lowest_set(mine)
+            # A beat of several folds leaves time to load a word only once the last is empty, and
+            # one of four or more leaves time to register the search as well.
+            load = waiting[bank] & (advance & ~(some & several) if folds == 1 else ~some)
+            found = some
+            if folds >= 4:
+                several, place = register(m, several, "several"), register(m, place, "place")
+                found = Signal(name=f"found_{bank}")
+                m.d.sync += found.eq(some & ~(found & advance))
+
             out = self.beat.payload.banks[bank]
             with m.If(advance):
                 m.d.sync += [
-                    out.active.eq(some),
+                    out.active.eq(found),
                     out.column.eq(Cat(Const(bank, range(banks)), place, mine_word)),
-                    mine.eq(mine & (mine - 1)),
                 ]
-            # With several folds to a beat, there is time to load a word after the last is empty.
-            spent = advance & ~several if self.config.folds == 1 else ~some
-            with m.If(spent & waiting[bank]):
-                m.d.sync += [mine.eq(flips[bank::banks]), mine_word.eq(word), waiting[bank].eq(0)]
+            with m.If(load):
+                share = flips[bank::banks]
+                m.d.sync += [mine.eq(share), some.eq(share.any()), mine_word.eq(word)]
+                m.d.sync += waiting[bank].eq(0)
+            with m.Elif(advance & found):
+                m.d.sync += [mine.eq(mine & (mine - 1)), some.eq(several)]
             remain.append(some)
+            picked.append(found)
         with m.If(advance):
-            m.d.sync += self.beat.valid.eq(Cat(remain).any())
+            m.d.sync += self.beat.valid.eq(Cat(picked).any())
         return Cat(remain).any()

@@ -16,6 +16,10 @@ from thresyn.model.array.interface import Codes
 SUM_CONTROL = data.StructLayout({"advance": 1, "restart": 1})
 
 
+def threshold_label(first_lane: int, bank: int) -> str:
+    return f"thresholds of bank {bank} from lane {first_lane}"
+
+
 def bank_control(config: ArrayConfig) -> data.StructLayout:
     address = range(config.bank_depth)
     return data.StructLayout(
@@ -86,6 +90,7 @@ class LaneGroup(wiring.Component):
             width=len(self.lanes) * bits,
             depth=config.bank_depth,
             single_port=config.single_port,
+            label=threshold_label(self.lanes.start, bank),
             init=self._rows(bank),
         )
         stored = delayed(m, ram.read_data, config.read_latency - 1, "stored")[-1]

@@ -73,7 +73,7 @@ class Judge(wiring.Component):
 
         # The states must not change until the lanes have read them for the last row.
         waiting = Signal()
-        safe = delayed(m, waiting, max(0, self.config.read_latency - 2), "safe")[-1]
+        safe = delayed(m, waiting, self.config.read_latency - 1, "safe")[-1]
         with steps.state("WAIT"):
             m.d.comb += [waiting.eq(1), self.done.eq(safe & (judged | self.judged))]
             with m.If(self.done):

@@ -11,15 +11,15 @@ from thresyn.hdl.array.group import SUM_CONTROL, LaneGroup, bank_control
 from thresyn.hdl.array.lane import carry_level
 from thresyn.hdl.array.marks import LEAD, Marks
 from thresyn.hdl.array.rows import RowIssuer
-from thresyn.hdl.pipeline import delayed, register
+from thresyn.hdl.pipeline import LOOKUP_LATENCY, delayed, lookup, register
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.array.interface import Codes
 
 WRITING = (Mode.BLANK, Mode.HEBB, Mode.PERCEPTRON, Mode.LOWER, Mode.RAISE, Mode.WRITE)
 
-LOOK_LATENCY = 2
+LOOK_LATENCY = 1 + LOOKUP_LATENCY
 
-SHIFT_LATENCY = 1
+SHIFT_LATENCY = 2
 """Cycles from `shift` to the cycle in which `shift_in` is taken and `shift_out` is still there."""
 
 
@@ -131,17 +131,20 @@ class Lanes(wiring.Component):
         stored, learned, synapses = rows[at.stored - 1], rows[at.learned - 1], control.synapses
         place = rows[0].banks[index].column[(config.columns - 1).bit_length() :]
         state, marked = (
-            delayed(m, bits[index :: config.columns].bit_select(place, 1), at.learned - 1, name)
+            lookup(m, bits[index :: config.columns], place, name)
             for bits, name in ((self.states, "input_state"), (self.marks, "input_marked"))
         )
+        states = delayed(m, state, at.learned - 1 - LOOKUP_LATENCY, "input_state")
+        marks = delayed(m, marked, at.stored - 1 - LOOKUP_LATENCY, "input_marked")
+        shift = register(m, self.shift, "shift")
         active = stored.banks[index].active
-        negate = Mux(learned.banks[index].active, ~state[-1], learned.undo)
+        negate = Mux(learned.banks[index].active, ~states[-1], learned.undo)
         m.d.comb += [
-            self.seen_marked[index].eq(marked[LOOK_LATENCY - 1]),
+            self.seen_marked[index].eq(marked),
             control.read_address.eq(rows[at.address - 1].banks[index].address),
-            synapses.take.eq(self.shift | stored.valid & ~self._in(m, Mode.WRITE)),
-            synapses.shift.eq(self.shift),
-            synapses.blank.eq((~active | self._in(m, Mode.BLANK)) & ~self.shift),
+            synapses.take.eq(shift | stored.valid & ~self._in(m, Mode.WRITE)),
+            synapses.shift.eq(shift),
+            synapses.blank.eq((~active | self._in(m, Mode.BLANK)) & ~shift),
             control.write.eq(learned.banks[index].active & self._in(m, *WRITING)),
             control.write_address.eq(learned.banks[index].address),
             synapses.negate.eq(negate),
@@ -152,7 +155,7 @@ class Lanes(wiring.Component):
                 delayed(m, negate, 1 + carry_level(index, config.columns), "carry")[-1]
             ),
         ]
-        self._change(m, synapses, active, state[at.stored - 1], marked[at.stored - 1], relaxing)
+        self._change(m, synapses, active, states[len(marks) - 1], marks[-1], relaxing)
         if index == 0:
             self._bias(m, synapses, stored.bias)
         return control

@@ -16,7 +16,7 @@ from thresyn.hdl.array.lanes import Lanes
 from thresyn.hdl.array.sweeper import Sweeper
 from thresyn.hdl.pipeline import register
 from thresyn.hdl.ram import Ram
-from thresyn.hdl.steps import Steps
+from thresyn.hdl.steps import Merge, Steps
 from thresyn.hdl.streams import view
 from thresyn.model.array.commands import (
     COMMANDS,
@@ -68,13 +68,15 @@ class Machine:
         # Every command that counts steps has its limit in the same bits of the header.
         self.spent = register(m, self.taken == self.arguments(RECALL).limit, "spent")
         self._step = Signal()
-        with m.If(self._step):
+        with m.If(register(m, self._step, "step")):
             m.d.sync += self.taken.eq(self.taken + 1)
         self.slot = Signal(range(config.patterns + 1), reset_less=True)
         self.margin = Signal(range(config.max_margin + 1), reset_less=True)
         """Or the Hebbian step: no rule has both."""
         self.sweep_mode = Signal(Mode)
         self.from_slot, self.visiting = Signal(), Signal()
+
+        self._outgoing, self._free = Merge(m, WORD_BITS + 1), ~result.valid | result.ready
 
         self.lanes = Lanes(config, None if contents is None else contents.weights)
         self.flipper, self.sweeper, self.judger = Flipper(config), Sweeper(config), Judge(config)
@@ -92,7 +94,7 @@ class Machine:
         return view(command.header, self.header)
 
     def count_step(self) -> None:
-        """`spent` follows two cycles later."""
+        """`spent` follows three cycles later."""
         self.m.d.comb += self._step.eq(1)
 
     def run(self, request: Value, done: Value) -> Value:
@@ -117,11 +119,12 @@ class Machine:
 
     def send(self, word: Value, *, last: bool = False) -> Value:
         """Put `word` in the result register. Returns when it has gone in."""
-        free = ~self.result.valid | self.result.ready
-        with self.m.If(free):
-            payload = self.result.payload
-            self.m.d.sync += [self.result.valid.eq(1), payload.data.eq(word), payload.last.eq(last)]
-        return free
+        self._outgoing.offer(Cat(word, last))
+        return self._free
+
+    def finish(self) -> None:
+        self.steps.finish()
+        self._outgoing.finish()
 
     def _slots(self, contents: Contents | None) -> list[int]:
         if contents is None:
@@ -153,8 +156,10 @@ class Machine:
             port.words.payload.eq(self.command.payload),
             port.sent.eq(self.result.valid & self.result.ready),
         ]
-        with self.m.If(self.result.ready):
-            self.m.d.sync += self.result.valid.eq(0)
+        with self.m.If(self._free):
+            self.m.d.sync += self.result.valid.eq(self._outgoing.offered)
+        with self.m.If(self._free & self._outgoing.offered):
+            self.m.d.sync += self.result.payload.eq(self._outgoing.word)
         self.m.d.sync += self.last.eq(self.size - 1)
 
     def _connect_beats(self) -> None:

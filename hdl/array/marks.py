@@ -7,7 +7,7 @@ from amaranth.lib.wiring import In, Out
 from thresyn.hdl.pipeline import delayed, register, thermometer
 from thresyn.model.array.config import ArrayConfig
 
-LEAD = 2
+LEAD = 3
 """Cycles by which `judge` and `fold` come before `negative`."""
 GATHER = 16
 """Marks that meet in one register on their way to `any_marked`."""
@@ -38,7 +38,7 @@ class Marks(wiring.Component):
         # Judging rows follow each other without a gap, so this counts down in step with them.
         left = Signal.like(self.size, reset_less=True)
         m.d.sync += left.eq(Mux(self.fold == 0, self.size, Mux(left < lanes, 0, left - lanes)))
-        in_use = register(m, thermometer(left, lanes), "in_use")
+        in_use = thermometer(m, left, lanes)
 
         marks = [Signal(lanes, name=f"marks_{fold}", reset_less=True) for fold in range(folds)]
         for fold, ours in enumerate(marks):

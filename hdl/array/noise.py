@@ -5,7 +5,7 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from thresyn.hdl.array.flipper import BIT_IN_WORD
-from thresyn.hdl.pipeline import register
+from thresyn.hdl.pipeline import lookup, register
 from thresyn.hdl.steps import Steps
 from thresyn.model.array.commands import TRIAL_STRIDE, XORSHIFT
 from thresyn.model.array.config import ArrayConfig
@@ -13,7 +13,7 @@ from thresyn.model.commands import WORD_BITS
 
 
 class Noise(wiring.Component):
-    """After `draw`, sets exactly `flips` bits of a mask, and is `ready`. Two cycles a draw.
+    """After `draw`, sets exactly `flips` bits of a mask, and is `ready`. Three cycles a draw.
 
     `reseed` takes `seed`. Each `draw` steps it by the stride and starts a generator from it.
     """
@@ -45,9 +45,8 @@ class Noise(wiring.Component):
         following ^= (following << XORSHIFT[2])[:WORD_BITS]
         span = register(m, Cat(last[bit:].any() for bit in range(len(last))), "span")
         neuron = Signal.like(last, reset_less=True)
-        # One register for each half of the test, since the mask is spread across the chip.
-        taken = register(m, Cat(mask).bit_select(neuron, 1), "taken")
-        free = register(m, neuron <= last, "in_range") & ~taken
+        taken = lookup(m, Cat(mask), neuron, "taken")
+        inside = register(m, neuron <= last, "inside")
 
         steps = Steps(m, "READY")
         with steps.state("READY"):
@@ -68,18 +67,25 @@ class Noise(wiring.Component):
             with m.If(wanted == 0):
                 steps.goto("READY")
             with m.Else():
-                steps.goto("TAKE")
+                steps.goto("LOOKING")
+        with steps.state("LOOKING"):
+            steps.goto("TAKE")
         with steps.state("TAKE"):
-            m.d.comb += take.eq(free)
-            m.d.sync += [x.eq(following), neuron.eq(following & span), wanted.eq(wanted - free)]
+            m.d.comb += take.eq(inside)
+            m.d.sync += [
+                x.eq(following),
+                neuron.eq(following & span),
+                wanted.eq(wanted - (inside & ~taken)),
+            ]
             steps.goto("LOOK")
         steps.finish()
 
         bit = register(m, 1 << neuron[:BIT_IN_WORD], "bit")
         for word, ours in zip(words, mask, strict=True):
+            here = register(m, neuron[BIT_IN_WORD:] == word, "here")
             with m.If(clear):
                 m.d.sync += ours.eq(0)
-            with m.Elif(take & (neuron[BIT_IN_WORD:] == word)):
+            with m.Elif(take & here):
                 m.d.sync += ours.eq(ours | bit)
         m.d.comb += self.mask_word.eq(Array(mask)[self.word])
         return m

@@ -1,6 +1,6 @@
 """Turns each beat into its rows."""
 
-from amaranth.hdl import Module, Mux, Signal, signed
+from amaranth.hdl import Const, Module, Mux, Signal, signed
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -47,7 +47,11 @@ class RowIssuer(wiring.Component):
         m = Module()
         config, beat = self.config, self.beat.payload
         row, fold = Signal.like(self.row, reset_less=True), Signal(range(config.folds))
-        issue, first, last = self.beat.valid & ~self.hold, fold == 0, fold == config.folds - 1
+        issue, first, last = self.beat.valid & ~self.hold, Const(1), Const(1)
+        if config.folds > 1:
+            first, last = Signal(init=1), Signal()
+            with m.If(issue):
+                m.d.sync += [first.eq(last), last.eq(fold == config.folds - 2)]
         m.d.comb += [self.beat.ready.eq(~self.hold & last), self.row.eq(row)]
         m.d.sync += [
             row.valid.eq(issue),

@@ -9,7 +9,7 @@ from thresyn.hdl.array.flipper import BIT_IN_WORD
 from thresyn.hdl.array.noise import Noise
 from thresyn.hdl.pipeline import register
 from thresyn.hdl.steps import Steps
-from thresyn.hdl.streams import ENGINE, Trailer, pack, view
+from thresyn.hdl.streams import ENGINE, RESULT_WORD, Trailer, pack, view
 from thresyn.model.array.commands import READ_PATTERN, RECALL, TRIALS
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.commands import TRAILER, WORD_BITS
@@ -34,95 +34,93 @@ class TrialEngine(wiring.Component):
         self._recalled = Signal.like(self._left)
         self._unsettled = Signal.like(self._left)
         self._refused = Signal()
+        # One register holds each word that the engine sends, whichever way it goes.
+        self._out = Signal(RESULT_WORD, reset_less=True)
+        self._to_array, self._to_host = Signal(), Signal()
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
         m.submodules.noise = noise = Noise(self.config)
-        steps = Steps(m, "HEADER")
+        command, result, array = self.command, self.result, self.array
+        engaged, listening = Signal(), Signal()
+        with m.If(engaged):
+            m.d.comb += [
+                command.ready.eq(listening),
+                array.command.valid.eq(self._to_array),
+                array.command.payload.eq(self._out.data),
+                array.result.ready.eq(1),
+                result.valid.eq(self._to_host),
+                result.payload.eq(self._out),
+            ]
+        with m.Else():
+            wiring.connect(m, wiring.flipped(command), wiring.flipped(array.command))
+            wiring.connect(m, wiring.flipped(array.result), wiring.flipped(result))
+        m.d.sync += [
+            self._to_array.eq(self._to_array & ~array.command.ready),
+            self._to_host.eq(self._to_host & ~result.ready),
+        ]
         m.d.comb += [
-            noise.seed.eq(self.command.payload),
+            noise.seed.eq(command.payload),
             noise.flips.eq(view(TRIALS.parameters[0], self._choice).flips),
             noise.last_neuron.eq(self.last_neuron),
         ]
-        self._serve(m, steps, noise)
+        steps = Steps(m, "HEADER")
+        self._take_command(m, steps, noise, engaged, listening)
         self._run(m, steps, noise)
+        self._reply(m, steps, engaged)
         steps.finish()
         return m
 
-    def _serve(self, m: Module, steps: Steps, noise: Noise) -> None:
-        """The states that face the host."""
-        command, result, array = self.command, self.result, self.array
-        m.submodules.trailer = trailer = Trailer()
-        m.d.comb += trailer.refused.eq(self._refused)
-
-        def pass_command() -> None:
-            wiring.connect(m, wiring.flipped(command), wiring.flipped(array.command))
-
+    def _take_command(
+        self, m: Module, steps: Steps, noise: Noise, engaged: Value, listening: Value
+    ) -> None:
+        command, result = self.command, self.result
         with steps.state("HEADER"):
-            pass_command()
-            m.d.comb += trailer.start.eq(1)
             m.d.sync += self._header.eq(command.payload)
-            with m.If(command.valid & command.ready):
-                with m.If(view(TRIALS.header, command.payload).opcode == TRIALS.opcode):
-                    steps.goto("REFUSAL")
-                with m.Else():
-                    steps.goto("THROUGH")
-        with steps.state("THROUGH"):
-            pass_command()
-            wiring.connect(m, wiring.flipped(array.result), wiring.flipped(result))
-            with m.If(result.valid & result.ready & result.payload.last):
+            with m.If(command.valid & self.array.command.ready):
+                steps.goto("WHOSE?")
+        # The array takes at least this long over a header, so nothing passes meanwhile.
+        with steps.state("WHOSE?"):
+            with m.If(view(TRIALS.header, self._header).opcode == TRIALS.opcode):
+                m.d.sync += [engaged.eq(1), self._recalled.eq(0), self._unsettled.eq(0)]
+                steps.goto("REFUSAL")
+            with m.Else():
+                steps.goto("THROUGH")
+        with steps.state("THROUGH"), m.If(self.array.result.valid & self.array.result.payload.last):
+            with m.If(result.ready):
                 steps.goto("HEADER")
 
-        with steps.state("REFUSAL"), m.If(self._receive(m)):
-            m.d.sync += [self._recalled.eq(0), self._unsettled.eq(0)]
+        with steps.state("REFUSAL"), m.If(self.array.result.valid):
+            m.d.sync += listening.eq(1)
             steps.goto("CHOICE")
-        for name, store, then in (
-            ("CHOICE", self._choice, "COUNT"),
-            ("COUNT", self._left, "SEED"),
-        ):
+        for name, store, then in (("CHOICE", self._choice, "COUNT"), ("COUNT", self._left, "SEED")):
             with steps.state(name):
-                m.d.comb += command.ready.eq(1)
                 m.d.sync += store.eq(command.payload)
                 with m.If(command.valid):
                     steps.goto(then)
         with steps.state("SEED"):
-            m.d.comb += [command.ready.eq(1), noise.reseed.eq(1)]
+            m.d.comb += noise.reseed.eq(1)
             with m.If(command.valid):
+                m.d.sync += listening.eq(0)
                 steps.goto("ASK")
 
-        # The count of cycles must hold still while the trailer waits to be taken.
-        closing = Signal(WORD_BITS, reset_less=True)
-        for name, word, then in (
-            ("RECALLED", self._recalled, "UNSETTLED"),
-            ("UNSETTLED", self._unsettled, "TRAILER"),
-            ("TRAILER", closing, "HEADER"),
-        ):
-            with steps.state(name):
-                m.d.comb += [result.valid.eq(1), result.payload.data.eq(word)]
-                if word is closing:
-                    m.d.comb += result.payload.last.eq(1)
-                else:
-                    m.d.sync += closing.eq(trailer.word)
-                with m.If(result.ready):
-                    steps.goto(then)
-
     def _run(self, m: Module, steps: Steps, noise: Noise) -> None:
-        """The states that face the array."""
         m.submodules.pattern = pattern = Memory(shape=32, depth=self.config.state_words, init=[])
         reader, writer = pattern.read_port(domain="comb"), pattern.write_port()
-        word, reply, differs = noise.word, self.array.result.payload, Signal()
+        received = register(m, self.array.result.valid, "received")
+        reply = register(m, self.array.result.payload, "reply")
+        word, differs, ending = noise.word, Signal(), view(TRAILER, reply.data)
         asked, choice = view(TRIALS.header, self._header), view(TRIALS.parameters[0], self._choice)
-        ending = view(TRAILER, reply.data)
-        too_many = register(m, choice.flips > self.last_neuron + 1, "too_many")
-        finished = register(m, (self._left == 0) | self._refused, "finished")
+        too_many = register(m, choice.flips > register(m, self.last_neuron + 1, "size"), "too_many")
+        none_left = register(m, self._left == 0, "none_left")
         probe = register(m, reader.data ^ noise.mask_word, "probe")
         m.d.comb += [reader.addr.eq(word), writer.addr.eq(word), writer.data.eq(reply.data)]
 
         read = pack(m, READ_PATTERN.header, opcode=READ_PATTERN.opcode, slot=choice.slot)
-        with steps.state("ASK"), m.If(self._send(m, read)):
+        with steps.state("ASK"), m.If(self._send(m, self._to_array, read)):
             m.d.sync += word.eq(0)
             steps.goto("PATTERN")
-        with steps.state("PATTERN"), m.If(self._receive(m)):
+        with steps.state("PATTERN"), m.If(received):
             with m.If(reply.last):
                 m.d.sync += self._refused.eq(ending.refused | too_many)
                 steps.goto("BEGIN")
@@ -136,40 +134,55 @@ class TrialEngine(wiring.Component):
         recall = pack(m, RECALL.header, opcode=RECALL.opcode, limit=asked.limit, order=asked.order)
         with steps.state("MORE?"), m.If(noise.ready):
             m.d.sync += [word.eq(0), differs.eq(0)]
-            with m.If(finished):
+            with m.If(none_left | self._refused):
                 steps.goto("RECALLED")
             with m.Else():
+                m.d.sync += self._left.eq(self._left - 1)
                 steps.goto("RECALL")
-        with steps.state("RECALL"), m.If(self._send(m, recall)):
-            m.d.sync += self._left.eq(self._left - 1)
+        with steps.state("RECALL"), m.If(self._send(m, self._to_array, recall)):
             steps.goto("PROBE")
-        with steps.state("FETCH"):
-            steps.goto("PROBE")
-        with steps.state("PROBE"), m.If(self._send(m, probe)):
+        # The register is full for a cycle after each word, which gives the next time to come.
+        with steps.state("PROBE"), m.If(self._send(m, self._to_array, probe)):
+            m.d.sync += word.eq(word + 1)
             with m.If(word == self.last_neuron[BIT_IN_WORD:]):
-                m.d.sync += word.eq(0)
                 steps.goto("DRAW")
-            with m.Else():
-                m.d.sync += word.eq(word + 1)
-                steps.goto("FETCH")
         with steps.state("DRAW"):
             m.d.comb += noise.draw.eq(1)
+            m.d.sync += word.eq(0)
             steps.goto("COMPARE")
-        with steps.state("COMPARE"), m.If(self._receive(m)):
-            with m.If(reply.last):
-                m.d.sync += [
-                    self._recalled.eq(self._recalled + (ending.flag & ~differs)),
-                    self._unsettled.eq(self._unsettled + ~ending.flag),
-                    self._refused.eq(ending.refused),
-                ]
-                steps.goto("MORE?")
-            with m.Else():
-                m.d.sync += [word.eq(word + 1), differs.eq(differs | (reply.data != reader.data))]
 
-    def _send(self, m: Module, word: Value) -> Value:
-        m.d.comb += [self.array.command.valid.eq(1), self.array.command.payload.eq(word)]
-        return self.array.command.ready
+        wrong = register(m, received & ~reply.last & (reply.data != reader.data), "wrong")
+        settled = register(m, ending.flag, "settled")
+        with steps.state("COMPARE"):
+            m.d.sync += [differs.eq(differs | wrong), word.eq(word + received)]
+            with m.If(received & reply.last):
+                m.d.sync += self._refused.eq(ending.refused)
+                steps.goto("TALLY")
+        with steps.state("TALLY"):
+            with m.If(~settled):
+                m.d.sync += self._unsettled.eq(self._unsettled + 1)
+            with m.Elif(~differs):
+                m.d.sync += self._recalled.eq(self._recalled + 1)
+            steps.goto("MORE?")
 
-    def _receive(self, m: Module) -> Value:
-        m.d.comb += self.array.result.ready.eq(1)
-        return self.array.result.valid
+    def _reply(self, m: Module, steps: Steps, engaged: Value) -> None:
+        m.submodules.trailer = trailer = Trailer(lead=2)
+        m.d.comb += [trailer.start.eq(~engaged), trailer.refused.eq(self._refused)]
+        for name, word, then in (
+            ("RECALLED", self._recalled, "UNSETTLED"),
+            ("UNSETTLED", self._unsettled, "TRAILER"),
+            ("TRAILER", trailer.word, "SENDING"),
+        ):
+            last = name == "TRAILER"
+            with steps.state(name), m.If(self._send(m, self._to_host, word, last=last)):
+                steps.goto(then)
+        with steps.state("SENDING"), m.If(self.result.ready):
+            m.d.sync += engaged.eq(0)
+            steps.goto("HEADER")
+
+    def _send(self, m: Module, valid: Value, word: Value, *, last: bool = False) -> Value:
+        """Put `word` in the outgoing register. Returns when it has gone in."""
+        free = ~self._to_array & ~self._to_host
+        with m.If(free):
+            m.d.sync += [valid.eq(1), self._out.data.eq(word), self._out.last.eq(last)]
+        return free

@@ -7,7 +7,7 @@ from amaranth.lib.wiring import In, Out
 from thresyn.hdl.link.receiver import FRAME_WORD
 from thresyn.hdl.link.sender import FRAME_BYTE
 from thresyn.hdl.pipeline import register
-from thresyn.hdl.steps import Steps
+from thresyn.hdl.steps import Merge, Steps
 from thresyn.hdl.streams import ENGINE, view
 from thresyn.model.commands import WORD_BITS
 from thresyn.model.link import HEADER, Kind
@@ -32,7 +32,7 @@ class Responder(wiring.Component):
                 "greeted": Out(1),
             }
         )
-        self._place = Signal(range(len(identity)))
+        self._place, self._sent = Signal(range(len(identity))), Signal()
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
@@ -42,6 +42,21 @@ class Responder(wiring.Component):
         ours = register(m, (header.kind == Kind.RUN) & (header.nonce == last.nonce), "ours")
         again = register(m, (header.sequence == last.sequence) & (last.kind == Kind.RUN), "again")
         running = Signal()
+
+        # A byte takes two cycles or more, so there is time to register the end of a run of them.
+        self._outgoing, self._last = Merge(m, 8), Merge(m, 1)
+        m.d.sync += self._sent.eq(0)
+        with m.If(self.reply.valid):
+            m.d.sync += self.reply.valid.eq(~self.reply.ready)
+        with m.Else():
+            m.d.sync += [
+                self.reply.valid.eq(self._outgoing.offered),
+                self.reply.payload.data.eq(self._outgoing.word),
+                self.reply.payload.end.eq(0),
+                self._sent.eq(self._last.word),
+            ]
+            with m.If(self._outgoing.offered):
+                m.d.sync += self._place.eq(Mux(self._last.word, 0, self._place + 1))
 
         steps = Steps(m, "IDLE")
         m.d.comb += self.busy.eq(1)
@@ -97,11 +112,11 @@ class Responder(wiring.Component):
             m.d.comb += request.ready.eq(1)
             with m.If(request.valid & request.payload.end):
                 steps.goto("END")
-        with steps.state("END"):
-            m.d.comb += [self.reply.valid.eq(1), self.reply.payload.end.eq(1)]
-            with m.If(self.reply.ready):
-                steps.goto("IDLE")
-        steps.finish()
+        with steps.state("END"), m.If(~self.reply.valid):
+            m.d.sync += [self.reply.valid.eq(1), self.reply.payload.end.eq(1)]
+            steps.goto("IDLE")
+        for part in (steps, self._outgoing, self._last):
+            part.finish()
         return m
 
     def _feed(self, m: Module, running: Value) -> Signal:
@@ -122,8 +137,6 @@ class Responder(wiring.Component):
         """Send the bytes of `bits`, lowest first. Returns when the last has gone."""
         count = len(bits) // 8
         place = self._place[: (count - 1).bit_length()]
-        m.d.comb += [self.reply.valid.eq(1), self.reply.payload.data.eq(bits.word_select(place, 8))]
-        last = place == count - 1
-        with m.If(self.reply.ready):
-            m.d.sync += self._place.eq(Mux(last, 0, self._place + 1))
-        return self.reply.ready & last
+        self._outgoing.offer(bits.word_select(place, 8))
+        self._last.offer(place == count - 1)
+        return self._sent

@@ -37,6 +37,7 @@ class FrameSender(wiring.Component):
             Signal.like(ring.head),
         )
         code, closing, crc_place = Signal(8), Signal(), Signal(range(5))
+        block_full, zero = Signal(), register(m, byte == 0, "zero")
         room = register(m, (tail + 1)[: len(tail)] != ring.head, "room")
         m.d.comb += [crc.byte.eq(byte), ring.address.eq(tail), ring.data.eq(byte)]
 
@@ -46,10 +47,10 @@ class FrameSender(wiring.Component):
             m.d.sync += [closing.eq(0), crc_place.eq(0), ring.committed.eq(tail)]
             steps.goto("OPEN_BLOCK")
         with steps.state("OPEN_BLOCK"), m.If(room):
-            m.d.sync += [code_place.eq(tail), tail.eq(tail + 1), code.eq(1)]
+            m.d.sync += [code_place.eq(tail), tail.eq(tail + 1), code.eq(1), block_full.eq(0)]
             steps.goto("TAKE")
         with steps.state("TAKE"):
-            with m.If(code == 255):
+            with m.If(block_full):
                 m.d.sync += byte.eq(code)
                 steps.goto("CLOSE_BLOCK")
             with m.Elif(crc_place[2]):
@@ -60,7 +61,7 @@ class FrameSender(wiring.Component):
                     byte.eq(crc.crc.word_select(crc_place[:2], 8)),
                     crc_place.eq(crc_place + 1),
                 ]
-                steps.goto("STORE")
+                steps.goto("EXAMINE")
             with m.Else():
                 m.d.comb += self.frame.ready.eq(1)
                 m.d.sync += byte.eq(self.frame.payload.data)
@@ -68,14 +69,16 @@ class FrameSender(wiring.Component):
                     m.d.sync += closing.eq(1)
                 with m.Elif(self.frame.valid):
                     m.d.comb += crc.take.eq(1)
-                    steps.goto("STORE")
-        with steps.state("STORE"), m.If(room & ~crc.busy):
-            with m.If(byte == 0):
+                    steps.goto("EXAMINE")
+        with steps.state("EXAMINE"), m.If(room & ~crc.busy):
+            steps.goto("STORE")
+        with steps.state("STORE"):
+            with m.If(zero):
                 m.d.sync += byte.eq(code)
                 steps.goto("CLOSE_BLOCK")
             with m.Else():
                 m.d.comb += ring.write.eq(1)
-                m.d.sync += [tail.eq(tail + 1), code.eq(code + 1)]
+                m.d.sync += [tail.eq(tail + 1), code.eq(code + 1), block_full.eq(code == 254)]
                 steps.goto("TAKE")
         for name, then in (("CLOSE_BLOCK", "OPEN_BLOCK"), ("LAST_BLOCK", "DELIMIT")):
             with steps.state(name):

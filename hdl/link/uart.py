@@ -5,6 +5,8 @@ from amaranth.lib import stream, wiring
 from amaranth.lib.cdc import FFSynchronizer
 from amaranth.lib.wiring import In, Out
 
+from thresyn.hdl.pipeline import register
+
 
 class UartReceiver(wiring.Component):
     """`strobe` pulses in the middle of the stop bit, and `byte` holds for a bit and a half more.
@@ -53,10 +55,11 @@ class UartTransmitter(wiring.Component):
         # The bits to come, up to the stop bit. When only zeros are left, the byte has gone.
         shifter = Signal(9)
         m.d.sync += [timer.eq(timer + 1), tick.eq(timer == self.divisor - 2)]
-        m.d.comb += self.bytes.ready.eq(tick & (shifter == 0))
+        empty = register(m, shifter == 0, "empty")
+        m.d.comb += self.bytes.ready.eq(tick & empty)
         with m.If(tick):
             m.d.sync += timer.eq(0)
-            with m.If(shifter != 0):
+            with m.If(~empty):
                 m.d.sync += Cat(self.tx, shifter).eq(shifter)
             with m.Elif(self.bytes.valid):
                 m.d.sync += Cat(self.tx, shifter).eq(Cat(0, self.bytes.payload, 1))

@@ -5,6 +5,7 @@ States and patterns are boolean, one row each. `weights[i, j]` is 0.5 - T_ij, in
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,9 +37,9 @@ class Contents:
 @dataclass(frozen=True)
 class Recall:
     states: NDArray
-    settled: Bits
-    """False where the step limit ended the recall."""
-    cycles: Counts | None = field(default=None, compare=False)
+    settled: Any
+    """For each probe, False if the step limit ended its recall."""
+    cycles: Any = field(default=None, compare=False)
     """Counted by the core, from first command word to last result word. None on the model."""
 
 

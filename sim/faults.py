@@ -1,0 +1,56 @@
+"""Faults to plant in simulated gateware, to show that the checks find them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from amaranth.hdl import Module, Mux
+from amaranth.lib.memory import Memory
+
+from thresyn.hdl.array.beats import GROUP_LANES
+from thresyn.hdl.array.group import threshold_label
+from thresyn.model.array.config import ArrayConfig
+from thresyn.model.errors import InputError, require_int
+
+
+@dataclass(frozen=True)
+class StuckBit:
+    """One bit of one weight's RAM cell that always holds 1.
+
+    It stands in for a platform: Amaranth asks a platform for the implementation of each memory.
+    """
+
+    config: ArrayConfig
+    neuron: int
+    input: int
+    bit: int
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.config, ArrayConfig):
+            raise InputError("Only the array has threshold bits to stick.")
+        require_int("The neuron", self.neuron, 0, self.config.neurons - 1)
+        require_int("The input", self.input, 0, self.config.inputs - 1)
+        require_int("The bit", self.bit, 0, self.config.threshold_bits - 1)
+
+    def get_memory(self, memory: Memory) -> Any:
+        config = self.config
+        fold, lane = divmod(self.neuron, config.lanes)
+        column, bank = divmod(self.input, config.columns)
+        if memory.attrs.get("label") != threshold_label(lane - lane % GROUP_LANES, bank):
+            return memory.elaborate(None)
+        m = Module()
+        m.submodules.cells = cells = Memory(
+            shape=memory.shape, depth=memory.depth, init=memory.init
+        )
+        (asked,), (told,) = memory.read_ports, memory.write_ports
+        reader, writer = cells.read_port(), cells.write_port()
+        stuck = 1 << lane % GROUP_LANES * config.threshold_bits + self.bit
+        here = told.addr == fold * config.bank_columns + column
+        m.d.comb += [
+            reader.addr.eq(asked.addr),
+            reader.en.eq(asked.en),
+            asked.data.eq(reader.data),
+            writer.addr.eq(told.addr),
+            writer.en.eq(told.en),
+            writer.data.eq(told.data | Mux(here, stuck, 0)),
+        ]
+        return m

@@ -1,0 +1,76 @@
+"""The far end of a simulated UART: bytes to pin levels and back, one level for each cycle."""
+
+import math
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+Levels = NDArray[np.uint8]
+
+FRAME_BITS = 10
+
+
+class Pins(Protocol):
+    """A simulated chip, seen only through its two UART pins."""
+
+    busy: bool
+    """False only if it is known to be waiting for a frame."""
+
+    def run(self, rx: Levels) -> Levels: ...
+
+
+class Wire:
+    """Talks to `pins` at `cycles_a_bit`, which need not be whole nor match the chip's own."""
+
+    def __init__(self, pins: Pins, cycles_a_bit: float) -> None:
+        self.pins, self.cycles_a_bit = pins, cycles_a_bit
+        self._bits: Levels = np.empty(0, np.uint8)
+        self._phase = 0.0
+        """How much of the first waiting bit has been sent."""
+        self._heard: Levels = np.ones(1, np.uint8)
+        self._quiet = 0
+        self._samples = np.rint((np.arange(1, FRAME_BITS) + 0.5) * cycles_a_bit - 0.5).astype(int)
+
+    @property
+    def waiting(self) -> int:
+        """Bytes not yet sent."""
+        return -(-len(self._bits) // FRAME_BITS)
+
+    @property
+    def at_rest(self) -> bool:
+        """Whether nothing will happen until more is sent, so that time may be skipped."""
+        return self._quiet > 4 * FRAME_BITS * self.cycles_a_bit
+
+    def send(self, data: bytes) -> None:
+        framed = np.ones((len(data), FRAME_BITS), np.uint8)
+        framed[:, 0] = 0
+        framed[:, 1:9] = np.unpackbits(np.frombuffer(data, np.uint8)[:, None], 1, bitorder="little")
+        self._bits = np.concatenate([self._bits, framed.ravel()])
+        self._quiet *= not data
+
+    def run(self, cycles: int) -> bytes:
+        """Advance by `cycles`, and return the bytes that arrived."""
+        places = (self._phase + np.arange(cycles) / self.cycles_a_bit).astype(int)
+        rx = np.append(self._bits[: places[-1] + 1], np.uint8(1)).take(places, mode="clip")
+        self._phase, done = math.modf(self._phase + cycles / self.cycles_a_bit)
+        active, self._bits = len(self._bits), self._bits[int(done) :]
+        if not len(self._bits):
+            self._phase = 0.0
+        tx = self.pins.run(rx)
+        self._quiet = 0 if active or self.pins.busy or not tx.all() else self._quiet + cycles
+        return self._decode(np.concatenate([self._heard, tx]))
+
+    def _decode(self, line: Levels) -> bytes:
+        starts, free = [], 0
+        for edge in (np.flatnonzero(line[:-1] > line[1:]) + 1).tolist():
+            if edge > free:
+                if edge + self._samples[-1] >= len(line):
+                    self._heard = line[edge - 1 :]
+                    break
+                starts.append(edge)
+                free = edge + int(self._samples[-1])
+        else:
+            self._heard = line[-1:]
+        bits = line[np.array(starts, int)[:, None] + self._samples[:8]]
+        return np.packbits(bits, axis=1, bitorder="little").tobytes()

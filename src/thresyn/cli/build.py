@@ -1,0 +1,91 @@
+"""Build a bitstream for a board, with the engine reachable over its UART."""
+
+import re
+from argparse import ArgumentParser, Namespace
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from thresyn.boards.build import Build, build
+from thresyn.boards.catalog import board_named
+from thresyn.boards.design import plan_design
+from thresyn.boards.spec import Board
+from thresyn.cli.designs import add_config_options, chosen_config, chosen_preset, describe
+from thresyn.cli.output import Outcome, table
+from thresyn.files import check_writable, write_atomically
+from thresyn.model.errors import InputError
+from thresyn.preload import contents_for
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_build_options(parser)
+    parser.add_argument("-o", "--output", type=Path, help="default: build/BOARD, with its suffix")
+
+
+def add_build_options(parser: ArgumentParser) -> None:
+    add_config_options(parser)
+    parser.add_argument("--platform", metavar="MODULE:CLASS", help="your own Amaranth platform")
+    parser.add_argument("--clock", type=float, metavar="MHZ")
+    parser.add_argument("--baud", type=int)
+    parser.add_argument("--uart-pins", metavar="RX,TX", help="package pins, as the FPGA sees them")
+    parser.add_argument("--load", type=Path, metavar="FILE", help="a saved memory to bake in")
+    parser.add_argument("--seed", type=int, help="the first placement seed to try")
+
+
+def build_from(args: Namespace) -> Build:
+    if args.board is None and args.platform is None:
+        raise InputError("Name a board with --board (see `thresyn boards`), or pass --platform.")
+    board = Board(name="custom", platform=None) if args.board is None else board_named(args.board)
+    if args.platform is not None:
+        board = replace(board, platform=args.platform)
+    if args.uart_pins is not None and not re.fullmatch(r"\w+,\w+", args.uart_pins, re.ASCII):
+        raise InputError(f"--uart-pins takes two pin names, as in 6,9, not {args.uart_pins!r}.")
+    preset, config = chosen_preset(args), chosen_config(args)
+    clock = args.clock if args.clock is not None or preset is None else preset.clock_mhz
+    design = plan_design(
+        board,
+        config,
+        clock,
+        baud=args.baud,
+        uart_pins=args.uart_pins and tuple(args.uart_pins.split(",")),
+        contents=args.load and contents_for(config, args.load),
+    )
+    return build(design, seed=args.seed or (1 if preset is None else preset.seed))
+
+
+def run(args: Namespace) -> Outcome:
+    if args.output is not None:
+        check_writable(args.output, inputs=[args.load] if args.load else [])
+    result = build_from(args)
+    design, output = result.design, args.output
+    if output is None:
+        name = "-".join(filter(None, (design.board.name, args.preset or args.engine)))
+        output = Path("build", name + result.bitstream.suffix)
+        output.parent.mkdir(exist_ok=True)
+    with write_atomically(output) as file:
+        file.write(result.bitstream.read_bytes())
+
+    rows = [
+        ("Design", describe(design.config)),
+        ("Clock", f"{design.clock_mhz:g} MHz"),
+        ("Fmax", f"{result.fmax_mhz:.1f} MHz"),
+        ("UART", f"{design.baud:,} baud"),
+        *(
+            (name[0].upper() + name[1:], "{:,} of {:,}".format(*n))
+            for name, n in result.resources.items()
+        ),
+        ("Build ID", f"{result.build_id:08x}"),
+        ("Bitstream", output),
+    ]
+    data = {
+        "board": design.board.name,
+        "bitstream": output.resolve(),
+        "config": asdict(design.config),
+        "clock_mhz": design.clock_mhz,
+        "fmax_mhz": result.fmax_mhz,
+        "baud": design.baud,
+        "resources": result.resources,
+        "seed": result.seed,
+        "build_id": f"{result.build_id:08x}",
+        "logs": result.bitstream.parent,
+    }
+    return Outcome(table(rows), data)

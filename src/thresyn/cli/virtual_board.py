@@ -1,0 +1,49 @@
+"""Serve a simulated board on a pseudo-terminal, and print its port on the first line.
+
+It is the whole top level, with its bit-level UART. Stop it with Ctrl-C.
+"""
+
+import json
+import re
+import signal
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import NoReturn
+
+from thresyn.cli.designs import add_config_options, chosen_config, describe
+from thresyn.model.errors import InputError
+from thresyn.preload import contents_for
+from thresyn.sim.faults import StuckBit
+from thresyn.sim.virtual import CompiledTop, serve, virtual_link
+from thresyn.sim.wire import Wire
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_config_options(parser)
+    parser.add_argument("--load", type=Path, metavar="FILE", help="a saved memory to start with")
+    parser.add_argument(
+        "--stuck-bit", metavar="NEURON,INPUT,BIT", help="plant a fault, for `thresyn hil` to find"
+    )
+
+
+def run(args: Namespace) -> NoReturn:
+    args.board = args.board or "icebreaker"
+    config, fault = chosen_config(args), None
+    if args.stuck_bit is not None:
+        if not re.fullmatch(r"\d+,\d+,\d+", args.stuck_bit, re.ASCII):
+            raise InputError(
+                f"--stuck-bit takes three numbers, as in 3,5,0, not {args.stuck_bit!r}."
+            )
+        fault = StuckBit(config, *map(int, args.stuck_bit.split(",")))
+    link = virtual_link(config)
+    top = CompiledTop(config, link, args.load and contents_for(config, args.load), fault)
+
+    def announce(port: str) -> None:
+        text = f"{port}\nA simulated board ({describe(config)}). Try: thresyn hil --on {port}"
+        print(json.dumps({"port": port}) if args.json else text, flush=True)
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        serve(Wire(top, link.divisor), announce)
+    except KeyboardInterrupt:
+        raise SystemExit(0) from None

@@ -1,0 +1,69 @@
+"""Patterns as users write them: booleans, 0 and 1, or -1 and +1."""
+
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from thresyn.model.array.interface import Bits
+from thresyn.model.errors import InputError
+
+Coding = Literal["boolean", "0/1", "+-1"]
+CODINGS: tuple[Coding, ...] = ("boolean", "0/1", "+-1")
+
+
+def as_rows(values: ArrayLike, size: int, noun: str) -> NDArray:
+    """`values` as an array of real numbers, with `size` of them in its last dimension."""
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        raise InputError(f"The {noun}s are not all the same length.") from None
+    if array.dtype.kind not in "biuf":
+        raise InputError(f"A {noun} must hold numbers or booleans, not {array.dtype.name} values.")
+    if array.ndim not in (1, 2) or array.shape[-1] != size:
+        flatten = array.ndim > 1 and size in (np.prod(array.shape[-2:]), np.prod(array.shape[1:]))
+        raise InputError(
+            f"This memory has {size:,} neurons, so it takes one {noun} of shape ({size},) or "
+            f"several of shape (count, {size}), not shape {array.shape}."
+            + (f" Flatten pictures with .reshape(-1, {size})." if flatten else "")
+        )
+    if np.ma.is_masked(values):
+        raise InputError(f"A {noun} cannot have masked values.")
+    return array
+
+
+def refuse_value(array: NDArray, wrong: Bits, noun: str, allowed: str) -> InputError:
+    """The error for the first value of `array` that is `wrong`."""
+    row, neuron = np.argwhere(np.atleast_2d(wrong))[0]
+    value = np.atleast_2d(array)[row, neuron]
+    shown = "NaN" if value != value else f"{value:g}"
+    return InputError(f"{noun.title()} {row} has {shown} at neuron {neuron}. {allowed}")
+
+
+def read_bits(array: NDArray, noun: str, usual: Coding) -> tuple[Bits, Coding]:
+    """The states in `array`, and their coding. Nothing but ones counts as the `usual` coding."""
+    if array.dtype.kind == "b":
+        return array, "boolean"
+    ones = array == 1
+    others = np.count_nonzero(array) - np.count_nonzero(ones)
+    if not others:
+        all_ones = usual == "+-1" and array.dtype.kind != "u" and ones.all()
+        return ones, "+-1" if all_ones else "0/1"
+    if np.count_nonzero(array == -1) == others:
+        if array.all():
+            return ones, "+-1"
+        raise InputError(
+            f"The {noun}s mix codings: they hold both 0 and -1. Use 0 and 1, or -1 and +1."
+        )
+    wrong = ~ones & (array != 0) & (array != -1)
+    raise refuse_value(array, wrong, noun, "Use booleans, 0 and 1, or -1 and +1.")
+
+
+def write_bits(bits: Bits, coding: Coding, dtype: type | np.dtype = int) -> NDArray:
+    if coding == "boolean":
+        return bits
+    values = bits.astype(dtype)
+    if coding == "+-1":
+        values += values
+        values -= 1
+    return values

@@ -1,0 +1,209 @@
+"""Storing patterns: the margin schedule, and the measurement of what the memory then recalls."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from thresyn.model import progress
+from thresyn.model.array.commands import MAX_STEPS
+from thresyn.model.array.config import ArrayConfig
+from thresyn.model.array.interface import ArrayDevice, Bits, Tally, Training
+from thresyn.model.array.trials import tally
+from thresyn.model.errors import InputError, StoreError, require_int
+
+PASSES_A_MARGIN = 100
+NOISE_PERCENTS = (2, 5, 10, 15, 20, 25, 30, 35, 40)
+PROBES_A_LEVEL = 200
+RELIABLE = 0.9
+"""The share of probes that must come back exactly for a level of noise to count as survived."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class StoreReport:
+    rule: str
+    neurons: int
+    patterns: int
+    """All that the memory now holds, earlier ones included."""
+    margin: int | None
+    """In codes. None for rules that have no margin."""
+    passes: int
+    converged: bool | None
+    """None for rules that have no goal to converge on."""
+    stable: int
+    """Patterns that recall leaves as they are."""
+    recall: dict[int, float]
+    """For each number of flipped bits tried, the share of seeded probes recalled exactly."""
+    cycles: int | None
+    """Spent on learning alone. None on the model."""
+
+    @property
+    def survives(self) -> int:
+        """The most flipped bits from which at least 90% of probes came back."""
+        return max((flips for flips, share in self.recall.items() if share >= RELIABLE), default=0)
+
+    def __str__(self) -> str:
+        learning = f"{self.passes:,} pass{'es' * (self.passes != 1)}"
+        if self.margin is not None:
+            learning += f", margin {self.margin:,}" + (not self.converged) * ", not converged"
+        if self.cycles is not None:
+            learning += f", {self.cycles:,} cycles"
+        flips = self.survives or min(self.recall)
+        noise = f"{flips} flipped bit{'s' * (flips != 1)} ({flips / self.neurons:.0%})"
+        verdict = f"Survives {noise}" if self.survives else f"Does not survive {noise}"
+        return (
+            f"{self.patterns:,} pattern{'s' * (self.patterns != 1)} in {self.neurons:,} neurons, "
+            f"{self.stable:,} stable ({self.rule} rule: {learning}).\n"
+            f"{verdict}: {self.recall[flips]:.0%} of probes came back exactly."
+        )
+
+
+def default_limit(size: int, order: str) -> int:
+    """Symmetric thresholds settle well within this, unless synchronous updates oscillate."""
+    return 200 if order == "synchronous" else min(MAX_STEPS, 200 + 16 * size)
+
+
+def run_trials(
+    device: ArrayDevice, patterns: Bits, flips: int, count: int, seed: int, order: str, limit: int
+) -> Tally:
+    """On chip where the build has the trial engine. Elsewhere the same probes are sent to it."""
+    if device.config.trials:
+        return device.trials(flips, count, seed, order, limit)
+    return tally(device, patterns, flips, count, seed, order, limit)
+
+
+def refuse_near_twins(patterns: Bits, names: Sequence[str]) -> None:
+    """The neuron in which two such patterns differ gets the same inputs from both."""
+    signs, size = np.where(patterns, np.float32(1), np.float32(-1)), patterns.shape[1]
+    overlaps = signs @ signs.T
+    for overlap, how in ((size - 2, ""), (2 - size, " once one of them is inverted")):
+        for first, second in np.argwhere(np.triu(overlaps == overlap, 1))[:1]:
+            raise StoreError(
+                f"{names[first]} and {names[second]} differ in just one bit{how}, and no "
+                "thresholds can hold both. Leave one out, or make them differ more."
+            )
+
+
+@dataclass(frozen=True)
+class Options:
+    """The settings of a rule. None is the default."""
+
+    rule: str
+    passes: int | None = None
+    margin: int | None = None
+    step: int | None = None
+    relax_every: int | None = None
+
+    def check(self, config: ArrayConfig, size: int) -> None:
+        # The bound on the margin is the same on every build.
+        for name, rules, low, high in (
+            ("passes", ("perceptron", "hebb"), 1, MAX_STEPS),
+            ("margin", ("perceptron",), 0, math.isqrt(config.limit**2 * size)),
+            ("step", ("hebb",), 1, config.limit),
+            ("relax_every", ("hebb",), 1, MAX_STEPS),
+        ):
+            if (value := getattr(self, name)) is not None:
+                if self.rule not in rules:
+                    raise InputError(f"{name} does not apply to the {self.rule} rule.")
+                require_int(name, value, low, high)
+
+
+def train(
+    device: ArrayDevice, patterns: Bits, first: int, options: Options, seed: int
+) -> StoreReport:
+    """Teach a device that holds `patterns`, of which those from `first` on are new."""
+    with progress.step("Training") as update:
+        if options.rule == "perceptron":
+            run, margin = _perceptron(device, patterns.shape[1], options, update)
+        else:
+            run, margin = _hebb(device, first, len(patterns), options), None
+    return StoreReport(
+        rule=options.rule,
+        neurons=patterns.shape[1],
+        patterns=len(patterns),
+        margin=margin,
+        passes=run.passes,
+        converged=None if margin is None else run.converged,
+        stable=int(device.recall(patterns, "rounds", 0).settled.sum()),
+        recall=_measure_recall(device, patterns, seed),
+        cycles=run.cycles,
+    )
+
+
+def _perceptron(
+    device: ArrayDevice, size: int, options: Options, update: progress.Update
+) -> tuple[Training, int]:
+    """Returns the training and its last margin.
+
+    Unless it is given, the margin starts at limit * sqrt(N) / 2, and falls by a quarter whenever
+    its passes do not converge.
+    """
+    margin, runs = options.margin, []
+    if margin is None:
+        margin = math.isqrt(device.config.limit**2 * size) // 2
+    while True:
+        update(f"margin {margin:,}")
+        runs.append(device.perceptron(margin, options.passes or PASSES_A_MARGIN))
+        if runs[-1].converged or options.margin is not None or margin == 0:
+            return _total(runs, sum(run.passes for run in runs)), margin
+        margin = margin * 3 // 4
+
+
+def _hebb(device: ArrayDevice, first: int, count: int, options: Options) -> Training:
+    """Present the patterns from slot `first` on. Earlier ones count towards `relax_every`."""
+    step = options.step or 2 ** max(0, device.config.threshold_bits - 4)
+    passes, period = options.passes or 1, options.relax_every
+    if period is None:
+        return device.hebb(first, step, passes)
+    runs, shown = [], first
+    for _ in range(passes):
+        start = first
+        while start < count:
+            stop = min(count, start + period - shown % period)
+            device.hold(stop, "hebb")
+            runs.append(device.hebb(start, step, 1))
+            shown, start = shown + stop - start, stop
+            if shown % period == 0:
+                device.relax()
+    return _total(runs, passes)
+
+
+def _total(runs: list[Training], passes: int) -> Training:
+    cycles = None if runs[0].cycles is None else sum(run.cycles or 0 for run in runs)
+    return Training(runs[-1].converged, passes, cycles)
+
+
+def _measure_recall(device: ArrayDevice, patterns: Bits, seed: int) -> dict[int, float]:
+    """Raise the noise until recall is no longer reliable."""
+    held, size = patterns.shape
+    count, shares = -(-PROBES_A_LEVEL // held), {}
+    with progress.step("Measuring recall") as update:
+        for flips in sorted({max(1, round(size * percent / 100)) for percent in NOISE_PERCENTS}):
+            update(f"{flips} flipped bits")
+            limit = default_limit(size, "rounds")
+            recalled = run_trials(device, patterns, flips, count, seed, "rounds", limit).recalled
+            shares[flips] = float(recalled.sum() / (held * count))
+            if shares[flips] < RELIABLE:
+                break
+    return shares
+
+
+def require_recallable(report: StoreReport) -> None:
+    advice = (
+        "The memory is as it was. Store fewer or less similar patterns, use more neurons or "
+        "threshold bits, or pass strict=False to keep the result anyway."
+    )
+    what = f"{report.patterns:,} patterns in {report.neurons:,} neurons"
+    if not report.converged:
+        raise StoreError(
+            f"Training on {what} did not converge: after {report.passes:,} passes, down to a "
+            f"margin of {report.margin}, some neurons were still in error. {advice}"
+        )
+    if not report.survives:
+        flips, share = next(iter(report.recall.items()))
+        raise StoreError(
+            f"Training on {what} converged, but they cannot be recalled: only {share:.1%} of "
+            f"probes with {flips} flipped bit{'s' * (flips != 1)} came back, and {RELIABLE:.0%} "
+            f"must. {advice}"
+        )
