@@ -16,7 +16,7 @@ class Steps:
 
     def __init__(self, m: Module, first: str) -> None:
         self._m, self._first = m, first
-        self._active: dict[str, Signal] = {}
+        self.active: dict[str, Signal] = {}
         self._entries: dict[str, list[Signal]] = defaultdict(list)
         self._exits: dict[str, list[Signal]] = defaultdict(list)
         self._current = first
@@ -24,8 +24,8 @@ class Steps:
     @contextmanager
     def state(self, name: str) -> Iterator[None]:
         self._current = name
-        self._active[name] = Signal(name=f"in_{name.lower()}", init=name == self._first)
-        with self._m.If(self._active[name]):
+        self.active[name] = Signal(name=f"in_{name.lower()}", init=name == self._first)
+        with self._m.If(self.active[name]):
             yield
 
     def goto(self, name: str) -> None:
@@ -36,9 +36,9 @@ class Steps:
         self._entries[name].append(taken)
 
     def finish(self) -> None:
-        if unknown := self._entries.keys() - self._active.keys():
+        if unknown := self._entries.keys() - self.active.keys():
             raise NameError(f"no such state: {sorted(unknown)}")
-        for name, active in self._active.items():
+        for name, active in self.active.items():
             entered, left = Cat(self._entries[name]).any(), Cat(self._exits[name]).any()
             self._m.d.sync += active.eq(entered | active & ~left)
 

@@ -32,6 +32,7 @@ class Responder(wiring.Component):
                 "greeted": Out(1),
             }
         )
+        self.running, self.padding = Signal(), Signal()
         self._place, self._sent = Signal(range(len(identity))), Signal()
 
     def elaborate(self, platform: object) -> Module:
@@ -41,7 +42,6 @@ class Responder(wiring.Component):
         hello = register(m, header.kind == Kind.HELLO, "hello")
         ours = register(m, (header.kind == Kind.RUN) & (header.nonce == last.nonce), "ours")
         again = register(m, (header.sequence == last.sequence) & (last.kind == Kind.RUN), "again")
-        running = Signal()
 
         # A byte takes two cycles or more, so there is time to register the end of a run of them.
         self._outgoing, self._last = Merge(m, 8), Merge(m, 1)
@@ -58,7 +58,7 @@ class Responder(wiring.Component):
             with m.If(self._outgoing.offered):
                 m.d.sync += self._place.eq(Mux(self._last.word, 0, self._place + 1))
 
-        steps = Steps(m, "IDLE")
+        self.steps = steps = Steps(m, "IDLE")
         m.d.comb += self.busy.eq(1)
         with steps.state("IDLE"):
             m.d.comb += self.busy.eq(0)
@@ -78,7 +78,7 @@ class Responder(wiring.Component):
             with m.Elif(again):
                 steps.goto("REPEAT")
             with m.Else():
-                m.d.sync += running.eq(1)
+                m.d.sync += self.running.eq(1)
                 steps.goto("RELEASE")
 
         with steps.state("IDENTITY"):
@@ -100,10 +100,10 @@ class Responder(wiring.Component):
                 steps.goto("MORE?")
             with m.Else():
                 steps.goto("RELEASE")
-        padding = self._feed(m, running)
+        padding = self._feed(m)
         with steps.state("MORE?"), m.If(request.valid & ~padding):
             with m.If(request.payload.end):
-                m.d.sync += [running.eq(0), padding.eq(0)]
+                m.d.sync += [self.running.eq(0), padding.eq(0)]
                 steps.goto("FINISH")
             with m.Else():
                 steps.goto("RELEASE")
@@ -119,12 +119,12 @@ class Responder(wiring.Component):
             part.finish()
         return m
 
-    def _feed(self, m: Module, running: Value) -> Signal:
+    def _feed(self, m: Module) -> Signal:
         """Pass payload words to the engine. Returns whether an end marker is on offer."""
-        request, command, padding = self.request, self.engine.command, Signal()
+        request, command, padding = self.request, self.engine.command, self.padding
         at_end = request.valid & request.payload.end
         m.d.comb += command.payload.eq(request.payload.data)
-        with m.If(running):
+        with m.If(self.running):
             m.d.comb += [
                 command.valid.eq(request.valid & ~request.payload.end | padding),
                 request.ready.eq(command.ready & ~request.payload.end),

@@ -3,7 +3,6 @@
 from amaranth.hdl import Const, Module, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
-from cobs import cobs
 
 from thresyn.hdl.engines import ENGINES, core_for
 from thresyn.hdl.link.receiver import FrameReceiver
@@ -11,6 +10,7 @@ from thresyn.hdl.link.responder import Responder
 from thresyn.hdl.link.sender import FrameSender
 from thresyn.hdl.link.uart import UartReceiver, UartTransmitter
 from thresyn.hdl.pipeline import register
+from thresyn.model import cobs
 from thresyn.model.config import EngineConfig
 from thresyn.model.link import Kind, LinkConfig, frame, identity
 

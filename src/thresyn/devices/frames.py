@@ -5,8 +5,8 @@ import zlib
 from dataclasses import dataclass
 
 import numpy as np
-from cobs import cobs
 
+from thresyn.model import cobs
 from thresyn.model.commands import unpack_fields
 from thresyn.model.link import HEADER, OVERHEAD, Kind, frame
 
@@ -41,10 +41,7 @@ class FrameDecoder:
 
 
 def _decode(encoded: bytes) -> Frame | None:
-    try:
-        body = cobs.decode(encoded)
-    except cobs.DecodeError:
-        return None
+    body = cobs.decode(encoded) or b""
     if (
         len(body) < OVERHEAD
         or len(body) % 4

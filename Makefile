@@ -1,0 +1,42 @@
+# `make demo` and `make test` need only git, make and Python 3.11 or later.
+PYTHON ?= python3
+UV := $(shell command -v uv 2>/dev/null || echo .tools/bin/uv)
+SUDO := $(shell [ "$$(id -u)" = 0 ] || echo sudo)
+
+.PHONY: demo test lint simulators
+
+demo: $(UV)
+	@echo "Installing the locked dependencies into .venv, unless they are there."
+	@$(UV) sync --quiet --locked --inexact --no-dev
+	.venv/bin/thresyn demo
+
+test: .venv/.dev simulators
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 .venv/bin/pytest -n auto --dist worksteal
+
+lint: .venv/.dev
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	.venv/bin/mypy
+
+.PHONY: .venv/.dev
+.venv/.dev: $(UV)
+	@echo "Installing the locked dependencies and the test tools into .venv, unless they are there."
+	@$(UV) sync --quiet --locked --inexact
+
+.tools/bin/uv:
+	@echo "Installing uv into .tools."
+	@$(PYTHON) -m venv .tools || { echo "On Debian and Ubuntu, install python3-venv."; exit 1; }
+	@.tools/bin/pip install --quiet uv
+
+simulators:
+	@if command -v iverilog >/dev/null && command -v icebox_vlog >/dev/null; then :; \
+	elif command -v apt-get >/dev/null; then \
+		echo "Installing Icarus Verilog and IceStorm with apt-get."; \
+		$(SUDO) apt-get update -qq && $(SUDO) apt-get install -qq -y --no-install-recommends \
+			iverilog fpga-icestorm fpga-icestorm-chipdb; \
+	elif command -v brew >/dev/null; then \
+		echo "Installing Icarus Verilog and IceStorm with Homebrew."; \
+		brew install icarus-verilog icestorm; \
+	else \
+		echo "The tests need Icarus Verilog and IceStorm's icebox_vlog. Install them first."; exit 1; \
+	fi

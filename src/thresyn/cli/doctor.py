@@ -1,0 +1,23 @@
+"""Check tools, ports and permissions, and say how to mend each."""
+
+from argparse import ArgumentParser, Namespace
+from dataclasses import asdict
+
+from thresyn.boards.catalog import board_named
+from thresyn.cli.output import Outcome, table
+from thresyn.doctor import examine, udev_rules
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--board", help="require what this board needs")
+    parser.add_argument("--udev", action="store_true", help="only print udev rules for the boards")
+
+
+def run(args: Namespace) -> Outcome:
+    if args.udev:
+        return Outcome(udev_rules(), {"udev": udev_rules()})
+    findings = list(examine(None if args.board is None else board_named(args.board)))
+    problems = sum(finding.status == "problem" for finding in findings)
+    text = table([(finding.status, finding.subject, finding.detail) for finding in findings])
+    data = {"problems": problems, "findings": [asdict(finding) for finding in findings]}
+    return Outcome(text, data, ok=not problems)

@@ -1,0 +1,79 @@
+"""Test a board's RAM, learning rules and recall against the golden model.
+
+What the board holds is saved to disk first, and put back afterwards.
+"""
+
+from argparse import ArgumentParser, Namespace
+from contextlib import closing
+from dataclasses import asdict
+from datetime import datetime
+from pathlib import Path
+
+from platformdirs import user_state_path
+
+from thresyn import hil
+from thresyn.cli.designs import describe
+from thresyn.cli.options import add_device_options, add_seed_option
+from thresyn.cli.output import Outcome, table
+from thresyn.devices.board import connect
+from thresyn.devices.opening import board_config, open_device
+from thresyn.files import check_writable, write_atomically
+from thresyn.hdl.engines import ENGINES
+from thresyn.model.errors import InputError
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_device_options(parser, "auto")
+    add_seed_option(parser)
+    parser.add_argument("--engine", choices=list(ENGINES), help="with --board or --on sim")
+    parser.add_argument("--junit", type=Path, default=Path("thresyn-hil.xml"), metavar="FILE")
+    parser.add_argument("--backup", type=Path, metavar="FILE", help="where to save the contents")
+    parser.add_argument("--restore", type=Path, metavar="FILE", help="only put a backup back")
+
+
+def run(args: Namespace) -> Outcome:
+    if args.on == "model":
+        raise InputError("The model cannot be tested against itself. Use sim, auto or a port.")
+    backup = args.restore or args.backup
+    if backup is None:
+        folder = user_state_path("thresyn", ensure_exists=True)
+        backup = folder / f"backup-{datetime.now():%Y%m%d-%H%M%S-%f}.npz"
+    if args.junit.resolve() == backup.resolve():
+        raise InputError(f"{backup} cannot be both the backup and the JUnit report.")
+    check_writable(args.junit)
+    expected = board_config(args.board, args.preset, args.engine)
+    if args.on == "sim":
+        device = open_device("sim", expected or ENGINES[args.engine or "array"].example)
+    else:
+        device = connect(args.on, expected=expected)
+    with closing(device):
+        results = (
+            hil.restore(device, backup)
+            if args.restore
+            else hil.run_suite(device, backup, args.seed)
+        )
+    with write_atomically(args.junit) as file:
+        file.write(hil.junit_xml(describe(device.config), results))
+
+    failed = sum(result.failure is not None for result in results)
+    rows = [
+        (
+            "FAIL" if each.failure else "ok",
+            each.name,
+            each.failure or f"{each.values:,} values agree",
+        )
+        for each in results
+    ]
+    text = (
+        f"{args.on} ({describe(device.config)})\n{table(rows)}\n"
+        f"{len(results) - failed} passed, {failed} failed\n"
+        f"The report is in {args.junit}, and what the board held is in {backup}."
+    )
+    data = {
+        "config": asdict(device.config),
+        "mismatches": failed,
+        "checks": [asdict(result) for result in results],
+        "junit": args.junit,
+        "backup": backup,
+    }
+    return Outcome(text, data, ok=not failed)

@@ -1,0 +1,38 @@
+"""Load a bitstream into a board: into RAM where the board allows, and otherwise into flash.
+
+Without a file, it builds the design that the options describe, or finds it in the cache.
+"""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from thresyn.boards.catalog import board_named
+from thresyn.boards.families import family_of
+from thresyn.boards.program import program, programmer_command
+from thresyn.cli.build import add_build_options, build_from
+from thresyn.cli.output import Outcome
+from thresyn.model.errors import InputError
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("bitstream", nargs="?", type=Path, help="a file from `thresyn build`")
+    add_build_options(parser)
+    parser.add_argument("--flash", action="store_true", help="keep it when the power is off")
+
+
+def run(args: Namespace) -> Outcome:
+    if args.board is None:
+        raise InputError("Name the board with --board. `thresyn boards` lists them.")
+    board, bitstream = board_named(args.board), args.bitstream
+    suffix = family_of(board.new_platform()).suffix
+    if bitstream is not None:
+        if not bitstream.is_file() or bitstream.suffix.lower() != suffix:
+            raise InputError(f"{bitstream} is not a {suffix} file, which the {board.name} needs.")
+        ignored = ("preset", "engine", "neurons", "lanes", "threshold_bits", "set", "platform")
+        if any(getattr(args, name) for name in (*ignored, "clock", "baud", "uart_pins", "load")):
+            raise InputError("Give a bitstream or the options to build one, not both.")
+    programmer_command(board, flash=args.flash)  # A missing programmer shows before the build.
+    bitstream = bitstream or build_from(args).bitstream
+    where = program(board, bitstream, flash=args.flash)
+    text = f"Programmed the {board.name}'s {where}. Test it with: thresyn hil"
+    return Outcome(text, {"board": board.name, "bitstream": bitstream, "written": where})

@@ -1,0 +1,103 @@
+"""The array's generated Verilog against the golden model, under cocotb and Icarus."""
+
+import numpy as np
+import pytest
+from amaranth.hdl import Module
+
+from thresyn.hdl.array import lane
+from thresyn.hdl.engines import driver_for
+from thresyn.hdl.update import UpdateUnit
+from thresyn.model.array import commands as c
+from thresyn.model.array.config import ArrayConfig
+from thresyn.model.commands import Command
+from thresyn.model.engines import model_for
+from thresyn.model.errors import DeviceError
+from thresyn.sim.checks.suites import checks_for, random_commands
+from thresyn.sim.compiled import CompiledCore
+from thresyn.sim.twins import Twins
+from thresyn.sim.verify import verify
+
+# Every sequence plants ties and saturating steps, and then runs at a size below the build's.
+CONFIGS = {
+    "one lane": ArrayConfig(neurons=6, lanes=1),
+    "a lane a neuron": ArrayConfig(neurons=8),
+    "prime, uneven folds": ArrayConfig(neurons=13, lanes=4, threshold_bits=5),
+    "2 bits": ArrayConfig(neurons=9, lanes=5, threshold_bits=2),
+    "16 bits": ArrayConfig(neurons=5, threshold_bits=16),
+    "smallest": ArrayConfig(neurons=2, patterns=1),
+    "two words, two groups": ArrayConfig(neurons=34, lanes=19, threshold_bits=3),
+    "four columns, trials": ArrayConfig(neurons=7, columns=4, threshold_bits=4, trials=True),
+    "single port, sums in RAM": ArrayConfig(neurons=7, lanes=2, single_port=True, sums_in_ram=1),
+    "slow RAM, spare inputs": ArrayConfig(neurons=6, inputs=9, lanes=3, columns=2, read_latency=4),
+}
+
+
+@pytest.mark.parametrize("name", CONFIGS)
+def test_no_mismatch(name):
+    result = verify(CONFIGS[name], seed=len(name), commands=30, simulator="icarus")
+    assert result.failure is None
+    assert result.commands >= 30
+    assert result.values > 20 * CONFIGS[name].neurons
+
+
+def test_the_bench_finds_an_update_unit_that_wraps(monkeypatch):
+    class Wrapping(UpdateUnit):
+        def elaborate(self, platform):
+            m = Module()
+            m.d.comb += self.updated.eq(self.weight + self.change + self.carry)
+            return m
+
+    monkeypatch.setattr(lane, "UpdateUnit", Wrapping)
+    result = verify(ArrayConfig(neurons=5), commands=100, simulator="icarus")
+    assert result.mismatch["command"] == "read weights"
+    assert set(result.mismatch["place"]) == {"neuron", "input"}
+    assert abs(result.mismatch["expected"]) == 127 != abs(result.mismatch["actual"])
+    assert f"expected {result.mismatch['expected']}, actual" in result.failure
+
+
+@pytest.fixture
+def twins():
+    config = ArrayConfig(neurons=40, lanes=5, columns=2, threshold_bits=4, patterns=5, trials=True)
+    return Twins(driver_for(config, CompiledCore(config)), model_for(config))
+
+
+def test_the_compiled_rtl_agrees_over_a_long_sequence(twins):
+    rng = np.random.default_rng(0)
+    for check in checks_for(twins.model.config).values():
+        check(twins, rng)
+    random_commands(twins, rng, 2000)
+    assert twins.values > 100_000
+
+
+def test_a_refused_command_changes_nothing(twins):
+    checks_for(twins.model.config)["perceptron rule"](twins, np.random.default_rng(0))
+    ones, trial = np.full((1, 10), 2**32 - 1, np.uint32), {"count": 1, "seed": 0, "limit": 5}
+    for command, data, fields in [
+        (Command(name="unknown", opcode=0xEE, summary=""), None, {}),
+        (c.CLEAR, None, {"size": 1}),
+        (c.CLEAR, None, {"size": 41}),
+        (c.CLEAR, None, {"size": 2**15 + 8}),
+        (c.WRITE_COLUMN, ones, {"column": 64}),
+        (c.READ_COLUMN, None, {"column": 40, "returns": 10}),
+        (c.WRITE_PATTERN, ones[:, :2], {"slot": 8}),
+        (c.READ_PATTERN, None, {"slot": 5, "returns": 2}),
+        (c.HOLD, None, {"count": 6, "rule": 0}),
+        (c.RECALL, ones[:, :2], {"limit": 5, "order": 3, "returns": 2}),
+        (c.PERCEPTRON, None, {"passes": 1, "margin": 2**20}),
+        (c.HEBB, None, {"passes": 1, "step": 9, "first": 0}),
+        (c.TRIALS, None, {"slot": 0, "flips": 41, "order": 0, **trial}),
+        (c.TRIALS, None, {"slot": 5, "flips": 1, "order": 0, **trial}),
+    ]:
+        with pytest.raises(DeviceError, match=f"refused a {command.name}"):
+            twins.device.call(command, data, **fields)
+        twins.run("read back", lambda device: device.snapshot())
+
+
+def test_padding_bits_in_a_probe_are_ignored(twins):
+    checks_for(twins.model.config)["perceptron rule"](twins, np.random.default_rng(0))
+    clean = np.array([[0x1234_5678, 0x9A]], np.uint32)
+    dirty = clean | np.array([0, 0xFFFF_FF00], np.uint32)
+    a, b = (
+        twins.device.call(c.RECALL, p, returns=2, limit=99, order=0).data for p in (clean, dirty)
+    )
+    assert (a == b & np.array([0xFFFF_FFFF, 0xFF])).all()
