@@ -114,10 +114,7 @@ def train(
 ) -> StoreReport:
     """Teach a device that holds `patterns`, of which those from `first` on are new."""
     with progress.step("Training") as update:
-        if options.rule == "perceptron":
-            run, margin = _perceptron(device, patterns.shape[1], options, update)
-        else:
-            run, margin = _hebb(device, first, len(patterns), options), None
+        run, margin = learn(device, patterns, first, options, update)
     return StoreReport(
         rule=options.rule,
         neurons=patterns.shape[1],
@@ -129,6 +126,15 @@ def train(
         recall=_measure_recall(device, patterns, seed),
         cycles=run.cycles,
     )
+
+
+def learn(
+    device: ArrayDevice, patterns: Bits, first: int, options: Options, update: progress.Update
+) -> tuple[Training, int | None]:
+    """`train` without the measurements. Returns the training, and its margin if it has one."""
+    if options.rule == "perceptron":
+        return _perceptron(device, patterns.shape[1], options, update)
+    return _hebb(device, first, len(patterns), options), None
 
 
 def _perceptron(
