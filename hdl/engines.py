@@ -7,8 +7,8 @@ from typing import Any
 from amaranth.lib import wiring
 
 from thresyn.hdl.array.core import ArrayCore
-from thresyn.hdl.array.driver import ArrayDriver
 from thresyn.hdl.driver import Channel
+from thresyn.hdl.graded.driver import array_driver
 from thresyn.hdl.layers.core import LayersCore
 from thresyn.hdl.layers.driver import LayersDriver
 from thresyn.model.array import commands as array_commands
@@ -39,7 +39,7 @@ ENGINES = {
         example=ArrayConfig(neurons=16, lanes=8, trials=True),
         commands=array_commands.COMMANDS,
         core=ArrayCore,
-        driver=ArrayDriver,
+        driver=array_driver,
     ),
     "layers": Engine(
         number=2,

@@ -23,6 +23,8 @@ class Steps:
 
     @contextmanager
     def state(self, name: str) -> Iterator[None]:
+        if name in self.active:
+            raise NameError(f"two states are called {name}")
         self._current = name
         self.active[name] = Signal(name=f"in_{name.lower()}", init=name == self._first)
         with self._m.If(self.active[name]):

@@ -9,7 +9,17 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 LAYERS = ["model", "hdl", "sim", "boards", "devices", "API", "cli"]
-FOR_GATEWARE = {"commands", "config", "interface", "errors", "link", "cobs", "formats", "tables"}
+FOR_GATEWARE = {
+    "commands",
+    "config",
+    "interface",
+    "errors",
+    "link",
+    "cobs",
+    "formats",
+    "tables",
+    "layout",
+}
 
 
 @pytest.fixture(scope="module")

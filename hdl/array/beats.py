@@ -5,7 +5,9 @@ a cycle: in fold f, lane l serves neuron f * lanes + l.
 """
 
 from dataclasses import dataclass
+from typing import Any
 
+from amaranth.hdl import signed
 from amaranth.lib import data, enum
 
 from thresyn.hdl.pipeline import LOOKUP_LATENCY
@@ -35,6 +37,12 @@ class Mode(enum.Enum, shape=4):
     """Load a row into the lanes, to be shifted out."""
     WRITE = 8
     """Store the row that has been shifted in."""
+    LEVEL = 9
+    """Add the beat's level plus the weight, or the size of that. Graded builds only, from here."""
+    NUDGE = 10
+    """Add the beat's level to the weight of the beat's neuron."""
+    ERASE = 11
+    """Zero the weight of the beat's neuron."""
 
 
 class Bias(enum.Enum, shape=2):
@@ -49,8 +57,21 @@ class Bias(enum.Enum, shape=2):
     """The margin's bits below that, against the state."""
 
 
-BEAT_FLAGS = {"restart": 1, "judge": 1, "bias": Bias, "undo": 1}
-"""`restart` zeroes the sums, `judge` takes marks from their signs, and `undo` negates the bias."""
+def beat_flags(config: ArrayConfig) -> dict[str, Any]:
+    """`restart` zeroes the sums, `judge` takes marks from their signs, and `undo` negates the bias.
+
+    A graded beat is `aimed` at a neuron other than its column's own.
+    """
+    graded = {
+        "aimed": 1,
+        "neuron": range(config.neurons),
+        "level": signed(config.threshold_bits),
+        "absolute": 1,
+        "negate": 1,
+        "peek": 1,
+    }
+    flags = {"restart": 1, "judge": 1, "bias": Bias, "undo": 1}
+    return flags | ({"graded": data.StructLayout(graded)} if config.graded else {})
 
 
 def column_shape(config: ArrayConfig) -> range:
@@ -60,7 +81,9 @@ def column_shape(config: ArrayConfig) -> range:
 
 def beat_layout(config: ArrayConfig) -> data.StructLayout:
     bank = data.StructLayout({"active": 1, "column": column_shape(config)})
-    return data.StructLayout({"banks": data.ArrayLayout(bank, config.columns), **BEAT_FLAGS})
+    return data.StructLayout(
+        {"banks": data.ArrayLayout(bank, config.columns), **beat_flags(config)}
+    )
 
 
 @dataclass(frozen=True)
@@ -87,9 +110,14 @@ class Stages:
         return self.weight + 1
 
     @property
+    def total(self) -> int:
+        """A graded synapse takes a stage to add the input's level."""
+        return self.learned + self.config.graded
+
+    @property
     def addend(self) -> int:
         """After one stage for the synapses, and one for each level of adding up the banks."""
-        return self.learned + 1 + (self.config.columns - 1).bit_length()
+        return self.total + 1 + (self.config.columns - 1).bit_length()
 
     @property
     def sum(self) -> int:

@@ -9,19 +9,20 @@ from thresyn.model.array import commands as c
 from thresyn.model.commands import Command
 
 
+def at_most(value: Value, most: Value | int) -> Value:
+    """Testing the high bits apart keeps the comparison short."""
+    bits = len(Value.cast(most))
+    return (value[bits:] == 0) & (value[:bits] <= most)
+
+
 def in_range(machine: Machine) -> dict[Command, Value]:
     """For each command here that can be refused, whether its arguments are acceptable."""
     config, arguments = machine.config, machine.arguments
 
-    def at_most(value: Value, most: Value | int) -> Value:
-        # Testing the high bits apart keeps the comparison short.
-        bits = len(Value.cast(most))
-        return (value[bits:] == 0) & (value[:bits] <= most)
-
     size, hold = arguments(c.CLEAR).size, arguments(c.HOLD)
     return {
         c.CLEAR: size[1:].any() & at_most(size, config.max_size),
-        c.HOLD: at_most(hold.count, config.patterns) & (hold.rule < len(c.RULES)),
+        c.HOLD: at_most(hold.count, config.patterns) & (hold.rule < len(machine.rules)),
         **{
             command: at_most(arguments(command).column, machine.last)
             for command in (c.WRITE_COLUMN, c.READ_COLUMN)
@@ -70,20 +71,22 @@ def _bookkeeping(machine: Machine) -> None:
 
 def _columns(machine: Machine) -> None:
     m, steps, port, result = machine.m, machine.steps, machine.port, machine.result
+    cells = machine.cells
+    with m.If(cells.words.ready):
+        m.d.comb += machine.command.ready.eq(1)
     with steps.state("WRITE_COLUMN"):
-        m.d.comb += machine.command.ready.eq(port.words.ready)
         m.d.sync += machine.stale.eq(1)
         with m.If(machine.run(port.write, port.done)):
             steps.goto("REPLY")
 
     with steps.state("READ_COLUMN"), m.If(machine.run(port.read, port.done)):
         steps.goto("REPLY")
-    with m.If(port.fill[0]):
+    with m.If(cells.fill[0]):
         m.d.sync += result.payload.eq(0)
-    for place, fill in enumerate(port.fill):
+    for place, fill in enumerate(cells.fill):
         with m.If(fill):
-            m.d.sync += result.payload.data.word_select(place, port.cell_bits).eq(port.cell)
-    with m.If(port.filled):
+            m.d.sync += result.payload.data.word_select(place, cells.bits).eq(machine.outgoing_cell)
+    with m.If(cells.filled):
         m.d.sync += result.valid.eq(1)
 
 

@@ -1,9 +1,9 @@
 """A group of lanes, with their thresholds, their waiting sums and their copy of the control."""
 
+import numpy as np
 from amaranth.hdl import Cat, Module, Mux, Signal, Value, signed
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
-import numpy as np
 
 from thresyn.hdl.array.beats import GROUP_LANES
 from thresyn.hdl.array.lane import Accumulator, Synapse, synapse_control
@@ -11,7 +11,6 @@ from thresyn.hdl.pipeline import delayed, register
 from thresyn.hdl.ram import Ram
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.array.interface import Codes
-
 
 SUM_CONTROL = data.StructLayout({"advance": 1, "restart": 1})
 
@@ -53,6 +52,11 @@ class LaneGroup(wiring.Component):
                 "shift_in": In(weight).array(banks),
                 "shift_out": Out(weight).array(banks),
                 "negative": Out(len(lanes)),
+                **(
+                    {"latest": Out(signed(config.sum_bits)).array(len(lanes))}
+                    if config.graded
+                    else {}
+                ),
             }
         )
 
@@ -64,13 +68,16 @@ class LaneGroup(wiring.Component):
         banks = [register(m, bank, "bank_here", keep=keep) for bank in self.banks]
         synapses = [self._bank(m, index, control) for index, control in enumerate(banks)]
 
+        carries = Cat(bank.carry for bank in banks)
         accumulators = [Accumulator(self.config) for _ in self.lanes]
         for lane, accumulator in enumerate(accumulators):
             m.submodules[f"accumulator_{lane}"] = accumulator
             m.d.comb += [
                 accumulator.advance.eq(sums.advance),
                 accumulator.restart.eq(sums.restart),
-                accumulator.carries.eq(Cat(bank.carry for bank in banks)),
+                accumulator.carries.eq(
+                    synapses[0][lane].negated if self.config.graded else carries
+                ),
                 *(
                     term.eq(bank[lane].term)
                     for term, bank in zip(accumulator.terms, synapses, strict=True)
@@ -78,6 +85,8 @@ class LaneGroup(wiring.Component):
             ]
         latest = [accumulator.sum for accumulator in accumulators]
         m.d.comb += self.negative.eq(Cat(sum[-1] for sum in latest))
+        if self.config.graded:
+            m.d.comb += [port.eq(sum) for port, sum in zip(self.latest, latest, strict=True)]
         in_ram = max(0, self.config.sums_in_ram - self.lanes.start)
         oldest = self._ring_in_ram(m, latest[:in_ram], sums.advance) if in_ram else []
         oldest += self._ring_in_registers(m, latest[in_ram:], sums.advance)
@@ -119,9 +128,13 @@ class LaneGroup(wiring.Component):
         """The bank's contents at power-up: all the columns of fold 0, then of fold 1, and so on."""
         if self.weights is None:
             return []
-        config, bits, size = self.config, self.config.threshold_bits, len(self.weights)
+        config, bits, (neurons, inputs) = (
+            self.config,
+            self.config.threshold_bits,
+            self.weights.shape,
+        )
         padded = np.zeros((config.folds * config.lanes, config.bank_columns * config.columns), int)
-        padded[:size, :size] = self.weights % 2**bits
+        padded[:neurons, :inputs] = self.weights % 2**bits
         ours = padded.reshape(config.folds, config.lanes, -1)[:, self.lanes, bank :: config.columns]
         rows = ours.transpose(0, 2, 1).reshape(config.bank_depth, -1).tolist()
         return [sum(code << lane * bits for lane, code in enumerate(row)) for row in rows]

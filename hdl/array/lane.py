@@ -27,12 +27,14 @@ def synapse_control(config: ArrayConfig) -> data.StructLayout:
             # With the learned weight.
             "negate": 1,
             "double": 1,
+            # In a graded build, the level comes there, and the two above come with `absolute`.
+            **({"level": signed(step + 1), "absolute": 1} if config.graded else {}),
         }
     )
 
 
 class Synapse(wiring.Component):
-    """Passes a weight through the update unit, then gives it the input's sign.
+    """Passes a weight through the update unit, then gives it the input's sign, or forms |v + w|.
 
     The change is `erring_step` if the neuron is marked and `quiet_step` if not, and is negative if
     the neuron's state differs from the input's; `short` makes a negative change one lower.
@@ -41,6 +43,7 @@ class Synapse(wiring.Component):
     """
 
     def __init__(self, config: ArrayConfig) -> None:
+        self.graded = config.graded
         self.bits = bits = config.threshold_bits
         super().__init__(
             {
@@ -53,6 +56,7 @@ class Synapse(wiring.Component):
                 "weight": Out(signed(bits)),
                 "learned": Out(signed(bits)),
                 "term": Out(signed(bits + 1)),
+                **({"negated": Out(1)} if config.graded else {}),
             }
         )
 
@@ -78,8 +82,13 @@ class Synapse(wiring.Component):
         ]
         learned = register(m, Mux(self.diagonal, 0, update.updated), "learned")
 
-        scaled = Mux(control.double, learned << 1, learned)[: self.bits + 1]
-        term = register(m, Mux(control.negate, ~scaled, scaled), "term")
+        total, negate = learned, control.negate
+        if self.graded:
+            total = register(m, learned + control.level, "total")
+            negate ^= control.absolute & total[-1]
+            m.d.comb += self.negated.eq(register(m, negate, "negated"))
+        scaled = Mux(control.double, total << 1, total)[: self.bits + 1]
+        term = register(m, Mux(negate, ~scaled, scaled), "term")
         m.d.comb += [self.weight.eq(weight), self.learned.eq(learned), self.term.eq(term)]
         return m
 

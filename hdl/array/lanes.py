@@ -15,7 +15,8 @@ from thresyn.hdl.pipeline import LOOKUP_LATENCY, delayed, lookup, register
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.array.interface import Codes
 
-WRITING = (Mode.BLANK, Mode.HEBB, Mode.PERCEPTRON, Mode.LOWER, Mode.RAISE, Mode.WRITE)
+STORING = (Mode.WRITE, Mode.NUDGE, Mode.ERASE)
+WRITING = (Mode.BLANK, Mode.HEBB, Mode.PERCEPTRON, Mode.LOWER, Mode.RAISE, *STORING)
 
 LOOK_LATENCY = 1 + LOOKUP_LATENCY
 
@@ -32,7 +33,7 @@ class Lanes(wiring.Component):
     valid or not, and `seen_column` repeats bank 0's.
     """
 
-    def __init__(self, config: ArrayConfig, weights: Codes | None) -> None:
+    def __init__(self, config: ArrayConfig, weights: Codes | None, **more: wiring.Member) -> None:
         self.config, self.weights, self.at = config, weights, Stages(config)
         weight = signed(config.threshold_bits)
         super().__init__(
@@ -52,6 +53,7 @@ class Lanes(wiring.Component):
                 "shift": In(1),
                 "shift_in": In(weight),
                 "shift_out": Out(weight).array(config.columns),
+                **more,
             }
         )
 
@@ -61,7 +63,7 @@ class Lanes(wiring.Component):
         m.submodules.issuer = issuer = RowIssuer(config)
         m.submodules.marks = marks = Marks(config)
         wiring.connect(m, wiring.flipped(self.beat), issuer.beat)
-        rows = delayed(m, issuer.row, at.sum, "row")
+        self._rows = rows = delayed(m, issuer.row, at.sum, "row")
         m.d.comb += issuer.size.eq(self.size)
         if config.single_port:
             # A row that is issued now would be read just as this one is written back.
@@ -70,52 +72,56 @@ class Lanes(wiring.Component):
         busy = Cat(self.beat.valid, *(row.valid for row in rows[: at.sum])).any()
         m.d.comb += self.idle.eq(~register(m, busy, "busy"))
 
-        early = rows[at.stored - 1]
-        relaxing = self._in(m, Mode.LOWER, Mode.RAISE)
-        states = register(
-            m, Mux(relaxing, 0, self._of_fold(self.states, early.fold)), "lane_states"
+        # What differs from lane to lane, and what all of a bank's lanes are told.
+        fold, relaxing = rows[at.stored - 1].fold, self._in(m, Mode.LOWER, Mode.RAISE)
+        self._states = register(
+            m, Mux(relaxing, 0, self._of_fold(self.states, fold)), "lane_states"
         )
-        lane_marks = register(m, self._of_fold(marks.marks, early.fold), "lane_marks")
-
-        sums = Signal(SUM_CONTROL)
-        m.d.comb += [
-            sums.advance.eq(rows[at.addend - 1].valid & ~self._in(m, Mode.READ, Mode.WRITE)),
-            sums.restart.eq(rows[at.addend - 1].restart),
+        self._marks = register(m, self._of_fold(marks.marks, fold), "lane_marks")
+        self._diagonals = [
+            register(m, self._own_lane(bank), "diagonal") for bank in rows[at.weight - 1].banks
         ]
-        banks = [self._bank(m, index, rows, relaxing) for index in range(config.columns)]
-        diagonals = [self._diagonal(m, index, rows) for index in range(config.columns)]
-
-        negative, incoming = [], [self.shift_in] * config.columns
-        for start in reversed(range(0, config.lanes, GROUP_LANES)):
-            lanes = range(start, min(start + GROUP_LANES, config.lanes))
-            m.submodules[f"lanes_{start}"] = group = LaneGroup(config, lanes, self.weights)
-            ours = slice(lanes.start, lanes.stop)
-            m.d.comb += [
-                group.sums.eq(sums),
-                group.states.eq(states[ours]),
-                group.marks.eq(lane_marks[ours]),
-            ]
-            for index in range(config.columns):
-                m.d.comb += [
-                    group.banks[index].eq(banks[index]),
-                    group.diagonals[index].eq(diagonals[index][ours]),
-                    group.shift_in[index].eq(incoming[index]),
-                ]
-            negative, incoming = [group.negative, *negative], group.shift_out
+        self._banks = [self._bank(m, index, rows, relaxing) for index in range(config.columns)]
+        self._groups = self._add_groups(m)
 
         m.d.comb += [
-            *(port.eq(weight) for port, weight in zip(self.shift_out, incoming, strict=True)),
             self.seen_column.eq(rows[LOOK_LATENCY - 1].banks[0].column),
             marks.size.eq(self.size),
             marks.judge.eq(rows[at.sum - LEAD].judge),
             marks.fold.eq(rows[at.sum - LEAD].fold),
             marks.states.eq(self.states),
-            marks.negative.eq(Cat(negative)),
+            marks.negative.eq(Cat(group.negative for group in self._groups)),
             self.marks.eq(marks.marks),
             self.any_marked.eq(marks.any_marked),
             self.judged.eq(marks.judged),
         ]
         return m
+
+    def _add_groups(self, m: Module) -> list[LaneGroup]:
+        config, adding, sums = self.config, self._rows[self.at.addend - 1], Signal(SUM_CONTROL)
+        m.d.comb += [
+            sums.advance.eq(adding.valid & ~self._in(m, Mode.READ, *STORING)),
+            sums.restart.eq(adding.restart),
+        ]
+        groups, outgoing = [], self.shift_out
+        for start in range(0, config.lanes, GROUP_LANES):
+            ours = slice(start, min(start + GROUP_LANES, config.lanes))
+            groups.append(group := LaneGroup(config, range(config.lanes)[ours], self.weights))
+            m.submodules[f"lanes_{start}"] = group
+            m.d.comb += [
+                group.sums.eq(sums),
+                group.states.eq(self._states[ours]),
+                group.marks.eq(self._marks[ours]),
+            ]
+            for bank in range(config.columns):
+                m.d.comb += [
+                    group.banks[bank].eq(self._banks[bank]),
+                    group.diagonals[bank].eq(self._diagonals[bank][ours]),
+                    outgoing[bank].eq(group.shift_out[bank]),
+                ]
+            outgoing = group.shift_in
+        m.d.comb += [port.eq(self.shift_in) for port in outgoing]
+        return groups
 
     def _in(self, m: Module, *modes: Mode) -> Value:
         return register(m, Cat(self.mode == mode for mode in modes).any(), "in_mode")
@@ -134,11 +140,12 @@ class Lanes(wiring.Component):
             lookup(m, bits[index :: config.columns], place, name)
             for bits, name in ((self.states, "input_state"), (self.marks, "input_marked"))
         )
-        states = delayed(m, state, at.learned - 1 - LOOKUP_LATENCY, "input_state")
+        states = delayed(m, state, at.total - 1 - LOOKUP_LATENCY, "input_state")
         marks = delayed(m, marked, at.stored - 1 - LOOKUP_LATENCY, "input_marked")
         shift = register(m, self.shift, "shift")
         active = stored.banks[index].active
-        negate = Mux(learned.banks[index].active, ~states[-1], learned.undo)
+        total = rows[at.total - 1]
+        negate = Mux(total.banks[index].active, ~states[-1], total.undo)
         m.d.comb += [
             self.seen_marked[index].eq(marked),
             control.read_address.eq(rows[at.address - 1].banks[index].address),
@@ -149,7 +156,7 @@ class Lanes(wiring.Component):
             control.write_address.eq(learned.banks[index].address),
             synapses.negate.eq(negate),
             synapses.double.eq(
-                learned.banks[index].active & self._in(m, Mode.FLIP) | (learned.bias == Bias.WHOLE)
+                total.banks[index].active & self._in(m, Mode.FLIP) | (total.bias == Bias.WHOLE)
             ),
             control.carry.eq(
                 delayed(m, negate, 1 + carry_level(index, config.columns), "carry")[-1]
@@ -185,9 +192,8 @@ class Lanes(wiring.Component):
             with m.If(bias == kind):
                 m.d.comb += [to.quiet_step.eq(step), to.erring_step.eq(step)]
 
-    def _diagonal(self, m: Module, index: int, rows: list[data.View]) -> Value:
-        """One bit a lane, with the weight: this synapse would join a neuron to itself."""
-        bank, lanes = rows[self.at.weight - 1].banks[index], self.config.lanes
-        low = bank.own_lane[: (lanes - 1).bit_length()]
+    def _own_lane(self, bank: data.View) -> Value:
+        """One bit a lane: in this row it serves the column's own neuron."""
+        low = bank.own_lane[: (self.config.lanes - 1).bit_length()]
         here = bank.active & (bank.own_lane[len(low) :] == 0)
-        return register(m, (here << low)[:lanes], "diagonal")
+        return (here << low)[: self.config.lanes]

@@ -5,10 +5,11 @@ command has the command's name, and its last goes to REPLY.
 """
 
 import numpy as np
-from amaranth.hdl import Array, Cat, Module, Mux, Signal, Value
+from amaranth.hdl import Array, Cat, Module, Mux, Signal, Value, signed
 from amaranth.lib import data, stream
 
 from thresyn.hdl.array.beats import Mode
+from thresyn.hdl.array.cells import Cells
 from thresyn.hdl.array.columns import ColumnPort
 from thresyn.hdl.array.flipper import Flipper
 from thresyn.hdl.array.judge import Judge
@@ -19,13 +20,13 @@ from thresyn.hdl.ram import Ram
 from thresyn.hdl.steps import Merge, Steps
 from thresyn.hdl.streams import view
 from thresyn.model.array.commands import (
-    COMMANDS,
+    BINARY_COMMANDS,
+    GRADED_COMMANDS,
     MAX_STEPS,
     PERCEPTRON,
     READ_COLUMN,
     RECALL,
     RULES,
-    TRIALS,
 )
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.array.interface import Contents
@@ -38,6 +39,7 @@ class Machine:
         m: Module,
         config: ArrayConfig,
         contents: Contents | None,
+        lanes: Lanes,
         command: stream.Interface,
         result: stream.Interface,
     ) -> None:
@@ -46,12 +48,14 @@ class Machine:
         self.steps = Steps(m, "POWER_UP" if config.single_port else "IDLE")
 
         # What the memory holds outlasts a reset, as the RAM does.
-        size, count, rule = config.max_size, 0, "none"
-        if contents is not None:
-            size, count, rule = len(contents.weights), len(contents.patterns), contents.rule
+        size, count = config.max_size, 0
+        rule = "none" if contents is None else contents.rule
+        if contents is not None and rule != "prototype":
+            size, count = len(contents.weights), len(contents.patterns)
+        self.rules = RULES if config.graded else RULES[: RULES.index("graded hebb")]
         self.size = Signal(range(config.inputs + 1), init=size, reset_less=True)
         self.count = Signal(range(config.patterns + 1), init=count, reset_less=True)
-        self.rule = Signal(range(len(RULES)), init=RULES.index(rule), reset_less=True)
+        self.rule = Signal(range(len(self.rules)), init=RULES.index(rule), reset_less=True)
         self.last = Signal(range(config.max_size), init=size - 1, reset_less=True)
         self.stale = Signal(init=1)
         """The sums do not match the weights and states, until the next sweep."""
@@ -59,9 +63,9 @@ class Machine:
         self.header = Signal(WORD_BITS, reset_less=True)
         self.running = {
             known: Signal(name=f"running_{known.name.lower()}", reset_less=True)
-            for known in COMMANDS
-            if known is not TRIALS
+            for known in BINARY_COMMANDS + GRADED_COMMANDS * config.graded
         }
+        self.command_ends = Signal()
         self.flag, self.refused = Signal(), Signal()
         self.taken = Signal(range(MAX_STEPS + 1))
         """Steps of a recall, or passes of learning."""
@@ -78,13 +82,14 @@ class Machine:
 
         self._outgoing, self._free = Merge(m, WORD_BITS + 1), ~result.valid | result.ready
 
-        self.lanes = Lanes(config, None if contents is None else contents.weights)
+        self.lanes = lanes
         self.flipper, self.sweeper, self.judger = Flipper(config), Sweeper(config), Judge(config)
-        self.port = ColumnPort(config)
+        self.port, self.cells = ColumnPort(config), Cells(config)
+        self.outgoing_cell = Signal(signed(config.threshold_bits))
         self.patterns = Ram(
             width=WORD_BITS, depth=config.patterns * config.slot_words, init=self._slots(contents)
         )
-        for name in ("lanes", "flipper", "sweeper", "judger", "port", "patterns"):
+        for name in ("lanes", "flipper", "sweeper", "judger", "port", "cells", "patterns"):
             m.submodules[name] = getattr(self, name)
         self._connect_parts()
         self._connect_beats()
@@ -127,7 +132,7 @@ class Machine:
         self._outgoing.finish()
 
     def _slots(self, contents: Contents | None) -> list[int]:
-        if contents is None:
+        if contents is None or contents.patterns.dtype != bool:
             return []
         words = pack_values(contents.patterns, 1)
         return (
@@ -136,6 +141,7 @@ class Machine:
 
     def _connect_parts(self) -> None:
         lanes, flipper, sweeper, port = self.lanes, self.flipper, self.sweeper, self.port
+        cells = self.cells
         self.m.d.comb += [
             lanes.size.eq(self.size),
             lanes.states.eq(flipper.states),
@@ -145,16 +151,21 @@ class Machine:
             self.judger.margin.eq(self.margin),
             self.judger.judged.eq(lanes.judged),
             lanes.shift.eq(port.shift),
-            lanes.shift_in.eq(port.shift_in),
+            lanes.shift_in.eq(cells.incoming),
             flipper.marks.eq(lanes.marks),
             flipper.last_neuron.eq(self.last),
             sweeper.last_column.eq(self.last),
             sweeper.idle.eq(lanes.idle),
-            port.last_neuron.eq(self.last),
             port.idle.eq(lanes.idle),
-            port.words.valid.eq(self.command.valid),
-            port.words.payload.eq(self.command.payload),
-            port.sent.eq(self.result.valid & self.result.ready),
+            *(
+                getattr(port, name).eq(getattr(cells, name))
+                for name in ("move", "all_moved", "unsent")
+            ),
+            *(getattr(cells, name).eq(getattr(port, name)) for name in ("read", "write", "want")),
+            cells.last.eq(self.last),
+            cells.words.valid.eq(self.command.valid),
+            cells.words.payload.eq(self.command.payload),
+            cells.sent.eq(self.result.valid & self.result.ready),
         ]
         with self.m.If(self._free):
             self.m.d.sync += self.result.valid.eq(self._outgoing.offered)
@@ -182,7 +193,7 @@ class Machine:
             m.d.comb += beat.payload.banks.eq(flips.payload.banks)
         column = self.arguments(READ_COLUMN).column
         bank = column[: (banks - 1).bit_length()]
-        m.d.comb += port.shift_out.eq(Array(lanes.shift_out)[bank])
+        m.d.comb += self.outgoing_cell.eq(Array(lanes.shift_out)[bank])
         with m.If(port.row):
             for index, asked in enumerate(beat.payload.banks):
                 m.d.comb += [

@@ -4,7 +4,7 @@ from amaranth.hdl import Const, Module, Mux, Signal, signed
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from thresyn.hdl.array.beats import BEAT_FLAGS, beat_layout, column_shape
+from thresyn.hdl.array.beats import beat_flags, beat_layout, column_shape
 from thresyn.model.array.config import ArrayConfig
 
 
@@ -21,7 +21,7 @@ def row_layout(config: ArrayConfig) -> data.StructLayout:
         {
             "valid": 1,
             "fold": range(config.folds),
-            **BEAT_FLAGS,
+            **beat_flags(config),
             "banks": data.ArrayLayout(data.StructLayout(bank), config.columns),
         }
     )
@@ -56,10 +56,8 @@ class RowIssuer(wiring.Component):
         m.d.sync += [
             row.valid.eq(issue),
             row.fold.eq(fold),
-            row.restart.eq(beat.restart),
+            *(row[flag].eq(beat[flag]) for flag in beat_flags(config)),
             row.judge.eq(issue & beat.judge),
-            row.bias.eq(beat.bias),
-            row.undo.eq(beat.undo),
         ]
         with m.If(issue):
             m.d.sync += fold.eq(Mux(last, 0, fold + 1))
@@ -70,8 +68,11 @@ class RowIssuer(wiring.Component):
                 bank.active.eq(issue & asked.active & (asked.column < self.size)),
                 bank.column.eq(asked.column),
             ]
+            own = asked.column
+            if config.graded:
+                own = Mux(beat.graded.aimed, beat.graded.neuron, own)
             with m.If(first):
-                m.d.sync += [bank.address.eq(place), bank.own_lane.eq(asked.column)]
+                m.d.sync += [bank.address.eq(place), bank.own_lane.eq(own)]
             with m.Elif(issue):
                 m.d.sync += [
                     bank.address.eq(bank.address + config.bank_columns),

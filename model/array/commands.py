@@ -5,7 +5,7 @@ from thresyn.model.commands import Command
 ORDERS = ("rounds", "sequential", "synchronous")
 """Update orders, by their number in a command."""
 
-RULES = ("none", "perceptron", "hebb")
+RULES = ("none", "perceptron", "hebb", "graded hebb", "prototype")
 """What a memory was taught with, by the number that HOLD stores."""
 
 MAX_STEPS = 2**16 - 1
@@ -17,7 +17,7 @@ STATUS = Command(
     name="STATUS",
     opcode=0x01,
     summary="Report what is held, and the passes or steps of the last command that counted them.",
-    report=({"size": 16, "count": 16}, {"steps": 16, "rule": 2}),
+    report=({"size": 16, "count": 16}, {"steps": 16, "rule": 3}),
 )
 CLEAR = Command(
     name="CLEAR",
@@ -57,7 +57,7 @@ HOLD = Command(
     name="HOLD",
     opcode=0x07,
     summary="Declare the first `count` slots held, and note the rule for STATUS.",
-    arguments={"count": 16, "rule": 2},
+    arguments={"count": 16, "rule": 3},
 )
 RECALL = Command(
     name="RECALL",
@@ -98,7 +98,85 @@ TRIALS = Command(
     report=({"recalled": 24}, {"unsettled": 24}),
 )
 
-COMMANDS = (
+_LEVELS = "one level an input"
+
+WRITE_LEVELS = Command(
+    name="WRITE_LEVELS",
+    opcode=0x11,
+    summary="Put a graded pattern in a slot.",
+    arguments={"slot": 16},
+    sends=_LEVELS,
+)
+READ_LEVELS = Command(
+    name="READ_LEVELS",
+    opcode=0x12,
+    summary="Read the graded pattern in a slot.",
+    arguments={"slot": 16},
+    returns=_LEVELS,
+)
+GRADED_RECALL = Command(
+    name="GRADED_RECALL",
+    opcode=0x13,
+    summary="As RECALL, with graded states. A gain of 0 is the hard threshold.",
+    arguments={"limit": 16, "literal": 1, "order": 2},
+    parameters=({"gain": 16},),
+    sends=_LEVELS,
+    returns=_LEVELS,
+)
+GRADED_HEBB = Command(
+    name="GRADED_HEBB",
+    opcode=0x14,
+    summary="As HEBB, on the graded patterns, at a rate of `rate` / 2**bits.",
+    arguments={"passes": 16, "literal": 1},
+    parameters=({"rate": 18, "first": 14},),
+    once=True,
+)
+HOLD_PROTOTYPES = Command(
+    name="HOLD_PROTOTYPES",
+    opcode=0x15,
+    summary="Declare the first `count` neurons prototypes, of `inputs` levels each.",
+    parameters=({"inputs": 16, "count": 16},),
+)
+PROTOTYPES = Command(
+    name="PROTOTYPES",
+    opcode=0x16,
+    summary="Report the prototypes' number and length.",
+    report=({"inputs": 16, "count": 16},),
+)
+WRITE_PROTOTYPE = Command(
+    name="WRITE_PROTOTYPE",
+    opcode=0x17,
+    summary="Set one neuron's thresholds and label.",
+    arguments={"neuron": 16},
+    parameters=({"label": 16},),
+    sends=_LEVELS,
+)
+READ_PROTOTYPE = Command(
+    name="READ_PROTOTYPE",
+    opcode=0x18,
+    summary="Read one neuron's thresholds and label.",
+    arguments={"neuron": 16},
+    report=({"winner": 16, "label": 16},),
+    returns=_LEVELS,
+)
+MATCH = Command(
+    name="MATCH",
+    opcode=0x19,
+    summary="Find the nearest prototype. Refused if there is none.",
+    report=({"distance": 32}, READ_PROTOTYPE.report[0]),
+    sends=_LEVELS,
+)
+TEACH = Command(
+    name="TEACH",
+    opcode=0x1A,
+    summary="Learn `samples` in turn. STATUS then gives the number of wrong answers as its steps.",
+    arguments={"samples": 16},
+    parameters=({"rate": 16, "capacity": 16},),
+    sends="for each sample, a word with its label and then its levels",
+    once=True,
+)
+
+BINARY_COMMANDS = (
     STATUS,
     CLEAR,
     WRITE_COLUMN,
@@ -110,8 +188,20 @@ COMMANDS = (
     PERCEPTRON,
     HEBB,
     RELAX,
-    TRIALS,
 )
+GRADED_COMMANDS = (
+    WRITE_LEVELS,
+    READ_LEVELS,
+    GRADED_RECALL,
+    GRADED_HEBB,
+    HOLD_PROTOTYPES,
+    PROTOTYPES,
+    WRITE_PROTOTYPE,
+    READ_PROTOTYPE,
+    MATCH,
+    TEACH,
+)
+COMMANDS = (*BINARY_COMMANDS, TRIALS, *GRADED_COMMANDS)
 
 MAX_TRIALS = 2**24 - 1
 TRIAL_STRIDE = 0x9E3779B9

@@ -11,6 +11,9 @@ from thresyn.model.errors import InputError, require_int
 MAX_NEURONS = 4096
 MAX_PATTERNS = 4096
 MAX_LANES = 1024
+LABEL_BITS = 16
+TEACHING_WORDS = 240
+"""A command that teaches prototypes takes as many samples as fit in this."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,6 +40,8 @@ class ArrayConfig(EngineConfig):
     """Lanes whose waiting sums are in RAM, not in registers. Needs three neurons a lane."""
     trials: bool = False
     """Include the engine that runs recall trials on chip."""
+    graded: bool = False
+    """Include graded states and prototypes. Needs one column a cycle, and two-port RAM."""
 
     def __post_init__(self) -> None:
         neurons = require_int("neurons", self.neurons, 2, MAX_NEURONS)
@@ -52,6 +57,8 @@ class ArrayConfig(EngineConfig):
         ):
             object.__setattr__(self, name, require_int(name, value, low, high))
         require_int("sums_in_ram", self.sums_in_ram, 0, self.lanes)
+        if self.graded and (self.columns > 1 or self.single_port):
+            raise InputError("A graded build needs columns=1 and single_port=false.")
         if self.columns == 3:
             raise InputError("columns must be 1, 2 or 4, not 3.")
         if self.sums_in_ram and self.folds < 3:
@@ -96,8 +103,14 @@ class ArrayConfig(EngineConfig):
 
     @property
     def sum_bits(self) -> int:
-        """Room for a sum with the margin taken off it."""
-        return (self.max_sum + self.max_margin + 1).bit_length() + 1
+        """Room for a sum with the margin taken off it, and for a whole row of distances."""
+        distance = 2 * self.limit * (self.inputs + 1) if self.graded else 0
+        return max(self.max_sum + self.max_margin + 1, distance).bit_length() + 1
+
+    @property
+    def slot_levels(self) -> int:
+        """The room for one graded pattern, in levels: a power of two."""
+        return 2 ** (self.inputs - 1).bit_length()
 
     @property
     def state_words(self) -> int:
@@ -127,7 +140,8 @@ class ArrayConfig(EngineConfig):
 
     @property
     def longest_transfer(self) -> int:
-        return 5 + words_for(self.neurons, self.threshold_bits)
+        longest = 5 + words_for(max(self.neurons, self.inputs), self.threshold_bits)
+        return max(longest, TEACHING_WORDS) if self.graded else longest
 
     @property
     def memories(self) -> list[tuple[int, ...]]:
@@ -136,4 +150,15 @@ class ArrayConfig(EngineConfig):
         memories.append((WORD_BITS, self.patterns * self.slot_words))
         if self.sums_in_ram:
             memories.append((self.sums_in_ram * self.sum_bits, self.folds - 1))
+        if self.graded:
+            memories.append((self.threshold_bits, (self.patterns + 2) * self.slot_levels))
+            memories.append((LABEL_BITS, self.neurons))
         return memories
+
+    @property
+    def multipliers(self) -> list[tuple[int, int]]:
+        """The lanes have none. Graded builds share one for the gain and one for the Hebbian rate."""
+        return [
+            (self.sum_bits - 1, 16),
+            (self.threshold_bits - 1, self.threshold_bits + 1),
+        ] * self.graded

@@ -1,10 +1,11 @@
 """What an array can do, wherever it runs. Arguments are taken to be valid.
 
-States and patterns are boolean, one row each. `weights[i, j]` is 0.5 - T_ij, in codes.
+States and patterns are boolean, one row each. `weights[i, j]` is 0.5 - T_ij, in codes, and a
+level is V - 0.5 in the same codes.
 """
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -26,12 +27,17 @@ class Status:
 
 @dataclass(frozen=True)
 class Contents:
-    """All that an array holds."""
+    """All that an array holds.
+
+    Patterns are levels under the "graded hebb" rule. Under "prototype" they are the prototypes'
+    levels, and the weights are their negatives, one row for each committed neuron.
+    """
 
     threshold_bits: int
     weights: Codes = field(metadata={"axes": ("neuron", "input")})
-    patterns: Bits = field(metadata={"axes": ("pattern", "neuron")})
+    patterns: NDArray = field(metadata={"axes": ("pattern", "neuron")})
     rule: str
+    labels: Counts = field(default_factory=lambda: np.empty(0, np.int64))
 
 
 @dataclass(frozen=True)
@@ -57,6 +63,34 @@ class Tally:
     recalled: Counts
     """Settled in the pattern, exactly."""
     unsettled: Counts
+    cycles: int | None = field(default=None, compare=False)
+
+
+@dataclass(frozen=True)
+class Grading:
+    gain: int
+    """A sum times this, over 2**(bits - 1), is its place in the sigmoid's table. 0 is a step."""
+    literal: bool = False
+
+
+@dataclass(frozen=True)
+class Prototypes:
+    levels: Codes = field(metadata={"axes": ("neuron", "input")})
+    labels: Counts = field(metadata={"axes": ("neuron",)})
+
+
+@dataclass(frozen=True)
+class Match:
+    winner: Counts
+    distance: Counts
+    """In codes."""
+    label: Counts
+    cycles: Counts | None = field(default=None, compare=False)
+
+
+@dataclass(frozen=True)
+class Teaching:
+    mistakes: int
     cycles: int | None = field(default=None, compare=False)
 
 
@@ -118,3 +152,64 @@ class ArrayDevice(ABC):
             self.write_weights(contents.weights)
         self.write_patterns(0, contents.patterns)
         self.hold(len(contents.patterns), contents.rule)
+
+
+class GradedDevice(ArrayDevice):
+    """A build with `config.graded`. Prototypes take the place of the weights, until `clear`."""
+
+    @abstractmethod
+    def write_levels(self, first: int, patterns: Codes) -> None:
+        """Fill the slots for graded patterns from `first` on. `hold` counts these too."""
+
+    @abstractmethod
+    def read_levels(self) -> Codes: ...
+
+    @abstractmethod
+    def graded_recall(self, probes: Codes, grading: Grading, order: str, limit: int) -> Recall: ...
+
+    @abstractmethod
+    def graded_hebb(self, first: int, rate: int, passes: int, literal: bool) -> Training:
+        """As `hebb`, on the graded patterns. A step of s codes is a rate of s 2**bits / limit."""
+
+    @abstractmethod
+    def hold_prototypes(self, inputs: int, count: int) -> None:
+        """Make the first `count` neurons prototypes, of `inputs` levels each."""
+
+    @abstractmethod
+    def write_prototypes(self, first: int, levels: Codes, labels: NDArray) -> None: ...
+
+    @abstractmethod
+    def read_prototypes(self) -> Prototypes: ...
+
+    @abstractmethod
+    def match(self, probes: Codes) -> Match:
+        """Needs at least one prototype."""
+
+    @abstractmethod
+    def teach(self, samples: Codes, labels: NDArray, rate: int, capacity: int) -> Teaching:
+        """Learn each sample in turn, committing at most `capacity` neurons.
+
+        The winner moves rate / 2**(bits - 1) of the way, which must be at most half.
+        """
+
+    def snapshot(self) -> Contents:
+        bits, rule = self.config.threshold_bits, self.status().rule
+        if rule == "prototype":
+            held = self.read_prototypes()
+            return Contents(bits, -held.levels, held.levels, rule, held.labels)
+        if rule == "graded hebb":
+            return Contents(bits, self.read_weights(), self.read_levels(), rule)
+        return super().snapshot()
+
+    def restore(self, contents: Contents) -> None:
+        count, inputs = contents.patterns.shape
+        if contents.rule == "prototype":
+            self.hold_prototypes(inputs, 0)
+            self.write_prototypes(0, contents.patterns, contents.labels)
+            self.hold_prototypes(inputs, count)
+        elif contents.rule == "graded hebb":
+            super().restore(replace(contents, patterns=np.empty((0, inputs), bool)))
+            self.write_levels(0, contents.patterns)
+            self.hold(count, contents.rule)
+        else:
+            super().restore(contents)

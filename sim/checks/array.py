@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -9,20 +10,22 @@ from numpy.random import Generator
 from thresyn.model.array.commands import ORDERS
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.array.interface import ArrayDevice, Bits, Codes
+from thresyn.sim.checks import graded
 from thresyn.sim.twins import Twins
 
 ArrayTwins = Twins[ArrayDevice]
 
 
 def checks(config: ArrayConfig) -> dict[str, Callable[[ArrayTwins, Generator], None]]:
-    found = {
+    found: dict[str, Callable[[Any, Generator], None]] = {
         "threshold RAM": threshold_ram,
         "pattern RAM": pattern_ram,
         "Hebbian rule": hebbian_rule,
         "perceptron rule": perceptron_rule,
         "recall": recall_from_noise,
     }
-    return found | ({"trials": on_chip_trials} if config.trials else {})
+    found |= {"trials": on_chip_trials} if config.trials else {}
+    return found | (graded.CHECKS if config.graded else {})
 
 
 def threshold_ram(twins: ArrayTwins, rng: Generator) -> None:
@@ -81,7 +84,17 @@ def random_commands(twins: ArrayTwins, rng: Generator, count: int) -> None:
             deck[index](twins, rng)
             order, limit = _random_order(twins, rng)
             _recall(twins, _probes(twins, rng, 2, rng.choice([0.1, 0.5])), order, limit)
+        if config.graded:
+            _random_graded(twins, rng, size)
         size = int(rng.integers(2, max(3, config.max_size)))
+
+
+def _random_graded(twins: Twins[Any], rng: Generator, size: int) -> None:
+    config = twins.model.config
+    graded.graded_states(twins, rng, size)
+    _recall(twins, _random_bits(rng, 1, size), "rounds", 5)
+    full = size == config.max_size
+    graded.prototypes(twins, rng, config.inputs if full else int(rng.integers(config.inputs)) + 1)
 
 
 def _random_weights(twins: ArrayTwins, rng: Generator) -> None:

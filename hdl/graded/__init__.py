@@ -1,0 +1,1 @@
+"""What a graded build adds to the array: graded states, and prototypes."""

@@ -1,0 +1,54 @@
+"""What the graded commands ask of the scanner: one pass over a run of inputs or neurons."""
+
+from amaranth.lib import data, enum
+
+from thresyn.hdl.array.beats import Mode
+from thresyn.model.array.config import ArrayConfig
+
+WORKING_SLOTS = 2
+"""Slots of levels before the patterns': the states, and the targets or changes being worked out."""
+
+
+class Outcome(enum.Enum, shape=2):
+    """What becomes of the sums that a job peeks at."""
+
+    NONE = 0
+    ACTIVATE = 1
+    """Each neuron's new level goes to the other working slot, and changes are counted."""
+    ROW = 2
+    """What each beat added to one neuron's sum goes, scaled, to the other working slot."""
+    NEAREST = 3
+
+
+def index_shape(config: ArrayConfig) -> range:
+    return range(max(config.neurons, config.inputs))
+
+
+def job_layout(config: ArrayConfig) -> data.StructLayout:
+    index = index_shape(config)
+    return data.StructLayout(
+        {
+            "slot": range(WORKING_SLOTS + config.patterns),
+            "first": index,
+            "last": index,
+            # Move the slot's levels in from the command or out to the reply, and send no beats.
+            "receive": 1,
+            "send": 1,
+            # Send a beat for each index, with the slot's level. Without `active` it reads no column.
+            "mode": Mode,
+            "active": 1,
+            "restart": 1,
+            "absolute": 1,
+            "negate": 1,
+            "neuron": index,
+            "each_neuron": 1,
+            "outcome": Outcome,
+            # Send zero, the level's negative or the Hebbian change in its place.
+            "silent": 1,
+            "invert": 1,
+            "hebb": 1,
+            # Also keep the level as the Hebbian rule's own, or copy it to the other working slot.
+            "own": 1,
+            "copy": 1,
+        }
+    )

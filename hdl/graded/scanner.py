@@ -1,0 +1,165 @@
+"""The store of levels, and the beats that carry them to the lanes."""
+
+from collections.abc import Sequence
+
+from amaranth.hdl import Cat, Module, Mux, Signal, Value, signed
+from amaranth.lib import data, stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from thresyn.hdl.array.beats import Mode, beat_layout
+from thresyn.hdl.array.lanes import SHIFT_LATENCY
+from thresyn.hdl.graded.arithmetic import hebb_change
+from thresyn.hdl.graded.jobs import WORKING_SLOTS, Outcome, index_shape, job_layout
+from thresyn.hdl.pipeline import delayed, register
+from thresyn.hdl.ram import Ram
+from thresyn.hdl.steps import Steps
+from thresyn.model.array.config import ArrayConfig
+
+LEVEL_LATENCY = SHIFT_LATENCY
+"""Cycles from an index to its `level`: the RAM and a register. `Cells` expects the same."""
+
+
+class Scanner(wiring.Component):
+    """Hold `start` and `asked` until `done`. `job` then stays as it is until the next.
+
+    It sends a beat every `folds` cycles, which is exactly as fast as the lanes take them, so
+    nothing in its pipeline ever stalls. The readout borrows the RAM through `look` and `put`.
+    """
+
+    def __init__(self, config: ArrayConfig, init: Sequence[int]) -> None:
+        self.config, self.init = config, init
+        level, index = signed(config.threshold_bits), index_shape(config)
+        super().__init__(
+            {
+                "start": In(1),
+                "asked": In(job_layout(config)),
+                "job": Out(job_layout(config)),
+                "begun": Out(1),
+                "done": Out(1),
+                "literal": In(1),
+                "rate": In(config.threshold_bits + 1),
+                "beat": Out(stream.Signature(beat_layout(config))),
+                "idle": In(1),
+                "level": Out(level),
+                # From and to `Cells`.
+                "read": Out(1),
+                "write": Out(1),
+                "move": In(1),
+                "moved": In(1),
+                "incoming": In(level),
+                # From the readout.
+                "look": In(index),
+                "put": In(1),
+                "put_index": In(index),
+                "put_level": In(level),
+                "read_out": In(1),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        job, folds = self.job, self.config.folds
+        index, column = Signal.like(job.first), Signal.like(job.first)
+        fold, tick, last_sent = Signal(range(folds)), Signal(), Signal()
+
+        steps = Steps(m, "WAIT")
+        # Only adding may overlap: the lanes' mode must not change under beats in flight.
+        with steps.state("WAIT"), m.If(self.start & (self.idle | (self.asked.mode == Mode.LEVEL))):
+            m.d.sync += job.eq(self.asked)
+            steps.goto("BEGIN")
+        with steps.state("BEGIN"):
+            m.d.comb += self.begun.eq(1)
+            m.d.sync += [index.eq(job.first), column.eq(job.first), fold.eq(0), last_sent.eq(0)]
+            with m.If(job.receive | job.send):
+                steps.goto("MOVE")
+            with m.Else():
+                steps.goto("SCAN")
+        with steps.state("MOVE"):
+            m.d.comb += [self.read.eq(job.send), self.write.eq(job.receive), tick.eq(self.move)]
+            with m.If(self.moved):
+                steps.goto("DRAIN")
+        with steps.state("SCAN"):
+            m.d.comb += tick.eq(fold == 0)
+            m.d.sync += fold.eq(Mux(fold == folds - 1, 0, fold + 1))
+            with m.If(tick & (index == job.last)):
+                steps.goto("SENDING")
+        with steps.state("SENDING"), m.If(last_sent & ~self.beat.valid):
+            with m.If(job.outcome != Outcome.NONE):
+                steps.goto("READ_OUT")
+            with m.Elif(job.mode == Mode.LEVEL):
+                steps.goto("DONE")
+            with m.Else():
+                steps.goto("DRAIN")
+        with steps.state("READ_OUT"), m.If(self.read_out):
+            steps.goto("DONE")
+        with steps.state("DRAIN"), m.If(self.idle):
+            steps.goto("DONE")
+        with steps.state("DONE"):
+            m.d.comb += self.done.eq(1)
+            steps.goto("WAIT")
+        steps.finish()
+
+        with m.If(tick):
+            m.d.sync += index.eq(index + 1)
+        arrived = self._send(m, tick, column)
+        with m.If(arrived):
+            m.d.sync += [column.eq(column + 1), last_sent.eq(column == job.last)]
+        self._store(m, index, column, arrived)
+        return m
+
+    def _send(self, m: Module, tick: Value, column: Value) -> Value:
+        """Turn each level into a beat. Returns when one has arrived for `column`."""
+        job, own = self.job, Signal.like(self.level, reset_less=True)
+        change, latency = hebb_change(m, own, self.level, self.literal, self.rate)
+        early = delayed(m, tick, LEVEL_LATENCY, "tick")[-1]
+        late = delayed(m, early & job.hebb, latency, "late")[-1]
+        arrived = Mux(job.hebb, late, early)
+
+        level = Mux(job.hebb, change, Mux(job.invert, -self.level, self.level))
+        silent = job.silent | job.hebb & (column == job.neuron)
+        beat = Signal.like(self.beat.payload, reset_less=True)
+        m.d.comb += self.beat.payload.eq(beat)
+        with m.If(self.beat.ready):
+            m.d.sync += self.beat.valid.eq(0)
+        with m.If(arrived & ~job.receive & ~job.send):
+            self._fill(m, beat, Mux(silent, 0, level), column)
+            m.d.sync += self.beat.valid.eq(1)
+            with m.If(job.own):
+                m.d.sync += own.eq(self.level)
+        return arrived
+
+    def _fill(self, m: Module, beat: data.View, level: Value, column: Value) -> None:
+        job = self.job
+        m.d.sync += [
+            beat.banks[0].active.eq(job.active),
+            beat.banks[0].column.eq(column),
+            beat.restart.eq(job.restart),
+            beat.graded.aimed.eq(1),
+            beat.graded.neuron.eq(Mux(job.each_neuron, column, job.neuron)),
+            beat.graded.level.eq(level),
+            beat.graded.absolute.eq(job.absolute),
+            beat.graded.negate.eq(job.negate),
+            beat.graded.peek.eq(job.outcome != Outcome.NONE),
+        ]
+
+    def _store(self, m: Module, index: Value, column: Value, arrived: Value) -> None:
+        config, job, bits = self.config, self.job, self.config.threshold_bits
+        depth = (WORKING_SLOTS + config.patterns) * config.slot_levels
+        m.submodules.levels = ram = Ram(width=bits, depth=depth, init=self.init)
+        within, other = (config.slot_levels - 1).bit_length(), ~job.slot[0]
+        # The one code below -limit has no negative, so it is taken as -limit.
+        received = self.incoming | (self.incoming == -config.limit - 1)
+        m.d.comb += [
+            ram.read_address.eq(Cat(Mux(job.each_neuron, self.look, index)[:within], job.slot)),
+            self.level.eq(register(m, ram.read_data, "level")),
+            ram.write.eq(self.put | arrived & (job.receive | job.copy)),
+            ram.write_address.eq(
+                Cat(
+                    Mux(self.put, self.put_index, column)[:within],
+                    Mux(job.receive, job.slot, other),
+                )
+            ),
+            ram.write_data.eq(
+                Mux(job.receive, received, Mux(job.copy, self.level, self.put_level))
+            ),
+        ]

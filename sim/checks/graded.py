@@ -1,0 +1,77 @@
+"""Checks of a graded build's own commands."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.random import Generator
+
+from thresyn.model.array.commands import ORDERS
+from thresyn.model.array.interface import Codes, GradedDevice, Grading
+from thresyn.sim.twins import Twins
+
+GradedTwins = Twins[GradedDevice]
+
+LEARNING_SIZE = 32
+"""The graded Hebbian rule takes a beat for each synapse, which is slow on a simulated board."""
+
+
+def graded_states(twins: GradedTwins, rng: Generator, size: int | None = None) -> None:
+    config = twins.model.config
+    size, bits, limit = (
+        size or min(config.max_size, LEARNING_SIZE),
+        config.threshold_bits,
+        config.limit,
+    )
+    patterns = _levels(rng, min(2, config.patterns), size, limit)
+    twins.run("clear", lambda d: d.clear(size))
+    twins.run("write levels", lambda d: d.write_levels(0, patterns))
+    twins.run("hold", lambda d: d.hold(len(patterns), "graded hebb"))
+    for literal in rng.permutation([False, True]).tolist():
+        _hebb(twins, int(rng.choice([2**bits, rng.integers(2**bits) + 1])), rng, literal)
+        for order in ORDERS:
+            gain = int(rng.choice([0, 256, rng.integers(1, 64), 2**16 - 1]))
+            steps = int(rng.choice([rng.integers(3), 6]))
+            _recall(twins, _levels(rng, 1, size, limit), Grading(gain, literal), order, steps)
+
+
+def prototypes(twins: GradedTwins, rng: Generator, inputs: int | None = None) -> None:
+    """Fills all neurons but a few, and teaches until those are taken and winners must move."""
+    config = twins.model.config
+    inputs, limit = inputs or config.inputs, config.limit
+    count = int(rng.integers(max(0, config.neurons - 2), config.neurons))
+    levels, labels = _levels(rng, count, inputs, limit), rng.choice([0, 1, 2**16 - 1], count)
+    levels[-1:] = levels[:1]  # A tie.
+    kept = count if rng.random() < 0.7 else 0
+    twins.run("hold prototypes", lambda d: d.hold_prototypes(inputs, 0))
+    twins.run("write prototypes", lambda d: d.write_prototypes(0, levels, labels))
+    twins.run("hold prototypes", lambda d: d.hold_prototypes(inputs, kept))
+    samples, answers = _levels(rng, 8, inputs, limit), rng.choice([0, 1, 2**16 - 1], 8)
+    rate = int(rng.choice([(limit + 1) // 2, rng.integers((limit + 1) // 2 + 1)]))
+    capacity = int(rng.choice([config.neurons, rng.integers(config.neurons) + 1]))
+    twins.run("teach", lambda d: d.teach(samples, answers, rate, capacity))
+    twins.run("read prototypes", lambda d: d.snapshot())
+    probes = np.concatenate([levels[-1:], _levels(rng, 2, inputs, limit)])
+    twins.run("match", lambda d: d.match(probes), "probe")
+
+
+CHECKS: dict[str, Callable[[GradedTwins, Generator], None]] = {
+    "graded states": graded_states,
+    "prototypes": prototypes,
+}
+
+
+def _levels(rng: Generator, count: int, size: int, limit: int) -> Codes:
+    """Black, white, unknown and grey, in equal parts."""
+    grey = rng.integers(-limit, limit + 1, (count, size))
+    return np.choose(rng.integers(4, size=grey.shape), [-limit, limit, 0, grey]).astype(np.int32)
+
+
+def _hebb(twins: GradedTwins, rate: int, rng: Generator, literal: bool) -> None:
+    first, passes = int(rng.integers(twins.model.status().count)), int(rng.integers(1, 3))
+    twins.run("graded hebb", lambda d: d.graded_hebb(first, rate, passes, literal))
+    twins.run("read back", lambda d: d.snapshot())
+
+
+def _recall(twins: GradedTwins, probes: Codes, grading: Grading, order: str, limit: int) -> None:
+    name = f"graded recall, {order}"
+    twins.run(name, lambda d: d.graded_recall(probes, grading, order, limit), "probe", "neuron")
