@@ -64,6 +64,11 @@ def default_limit(size: int, order: str) -> int:
     return 200 if order == "synchronous" else min(MAX_STEPS, 200 + 16 * size)
 
 
+def hebb_step(config: ArrayConfig) -> int:
+    """The Hebbian rule's default step, in codes."""
+    return 2 ** max(0, config.threshold_bits - 4)
+
+
 def run_trials(
     device: ArrayDevice, patterns: Bits, flips: int, count: int, seed: int, order: str, limit: int
 ) -> Tally:
@@ -158,7 +163,7 @@ def _perceptron(
 
 def _hebb(device: ArrayDevice, first: int, count: int, options: Options) -> Training:
     """Present the patterns from slot `first` on. Earlier ones count towards `relax_every`."""
-    step = options.step or 2 ** max(0, device.config.threshold_bits - 4)
+    step = options.step or hebb_step(device.config)
     passes, period = options.passes or 1, options.relax_every
     if period is None:
         return device.hebb(first, step, passes)

@@ -11,6 +11,7 @@ from thresyn.model.errors import ThresynError
 COMMANDS = {
     "demo": "learn pictures and recall them from noise, in RTL",
     "reproduce": "reproduce the results of the sources",
+    "sweep": "measure recall against load, noise, threshold bits, rule and order",
     "verify": "compare the RTL with the golden model under cocotb",
     "boards": "list the supported boards and their builds",
     "build": "build a bitstream for a board",

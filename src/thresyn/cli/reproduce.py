@@ -2,10 +2,14 @@
 
 from argparse import SUPPRESS, ArgumentParser, Namespace
 
-from thresyn.cli import reproduce_backprop, reproduce_perceptron
+from thresyn.cli import reproduce_backprop, reproduce_paper, reproduce_perceptron
 from thresyn.cli.output import Outcome
 
-SOURCES = {"perceptron": reproduce_perceptron, "backprop": reproduce_backprop}
+SOURCES = {
+    "paper": reproduce_paper,
+    "perceptron": reproduce_perceptron,
+    "backprop": reproduce_backprop,
+}
 """Each module has `add_arguments(parser)` and `run(args)`, as a command's has."""
 
 

@@ -1,0 +1,1 @@
+"""What experiments on many random networks share: running them, their statistics, their files."""

@@ -1,0 +1,5 @@
+"""Recall against patterns, noise, threshold bits, rule and update order."""
+
+from thresyn.sweep.running import Sweep, sweep
+
+__all__ = ["Sweep", "sweep"]
