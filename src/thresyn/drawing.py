@@ -1,6 +1,8 @@
 """Rows of small pictures, drawn for a terminal or as an image. Ink is 1 and paper is 0."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
+from typing import BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,11 +12,28 @@ Row = tuple[str, Sequence[NDArray]]
 """A title, and the pictures under it."""
 
 GAP, TITLE, SIDE = 12, 28, 96
+FRAME_MS, PAUSE_MS, ACROSS = 300, 1200, 8
 
 
-def as_text(pictures: Sequence[NDArray]) -> str:
+def as_pictures(patterns: NDArray, shape: tuple[int, ...]) -> NDArray:
+    """Rows of pixels as pictures. Those with only a length are drawn square if they can be."""
+    if len(shape) == 1:
+        side = math.isqrt(shape[0])
+        shape = (side, side) if side**2 == shape[0] else (1, shape[0])
+    return patterns.reshape(-1, *shape)
+
+
+def as_grid(picture: NDArray) -> str:
+    """As `thresyn store` reads it: in . and #, or in numbers if it has grey in it."""
+    rows = np.atleast_2d(picture)
+    if np.isin(rows, (0, 1)).all():
+        return "".join("".join(row) + "\n" for row in np.where(rows, "#", "."))
+    return "".join(" ".join(f"{value:.4f}" for value in row) + "\n" for row in rows)
+
+
+def as_text(pictures: Sequence[NDArray], gap: int = 1) -> str:
     """Side by side, with two pixels to a character."""
-    strip = np.hstack([np.pad(picture > 0.5, [(0, 0), (0, 1)]) for picture in pictures])
+    strip = np.hstack([np.pad(picture > 0.5, [(0, 0), (0, gap)]) for picture in pictures])
     strip = np.pad(strip, [(0, len(strip) % 2), (0, 0)])
     lines = np.array(list(" ▀▄█"))[strip[::2] + 2 * strip[1::2]]
     return "\n".join("".join(line).rstrip() for line in lines)
@@ -39,3 +58,14 @@ def as_sheet(rows: Sequence[Row]) -> Image.Image:
         for place, picture in enumerate(pictures):
             sheet.paste(as_image(picture, scale), (GAP + place * across, line * down + TITLE))
     return sheet
+
+
+def save_animation(file: BinaryIO, steps: Mapping[int, NDArray]) -> None:
+    """A GIF of the pictures after each numbered step, which rests on the first and the last."""
+    frames = []
+    for step, pictures in steps.items():
+        title, starts = f"Step {step}" if step else "Probe", range(0, len(pictures), ACROSS)
+        rows = [("" if at else title, list(pictures[at : at + ACROSS])) for at in starts]
+        frames.append(as_sheet(rows))
+    times = [PAUSE_MS if n in (0, len(frames) - 1) else FRAME_MS for n in range(len(frames))]
+    frames[0].save(file, "GIF", save_all=True, append_images=frames[1:], duration=times, loop=0)

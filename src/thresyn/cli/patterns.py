@@ -1,0 +1,62 @@
+"""What `store` and `recall` share: the options for reading patterns, and showing them."""
+
+import re
+import shutil
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from numpy.typing import NDArray
+
+from thresyn.drawing import as_pictures, as_text
+from thresyn.memory import Memory
+from thresyn.model.errors import InputError, StoreError
+from thresyn.readers.patterns import LAYOUTS, Patterns, read_patterns
+from thresyn.readers.pictures import Shape
+
+MOST_DRAWN = 32
+
+
+def add_pattern_options(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "files", nargs="+", type=Path, metavar="FILE", help="picture, .npy, text grid or folder"
+    )
+    parser.add_argument("--size", type=_size, metavar="WxH", help="resize to this, as in 16x16")
+    parser.add_argument("--invert", action="store_true", help="swap ink and paper")
+    parser.add_argument(
+        "--layout", choices=LAYOUTS, help="whether an array or grid is one picture, or one a row"
+    )
+
+
+def chosen_patterns(args: Namespace, memory: Memory | None) -> Patterns:
+    like = None if memory is None else memory.shape or (memory.neurons,)
+    return read_patterns(
+        args.files, size=args.size, like=like, layout=args.layout, invert=args.invert
+    )
+
+
+def gallery(patterns: NDArray, shape: Shape) -> str:
+    """The first few patterns, in as many strips as the terminal needs."""
+    pictures = list(as_pictures(patterns[:MOST_DRAWN], shape))
+    across = max(1, shutil.get_terminal_size().columns // (pictures[0].shape[1] + 1))
+    strips = (as_text(pictures[at : at + across]) for at in range(0, len(pictures), across))
+    return "\n\n".join(strips)
+
+
+@contextmanager
+def advising_options() -> Iterator[None]:
+    """Where an error's advice names an argument of the API, name the option instead."""
+    try:
+        yield
+    except (InputError, StoreError) as error:
+        text = re.sub(r'\brule="(\w+)"', r"--rule \1", str(error))
+        for argument, option in (("strict=False", "--no-strict"), ("graded=True", "--graded")):
+            text = text.replace(argument, option)
+        raise type(error)(text) from None
+
+
+def _size(text: str) -> Shape:
+    if not (match := re.fullmatch(r"([1-9]\d*)(?:[xX,\N{MULTIPLICATION SIGN}]([1-9]\d*))?", text)):
+        raise ArgumentTypeError(f"must be a width and height, as in 16x12, not {text!r}")
+    return int(match[2] or match[1]), int(match[1])

@@ -1,0 +1,156 @@
+"""Recall from pictures, .npy arrays or text grids, and name the pattern that each ends in."""
+
+import re
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from thresyn.cli.options import add_device_options, add_seed_option
+from thresyn.cli.output import Outcome
+from thresyn.cli.patterns import MOST_DRAWN, add_pattern_options, advising_options, chosen_patterns
+from thresyn.drawing import as_grid, as_image, as_pictures, as_sheet, as_text, save_animation
+from thresyn.files import check_writable, write_atomically
+from thresyn.matching import Match, matches, steps_of_recall
+from thresyn.memory import Memory
+from thresyn.model.array.commands import ORDERS
+from thresyn.model.array.trials import noise
+from thresyn.model.errors import InputError, require_choice, require_int
+from thresyn.readers.text import counted, printable
+
+PICTURES = {".png": "PNG", ".bmp": "BMP", ".gif": "GIF", ".pgm": "PPM", ".pbm": "PPM"}
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("memory", type=Path, metavar="MEMORY", help="from `thresyn store`")
+    add_pattern_options(parser)
+    spoil = parser.add_mutually_exclusive_group()
+    spoil.add_argument(
+        "--noise", type=_share, metavar="SHARE", help="first flip this share, as in 0.1 or 10%%"
+    )
+    spoil.add_argument("--flips", type=int, default=0, metavar="N", help="first flip N pixels")
+    parser.add_argument("--order", choices=ORDERS, default=ORDERS[0], help="of the updates")
+    parser.add_argument(
+        "-o", "--output", type=Path, help="for the results: a picture, .npy, .txt or a folder"
+    )
+    parser.add_argument("--sheet", type=Path, metavar="PNG", help="probes beside their results")
+    parser.add_argument("--animation", type=Path, metavar="GIF", help="the recall, step by step")
+    add_device_options(parser, "model")
+    add_seed_option(parser)
+
+
+def run(args: Namespace) -> Outcome:
+    place = {"on": args.on, "board": args.board, "preset": args.preset}
+    with advising_options(), Memory.load(args.memory, **place) as memory:
+        read, size = chosen_patterns(args, memory), memory.neurons
+        outputs = _result_paths(args.output, read.names)
+        _check_outputs(args, outputs, [args.memory, *read.files])
+        flips = args.flips if args.noise is None else round(args.noise * size)
+        require_int("--flips", flips, 0, size)
+        probes = read.bits ^ noise(size, flips, args.seed, np.arange(len(read.names)))
+        result = memory.recall(probes, order=args.order)
+        found = matches(memory, result)
+        if args.animation:
+            steps = steps_of_recall(memory, probes[:MOST_DRAWN], args.order)
+            with write_atomically(args.animation) as file:
+                save_animation(
+                    file, {n: as_pictures(step, read.shape) for n, step in steps.items()}
+                )
+
+    before, after = as_pictures(probes, read.shape), as_pictures(result.states, read.shape)
+    cycles = [None] * len(found) if result.cycles is None else result.cycles.tolist()
+    spoiled = f" with {counted(flips, 'pixel')} flipped" if flips else ""
+    verdicts = [
+        printable(f"{name}{spoiled}: {_verdict(outcome)}{f' ({spent:,} cycles)' if spent else ''}")
+        for name, outcome, spent in zip(read.names, found, cycles, strict=True)
+    ]
+    rows = [(verdicts[n], [before[n], after[n]]) for n in range(min(len(found), MOST_DRAWN))]
+    _write_results(outputs, after, result.states.reshape(-1, *read.shape))
+    if args.sheet:
+        with write_atomically(args.sheet) as file:
+            as_sheet(rows).save(file, "PNG")
+
+    written = [str(path) for path in (args.output, args.sheet, args.animation) if path]
+    matched = sum(outcome.match is not None for outcome in found)
+    lines = [f"{verdict}\n{as_text(pair, gap=4)}\n" for verdict, pair in rows]
+    lines += [*verdicts[MOST_DRAWN:], *read.notes]
+    lines.append(f"{matched:,} of {counted(len(found), 'probe')} ended in a stored pattern.")
+    lines += [f"Wrote {', '.join(written)}."] * bool(written)
+    results = [
+        {"probe": name, **asdict(outcome), "cycles": spent, "state": state}
+        for name, outcome, spent, state in zip(
+            read.names, found, cycles, result.states.astype(np.uint8), strict=True
+        )
+    ]
+    data = {"results": results, "matched": matched, "flips": flips, "notes": read.notes}
+    return Outcome("\n".join(lines), data)
+
+
+def _verdict(outcome: Match) -> str:
+    if outcome.match is not None:
+        return f"matches {outcome.match}"
+    verdict = "matches no stored pattern" if outcome.settled else "did not settle"
+    if outcome.inverse_of is not None:
+        return f"{verdict}, but is the inverse of {outcome.inverse_of}"
+    if outcome.nearest is None:
+        return verdict
+    return f"{verdict}; the nearest is {outcome.nearest}, {counted(outcome.distance, 'pixel')} away"
+
+
+def _result_paths(output: Path | None, names: list[str]) -> list[Path]:
+    """One file for all the results, or one for each."""
+    if output is None:
+        return []
+    if output.is_dir() or not output.suffix:
+        stems = [re.sub(r"[^\w-]+", "-", name)[-50:].strip("-") for name in names]
+        if len({stem.casefold() for stem in stems}) < len(stems):
+            stems = [f"{number}-{stem}" for number, stem in enumerate(stems, 1)]
+        return [output / f"{stem}-recalled.png" for stem in stems]
+    require_choice("The suffix of -o", output.suffix.lower(), (*PICTURES, ".npy", ".txt"))
+    if output.suffix.lower() in PICTURES and len(names) > 1:
+        raise InputError(
+            f"There are {len(names):,} results, and {output} can hold one. Give -o a folder, or "
+            "pass --sheet for one picture of them all."
+        )
+    return [output]
+
+
+def _check_outputs(args: Namespace, results: list[Path], inputs: list[Path]) -> None:
+    if args.output and args.output not in results:
+        args.output.mkdir(exist_ok=True)
+    paths = list(results)
+    for option, path, suffix in (
+        ("sheet", args.sheet, ".png"),
+        ("animation", args.animation, ".gif"),
+    ):
+        if path is not None:
+            require_choice(f"The suffix of --{option}", path.suffix.lower(), (suffix,))
+            paths.append(path)
+    if len({path.resolve() for path in paths}) < len(paths):
+        raise InputError("-o, --sheet and --animation must name different files.")
+    for path in paths:
+        check_writable(path, inputs=inputs)
+
+
+def _write_results(paths: list[Path], pictures: NDArray, states: NDArray) -> None:
+    for path, picture in zip(paths, pictures, strict=False):
+        with write_atomically(path) as file:
+            match path.suffix.lower():
+                case ".npy":
+                    np.save(file, states[0] if len(states) == 1 else states)
+                case ".txt":
+                    file.write("\n".join(map(as_grid, states)).encode())
+                case suffix:
+                    mode = "1" if suffix == ".pbm" else "L"
+                    as_image(picture).convert(mode).save(file, PICTURES[suffix])
+
+
+def _share(text: str) -> float:
+    match = re.fullmatch(r"(\d*\.?\d+)(%?)", text)
+    if match and (share := float(match[1]) / (100 if match[2] else 1)) <= 1:
+        return share
+    raise ArgumentTypeError(
+        f"must be a share such as 0.1 or 10%, not {text!r}; --flips takes a number of pixels"
+    )

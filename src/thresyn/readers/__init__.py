@@ -1,0 +1,1 @@
+"""Users' own files: pictures, arrays and grids as patterns, and tables as samples."""

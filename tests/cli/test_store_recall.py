@@ -1,0 +1,90 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from thresyn import Memory
+from thresyn.drawing import as_image
+from thresyn.letters import LETTERS, NAMES
+from thresyn.readers.patterns import read_patterns
+
+
+@pytest.fixture
+def cli(thresyn_cli):
+    """In a folder with the letters as pictures, and T and H stored in m.npz."""
+    Path("letters").mkdir()
+    for name, letter in zip(NAMES, LETTERS, strict=True):
+        as_image(letter).save(f"letters/{name}.png")
+    assert thresyn_cli("store", "letters/T.png", "letters/H.png", "-o", "m.npz")[0] == 0
+    return thresyn_cli
+
+
+def test_a_second_store_adds_what_is_new(cli):
+    _, data, _ = cli("store", "letters", "-o", "m.npz", "--json")
+    assert (data["patterns"], data["neurons"], data["added"]) == (7, 100, 5)
+    _, text, _ = cli("store", "letters", "-o", "m.npz")
+    assert "Added 0 patterns to the 7" in text
+    _, data, _ = cli("recall", "m.npz", "letters", "--noise", "10%", "--json")
+    assert data["flips"] == 10
+    assert [r["match"] for r in data["results"]] == [f"{name}.png" for name in sorted(NAMES)]
+    _, text, _ = cli("store", "letters/Y.png", "-o", "m.npz", "--replace")
+    assert "1 pattern in 100 neurons" in text
+    assert Memory.load("m.npz").names == ("Y.png",)
+
+
+def test_recall_says_when_nothing_matches(cli):
+    _, text, _ = cli("recall", "m.npz", "letters/T.png", "--invert")
+    assert "matches no stored pattern, but is the inverse of T.png" in text
+    assert "0 of 1 probe ended" in text
+
+
+@pytest.mark.parametrize("output", ["t.png", "t.pbm", "t.txt", "t.npy", "folder"])
+def test_results_read_back(cli, output):
+    assert cli("recall", "m.npz", "letters/T.png", "--flips=12", "-o", output)[0] == 0
+    np.testing.assert_array_equal(read_patterns([output]).bits, [LETTERS[0].ravel()])
+
+
+def test_sheet_and_animation(cli):
+    options = ["--flips=6", "--order=sequential", "--sheet=s.png", "--animation=a.gif"]
+    assert cli("recall", "m.npz", "letters/T.png", *options)[0] == 0
+    with Image.open("a.gif") as animation, Image.open("s.png") as sheet:
+        assert animation.n_frames == 7
+        assert sheet.width > 180
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("store letters/T.png -o letters/T.png --replace", "it is one of the inputs"),
+        ("store letters -o letters/T.png --replace", "it is one of the inputs"),
+        ("store letters/H.png -o letters/T.png", "pass --replace"),
+        ("store letters -o m.npz --size 8", "--size is 8x8, but the memory's patterns are 10x10"),
+        ("store letters -o m.npz --rule hebb", "was made with --rule perceptron"),
+        ("store many.npy -o m.npz --replace", "pass --no-strict"),
+        ("store nothing.png -o m.npz", "nothing.png: No such file"),
+        ("recall m.npz letters/T.png -o letters/T.png", "it is one of the inputs"),
+        ("recall m.npz letters --sheet letters/T.png", "it is one of the inputs"),
+        ("recall m.npz letters -o one.png", "Give -o a folder"),
+        ("recall m.npz many.npy", "but the memory's patterns are 10x10"),
+        ("recall letters/T.png letters", "is not a thresyn memory"),
+    ],
+)
+def test_refusals_lose_nothing(cli, command, message):
+    np.save("many.npy", np.eye(8, dtype=bool)[[0, 1, 2]] ^ np.arange(8) % 2)
+    before = {path: path.read_bytes() for path in Path().rglob("*.*")}
+    status, _, errors = cli(*command.split())
+    assert (status, message in errors) == (1, True), errors
+    assert before == {path: path.read_bytes() for path in Path().rglob("*.*")}
+
+
+def test_an_interrupted_store_leaves_the_old_file(cli, monkeypatch):
+    def interrupted(file, **arrays):
+        file.write(b"half")
+        raise KeyboardInterrupt
+
+    before = Path("m.npz").read_bytes()
+    monkeypatch.setattr(np, "savez_compressed", interrupted)
+    assert cli("store", "letters", "-o", "m.npz")[0] == 130
+    assert Path("m.npz").read_bytes() == before
+    assert sorted(path.name for path in Path().iterdir()) == ["letters", "m.npz"]
