@@ -36,10 +36,10 @@ def chosen_preset(args: Namespace) -> Preset | None:
     return board_named(args.board).preset(args.preset, args.engine)
 
 
-def chosen_config(args: Namespace) -> EngineConfig:
-    """The board's preset, or without a board the engine's small example, with the overrides."""
+def chosen_config(args: Namespace, default: EngineConfig | None = None) -> EngineConfig:
+    """The board's preset, or else `default`, or else the engine's example, with the overrides."""
     preset = chosen_preset(args)
-    config = ENGINES[args.engine or "array"].example if preset is None else preset.config
+    config = preset.config if preset else default or ENGINES[args.engine or "array"].example
     given = {name: getattr(args, name) for name in SHORTCUTS if getattr(args, name) is not None}
     for setting in args.set:
         name, _, text = setting.partition("=")
