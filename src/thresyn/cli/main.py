@@ -15,6 +15,7 @@ COMMANDS = {
     "reproduce": "reproduce the results of the sources",
     "sweep": "measure recall against load, noise, threshold bits, rule and order",
     "verify": "compare the RTL with the golden model under cocotb",
+    "export": "write Verilog, a C header and a bench for your own design",
     "boards": "list the supported boards and their builds",
     "build": "build a bitstream for a board",
     "program": "load a bitstream into a board",

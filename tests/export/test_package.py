@@ -1,0 +1,185 @@
+import ctypes
+import json
+import re
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from sklearn.datasets import load_iris
+
+from thresyn import BackpropClassifier, Memory
+from thresyn.cli.main import main
+from thresyn.hdl.engines import ENGINES, core_for, driver_for
+from thresyn.hdl.ports import BUSES
+from thresyn.hdl.verilog import to_verilog
+from thresyn.model.array.config import ArrayConfig
+from thresyn.model.layers.config import LayersConfig
+from thresyn.preload import read_preload
+from thresyn.sim.compiled import CompiledCore
+from thresyn.sim.verify import run_cocotb
+
+NAMES = ['*/ "a" \\', "??/ é\n`b"]
+PATTERNS = np.random.default_rng(0).random((2, 12)) < 0.5
+FEATURES = np.column_stack([load_iris().data, np.ones(150)])
+BUILDS = {
+    "array": ["--neurons=16", "--lanes=4", "--set=patterns=16", "--set=trials=true"],
+    "layers": ["--lanes=2", "--set=sample_rows=32"],
+}
+"""Other tests compile the same array."""
+C99 = ["cc", "-std=c99", "-Wall", "-Wextra", "-pedantic", "-Werror"]
+
+
+@pytest.fixture(scope="module")
+def exported(tmp_path_factory):
+    """The folder with a preloaded export of an engine for a bus, named `core`."""
+    root = tmp_path_factory.mktemp("exports")
+    memory = Memory(12, shape=(3, 4))
+    memory.store(PATTERNS, names=NAMES)
+    memory.save(root / "array.npz")
+    labels = np.array([*NAMES, "c"])[load_iris().target]
+    BackpropClassifier(4, passes=20).fit(FEATURES, labels).save(root / "layers.npz")
+
+    def export(engine, bus):
+        folder = root / f"{engine}-{bus}"
+        options = [f"-o={folder}", f"--bus={bus}", f"--load={root / engine}.npz", "--name=core"]
+        assert folder.exists() or not main(["export", *options, *BUILDS[engine]])
+        return folder
+
+    return export
+
+
+def run_bench(folder, verilog="core.v"):
+    subprocess.run(["iverilog", "-g2005", "-obench", "core_tb.v", verilog], cwd=folder, check=True)
+    return subprocess.run(["vvp", "bench"], cwd=folder, capture_output=True, text=True)
+
+
+@pytest.mark.parametrize("bus", BUSES)
+@pytest.mark.parametrize("engine", ENGINES)
+def test_the_verilog_passes_its_own_bench_and_the_header_is_c99(exported, engine, bus):
+    folder = exported(engine, bus)
+    done, vectors = run_bench(folder), (folder / "core_vectors.hex").read_text()
+    expected = len(re.findall("^[23]_", vectors, re.MULTILINE))
+    assert (done.returncode, done.stdout) == (0, f"PASS: {expected} result words as expected\n")
+    subprocess.run([*C99, "-fsyntax-only", "-xc", folder / "core.h"], check=True)
+    ports = re.search(r"module core\((.*?)\)", (folder / "core.v").read_text(), re.DOTALL)[1]
+    description = json.loads((folder / "core.json").read_text())
+    assert {port["name"] for port in description["ports"]} == set(re.findall(r"\w+", ports))
+    assert len(description["commands"]) == len(ENGINES[engine].commands)
+
+
+@pytest.mark.parametrize("bus", BUSES)
+def test_the_bench_fails_a_core_with_one_wrong_weight(exported, bus):
+    folder = exported("array", bus)
+    contents = read_preload(folder.parent / "array.npz").contents
+    contents.weights[3, 7] ^= 1
+    config = ArrayConfig(**json.loads((folder / "core.json").read_text())["config"])
+    (folder / "wrong.v").write_text(to_verilog(BUSES[bus](core_for(config, contents)), "core"))
+    done = run_bench(folder, "wrong.v")
+    assert done.returncode
+    assert re.search(r"FAIL at line \d+ of the vectors: expected", done.stdout)
+
+
+@pytest.mark.parametrize("bus", BUSES)
+@pytest.mark.parametrize("engine", ENGINES)
+def test_other_bus_models_drive_it(exported, engine, bus, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parent)
+    verilog, job = ((exported(engine, bus) / f"core.{end}").read_text() for end in ("v", "json"))
+    log = run_cocotb(verilog, "core", "bus_bench", tmp_path, environment={"DESCRIPTION": job})
+    assert "PASS=1 FAIL=0" in log, log
+    assert int(re.search(r"COMPARED (\d+) VALUES", log)[1]) > 50
+
+
+PROGRAM = """
+#include <stdint.h>
+uint32_t (*bus)(int, uint32_t);
+#define CORE_READ(base, reg) ((void)base, bus(reg, 0))
+#define CORE_WRITE(base, reg, word) bus(reg, word)
+#include "core.h"
+void connect(uint32_t (*to)(int, uint32_t)) { bus = to; }
+#ifdef CORE_FEATURES
+const char *run(const double *x, int32_t *codes) {
+    uint32_t words[8] = {0}, reply[8];
+    size_t n = core_predict(words), i;
+    for (i = 0; i < CORE_FEATURES; i++) {
+        core_put(words + n, i, CORE_VALUE_CELL_BITS, core_input(i, x[i]));
+        codes[i] = core_get(words + n, i, CORE_VALUE_CELL_BITS);
+    }
+    n += core_words_for(CORE_FEATURES, CORE_VALUE_CELL_BITS);
+    return core_exchange(0, words, n, reply, 8) ? core_class_name(core_class(reply)) : 0;
+}
+#else
+const char *run(const double *x, int32_t *states) {
+    uint32_t words[8] = {0}, reply[8];
+    size_t n = core_recall(words, 100, CORE_ORDERS_SEQUENTIAL), i;
+    for (i = 0; i < CORE_SIZE; i++) core_put(words + n, i, 1, x[i] > 0);
+    n = core_exchange(0, words, n + core_words_for(CORE_SIZE, 1), reply, 8);
+    for (i = 0; i < CORE_SIZE; i++) states[i] = core_get(reply, i, 1);
+    return n && core_trailer_flag(reply[n - 1]) ? core_pattern_name(1) : 0;
+}
+#endif
+"""
+
+
+def c_program(folder, config_type, command_words, reply_words):
+    """PROGRAM's `run`, with registers that lead to the compiled RTL."""
+    (folder / "program.c").write_text(PROGRAM)
+    subprocess.run([*C99, "-shared", "-fPIC", "program.c", "-oprogram.so"], cwd=folder, check=True)
+    config = config_type(**json.loads((folder / "core.json").read_text())["config"])
+    core, sent, reply = CompiledCore(config), [], []
+    driver_for(config, core).restore(read_preload(folder.parent / f"{config.engine}.npz").contents)
+
+    @ctypes.CFUNCTYPE(ctypes.c_uint32, ctypes.c_int, ctypes.c_uint32)
+    def bus(register, word):
+        if register == 0:
+            sent.append(word)
+            if len(sent) == command_words:
+                reply.extend(core.exchange(np.array([sent]), reply_words, once=False)[0].tolist())
+                sent.clear()
+        return reply.pop(0) if register == 1 else 1 + 2 * bool(reply) + 4 * (len(reply) == 1)
+
+    library = ctypes.CDLL(folder / "program.so")
+    library.run.restype = ctypes.c_char_p
+
+    def run(values):
+        library.connect(bus)
+        values, out = np.array(values, float), np.zeros(len(values), np.int32)
+        return library.run(values.ctypes, out.ctypes).decode(), out.tolist()
+
+    return run
+
+
+def test_c_recalls(exported):
+    run = c_program(exported("array", "wishbone"), ArrayConfig, 2, 2)
+    assert run(PATTERNS[1] ^ (np.arange(12) == 5)) == (NAMES[1], PATTERNS[1].tolist())
+
+
+def test_c_classifies_as_python_does(exported):
+    folder = exported("layers", "wishbone")
+    run = c_program(folder, LayersConfig, 3, 4)
+    classifier = BackpropClassifier.load(folder.parent / "layers.npz")
+    scaling = classifier.scaling_
+    ties = scaling.centre + np.arange(-9, 9)[:, None] / 64 * scaling.spread.clip(max=9)
+    rows = np.vstack([FEATURES, ties, FEATURES[:1] * [[1e9], [-1e9]]])
+    codes = classifier.formats_.value.encode(scaling.apply(rows)).tolist()
+    assert [run(row) for row in rows] == list(zip(classifier.predict(rows), codes, strict=True))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--name=a;b"], "must be a letter"),
+        (["--name=module", "--neurons=2"], "reserved word"),
+        (["--name=mine"], "mine.v exists, and is not from an export"),
+        (["--load=m.v", "--name=m"], "it is one of the inputs"),
+        (["--load=m.v", "--engine=layers"], "Pass --engine array"),
+        (["--load=m.v", "--neurons=4"], "this build holds 4"),
+        (["--load=m.v", "--set=single_port=true"], "blank at power-up"),
+    ],
+)
+def test_refusals(thresyn_cli, options, message):
+    Memory(8).save("m.v")
+    Path("mine.v").write_text("module mine; endmodule")
+    status, _, errors = thresyn_cli("export", "-o.", *options)
+    assert (status, message in errors) == (1, True), errors
+    assert sorted(path.name for path in Path().iterdir()) == ["m.v", "mine.v"]
