@@ -25,6 +25,7 @@ def _array(clock_mhz: float, *, seed: int = 1, **parameters: Any) -> Preset:
 _UP5K_PRESETS = {
     "default": _array(39, neurons=100, lanes=20, sums_in_ram=7),
     "trials": _array(36, neurons=100, lanes=10, sums_in_ram=7, trials=True),
+    "graded": _array(24, neurons=64, lanes=8, sums_in_ram=8, patterns=62, graded=True),
     "large": _array(33, neurons=256, lanes=6, patterns=64, single_port=True, sums_in_ram=6),
 }
 _25F_PRESETS = {"default": _array(75, neurons=256, lanes=64, patterns=256, trials=True)}
@@ -73,6 +74,7 @@ _BOARDS = (
         ECP5_85F,
         {
             "default": _array(90, neurons=256, columns=2, patterns=256, trials=True),
+            "graded": _array(75, neurons=256, lanes=64, patterns=254, graded=True),
             "large": _array(60, neurons=784, lanes=157, threshold_bits=5, patterns=128),
         },
     ),

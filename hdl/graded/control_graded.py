@@ -54,7 +54,7 @@ def _assess(graded: GradedMachine, states: Value, **job: Value) -> Value:
 
 
 def _rounds(graded: GradedMachine, states: Signal) -> None:
-    """Each round is a dense sweep. The new levels are in the other slot, so taking them is a swap."""
+    """Each round is a dense sweep. The new levels are in the other slot, and a swap takes them."""
     machine, m, steps = graded.machine, graded.machine.m, graded.machine.steps
     order, changed = machine.arguments(c.GRADED_RECALL).order, graded.readout.changed
     before = Signal(len(changed) + 1)

@@ -34,7 +34,7 @@ def job_layout(config: ArrayConfig) -> data.StructLayout:
             # Move the slot's levels in from the command or out to the reply, and send no beats.
             "receive": 1,
             "send": 1,
-            # Send a beat for each index, with the slot's level. Without `active` it reads no column.
+            # Send a beat for each index, with the slot's level. Only `active` ones read columns.
             "mode": Mode,
             "active": 1,
             "restart": 1,

@@ -46,7 +46,7 @@ class GradedMachine:
         return view(command.parameters[0], self._parameter)
 
     def take_parameter(self, command: Command, then: str) -> None:
-        """Add the command's first state, and one in which checks of its parameter are registered."""
+        """Add the command's first state, and one for registering checks of its parameter."""
         m, steps, stream = self.machine.m, self.machine.steps, self.machine.command
         with steps.state(command.name):
             m.d.comb += stream.ready.eq(1)

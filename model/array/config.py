@@ -157,7 +157,7 @@ class ArrayConfig(EngineConfig):
 
     @property
     def multipliers(self) -> list[tuple[int, int]]:
-        """The lanes have none. Graded builds share one for the gain and one for the Hebbian rate."""
+        """The lanes have none. Graded builds share one for the gain and one for the rate."""
         return [
             (self.sum_bits - 1, 16),
             (self.threshold_bits - 1, self.threshold_bits + 1),

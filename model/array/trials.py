@@ -1,12 +1,18 @@
 """Recall trials: stored patterns corrupted by an exact number of bits, recalled and tallied."""
 
+from typing import Protocol
+
 import numpy as np
 from numpy.typing import NDArray
 
 from thresyn.model.array.commands import TRIAL_STRIDE, XORSHIFT
-from thresyn.model.array.interface import ArrayDevice, Bits, Tally
+from thresyn.model.array.interface import Bits, Recall, Tally
 
 BITS_AT_ONCE = 2**22
+
+
+class Recalls(Protocol):
+    def recall(self, probes: NDArray, order: str, limit: int) -> Recall: ...
 
 
 def noise(size: int, flips: int, seed: int, trials: NDArray) -> Bits:
@@ -33,7 +39,7 @@ def noise(size: int, flips: int, seed: int, trials: NDArray) -> Bits:
 
 
 def tally(
-    device: ArrayDevice, patterns: Bits, flips: int, count: int, seed: int, order: str, limit: int
+    device: Recalls, patterns: NDArray, flips: int, count: int, seed: int, order: str, limit: int
 ) -> Tally:
     """Run `count` trials of each pattern as recalls on `device`, numbered pattern by pattern."""
     held, size = patterns.shape
@@ -42,8 +48,10 @@ def tally(
     for start in range(0, held * count, group):
         trials = np.arange(start, min(start + group, held * count))
         slots = trials // count
-        result = device.recall(patterns[slots] ^ noise(size, flips, seed, trials), order, limit)
-        exact = result.settled & (result.states == patterns[slots]).all(axis=1)
+        clean, flipped = patterns[slots], noise(size, flips, seed, trials)
+        probes = clean ^ flipped if clean.dtype == bool else np.where(flipped, -clean, clean)
+        result = device.recall(probes, order, limit)
+        exact = result.settled & (result.states == clean).all(axis=1)
         recalled += np.bincount(slots[exact], minlength=held)
         unsettled += np.bincount(slots[~result.settled], minlength=held)
         if result.cycles is not None:

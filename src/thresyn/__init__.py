@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from thresyn.estimators.backprop import BackpropClassifier as BackpropClassifier
     from thresyn.estimators.base import load_classifier as load_classifier
     from thresyn.estimators.perceptron import PerceptronClassifier as PerceptronClassifier
+    from thresyn.estimators.prototype import PrototypeClassifier as PrototypeClassifier
     from thresyn.memory import Memory as Memory
     from thresyn.model.errors import DeviceError as DeviceError
     from thresyn.model.errors import InputError as InputError
@@ -22,6 +23,7 @@ _HOMES = {
     "BackpropClassifier": "thresyn.estimators.backprop",
     "load_classifier": "thresyn.estimators.base",
     "PerceptronClassifier": "thresyn.estimators.perceptron",
+    "PrototypeClassifier": "thresyn.estimators.prototype",
     "Format": "thresyn.model.layers.formats",
     "Formats": "thresyn.model.layers.formats",
     "DeviceError": "thresyn.model.errors",

@@ -1,11 +1,11 @@
-"""Patterns as users write them: booleans, 0 and 1, or -1 and +1."""
+"""Patterns as users write them: booleans, 0 and 1, -1 and +1, or grey levels."""
 
 from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from thresyn.model.array.interface import Bits
+from thresyn.model.array.interface import Bits, Codes
 from thresyn.model.errors import InputError
 
 Coding = Literal["boolean", "0/1", "+-1"]
@@ -23,7 +23,7 @@ def as_rows(values: ArrayLike, size: int, noun: str) -> NDArray:
     if array.ndim not in (1, 2) or array.shape[-1] != size:
         flatten = array.ndim > 1 and size in (np.prod(array.shape[-2:]), np.prod(array.shape[1:]))
         raise InputError(
-            f"This memory has {size:,} neurons, so it takes one {noun} of shape ({size},) or "
+            f"This memory takes one {noun} of shape ({size},) or "
             f"several of shape (count, {size}), not shape {array.shape}."
             + (f" Flatten pictures with .reshape(-1, {size})." if flatten else "")
         )
@@ -56,7 +56,9 @@ def read_bits(array: NDArray, noun: str, usual: Coding) -> tuple[Bits, Coding]:
             f"The {noun}s mix codings: they hold both 0 and -1. Use 0 and 1, or -1 and +1."
         )
     wrong = ~ones & (array != 0) & (array != -1)
-    raise refuse_value(array, wrong, noun, "Use booleans, 0 and 1, or -1 and +1.")
+    raise refuse_value(
+        array, wrong, noun, "Use booleans, 0 and 1, or -1 and +1. Grey needs graded=True."
+    )
 
 
 def write_bits(bits: Bits, coding: Coding, dtype: type | np.dtype = int) -> NDArray:
@@ -67,3 +69,25 @@ def write_bits(bits: Bits, coding: Coding, dtype: type | np.dtype = int) -> NDAr
         values += values
         values -= 1
     return values
+
+
+def unit_levels(array: NDArray, noun: str, limit: int) -> Codes:
+    """Values from 0 to 1 as the nearest codes from -limit to limit."""
+    if (wrong := ~((array >= 0) & (array <= 1))).any():
+        raise refuse_value(array, wrong, noun, "Values lie from 0 to 1.")
+    return np.rint((array.astype(float) - 0.5) * (2 * limit)).astype(np.int32)
+
+
+def read_levels(array: NDArray, noun: str, usual: Coding, limit: int) -> tuple[Codes, Coding]:
+    """Grey values from 0 to 1, or binary ones in any coding."""
+    if ((array > 0) & (array < 1)).any() or not np.isin(array, (-1, 0, 1)).all():
+        return unit_levels(array, noun, limit), "0/1"
+    bits, coding = read_bits(array, noun, usual)
+    return np.where(bits, np.int32(limit), np.int32(-limit)), coding
+
+
+def write_levels(levels: Codes, coding: Coding, limit: int, dtype: type | np.dtype) -> NDArray:
+    """In `coding` and `dtype` if all are black or white, and otherwise as floats over its range."""
+    if (abs(levels) == limit).all():
+        return write_bits(levels > 0, coding, dtype)
+    return levels / limit if coding == "+-1" else 0.5 + levels / (2 * limit)

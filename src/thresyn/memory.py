@@ -2,23 +2,25 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from thresyn import training
-from thresyn.coding import Coding, as_rows, read_bits, refuse_value, write_bits
-from thresyn.devices.array import default_config, require_room
-from thresyn.devices.opening import open_device
+from thresyn import coding, training
+from thresyn.devices import array as arrays
 from thresyn.files import FilePath
+from thresyn.grading import Sigmoid
 from thresyn.memory_file import SavedMemory, is_picture_shape, read_memory, write_memory
-from thresyn.model.array.commands import MAX_STEPS, MAX_TRIALS, ORDERS, RULES
+from thresyn.model.array.commands import MAX_STEPS, MAX_TRIALS, ORDERS
 from thresyn.model.array.config import ArrayConfig
-from thresyn.model.array.interface import ArrayDevice, Bits, Contents, Recall, Tally
+from thresyn.model.array.interface import Contents, Recall, Tally
 from thresyn.model.errors import DeviceError, InputError, require_choice, require_int
+from thresyn.prototypes import Nearest
 from thresyn.training import StoreReport
 
+RULES = ("perceptron", "hebb", "prototype")
 MAX_SEED = 2**32 - 1
 
 
@@ -27,6 +29,10 @@ class Memory:
 
     `board` and `preset` choose exactly that build, and `lanes` chooses a simulated one. Thresholds
     have 8 bits unless the build has another width. `shape` notes the height and width of pictures.
+
+    A `graded` memory takes values from 0 to 1, where 0.5 means unknown. `gain` sets its sigmoid
+    (4 by default; infinity is a step), and `synapse` is "balanced" or the paper's "literal".
+    A memory whose `inputs` differ from its neurons holds only prototypes.
     """
 
     def __init__(
@@ -38,57 +44,81 @@ class Memory:
         board: str | None = None,
         preset: str | None = None,
         lanes: int | None = None,
+        graded: bool = False,
+        gain: float | None = None,
+        synapse: str | None = None,
+        inputs: int | None = None,
         shape: tuple[int, int] | None = None,
     ) -> None:
-        wanted = default_config(on, neurons, 8 if threshold_bits is None else threshold_bits, lanes)
-        if lanes is not None and board is not None:
-            raise InputError("Give lanes or board, not both: a board's build has its own lanes.")
-        if shape is not None and not is_picture_shape(shape, neurons):
-            raise InputError(
-                f"shape must be a height and width with {neurons} pixels, not {shape}."
-            )
-        self._adopt(open_device(on, wanted, board=board, preset=preset), int(neurons), shape)
+        settings: dict[str, Any] = {"gain": gain, "synapse": synapse}
+        settings = {name: value for name, value in settings.items() if value is not None}
+        if settings and not graded:
+            raise InputError(f"{' and '.join(settings)} can be set only with graded=True.")
+        self._sigmoid = Sigmoid(**settings) if graded else None
+        self._place: dict[str, Any] = {"on": on, "board": board, "preset": preset, "lanes": lanes}
+        only_prototypes = inputs not in (None, neurons)
+        self._device = arrays.open_array(
+            neurons,
+            threshold_bits,
+            inputs=inputs,
+            graded=bool(graded) or only_prototypes,
+            **self._place,
+        )
+        self.neurons, self.inputs, self.shape = int(neurons), int(inputs or neurons), shape
+        self._patterns: NDArray = np.empty((0, self.inputs), bool)
+        self._names: tuple[str, ...] = ()
+        self._coding: coding.Coding = "0/1"
+        self._rule, self._blank = "none", True
         with self._closing_on_error():
-            require_room(self.config, self.neurons, threshold_bits or self.threshold_bits)
-            self._device.clear(self.neurons)
+            if shape is not None and not is_picture_shape(shape, self.inputs):
+                raise InputError(
+                    f"shape must be (height, width), with {self.inputs} pixels in all."
+                )
+            if only_prototypes:
+                arrays.require_prototype_room(self.config, self.neurons, self.inputs)
+                self._device.hold_prototypes(self.inputs, 0)
+                self._note(self._device.snapshot(), ())
+            else:
+                arrays.require_room(self.config, self.neurons, self.threshold_bits)
+                self._device.clear(self.neurons)
 
     @classmethod
     def load(cls, path: FilePath, *, on: FilePath = "model", **device: Any) -> Self:
         """A saved memory. It takes `board`, `preset` and `lanes` as the constructor does."""
         saved = read_memory(path)
-        contents = saved.contents
-        memory = cls(len(contents.weights), contents.threshold_bits, on=on, **device)
+        contents, sigmoid = saved.contents, saved.sigmoid
+        memory = cls(
+            saved.neurons,
+            contents.threshold_bits,
+            on=on,
+            graded=sigmoid is not None or contents.rule == "prototype",
+            inputs=contents.patterns.shape[1],
+            **device,
+        )
         with memory._closing_on_error():
-            require_room(memory.config, memory.neurons, memory.threshold_bits, len(saved.names))
+            arrays.require_room_for(memory.config, contents)
             memory._device.restore(contents)
         memory._note(contents, saved.names)
-        memory._coding, memory.shape = saved.coding, saved.shape
+        memory._sigmoid, memory._coding, memory.shape = sigmoid, saved.coding, saved.shape
         return memory
 
     @classmethod
-    def attach(cls, on: FilePath = "auto", **device: Any) -> Self:
+    def attach(cls, on: FilePath = "auto", *, graded: bool = False, **device: Any) -> Self:
         """The memory that a board already holds, such as one baked into its bitstream."""
         if on in ("model", "sim"):
             raise InputError("Only a board holds a memory of its own. Give its port, or auto.")
-        memory, opened = cls.__new__(cls), open_device(on, ArrayConfig(neurons=2), **device)
-        memory._adopt(opened, 0, None)
+        memory = cls(2)
+        memory._device, memory._place = (
+            arrays.open_array(2, None, on=on, graded=graded, **device),
+            {},
+        )
         with memory._closing_on_error():
-            status = opened.status()
-            memory.neurons, memory._blank = status.size, False
-            memory._rule, memory._patterns = status.rule, opened.read_patterns()
-        memory._names = memory._names_for(None, 0, status.count)
+            contents = memory._device.snapshot()
+        count, memory.inputs = contents.patterns.shape
+        memory.neurons = memory.config.neurons if contents.rule == "prototype" else memory.inputs
+        memory._sigmoid = Sigmoid() if graded or contents.rule == "graded hebb" else None
+        memory._note(contents, _names_for(None, 0, count))
         return memory
-
-    def _adopt(self, device: ArrayDevice, neurons: int, shape: tuple[int, ...] | None) -> None:
-        self._device, self.neurons, self.shape = device, neurons, shape
-        self._patterns: Bits = np.empty((0, neurons), bool)
-        self._names: tuple[str, ...] = ()
-        self._rule, self._blank = "none", True
-        self._coding: Coding = "0/1"
-
-    def _note(self, contents: Contents, names: tuple[str, ...]) -> None:
-        self._patterns, self._names = contents.patterns, names
-        self._rule, self._blank = contents.rule, False
 
     @property
     def config(self) -> ArrayConfig:
@@ -100,8 +130,12 @@ class Memory:
         return self.config.threshold_bits
 
     @property
+    def graded(self) -> bool:
+        return self._sigmoid is not None
+
+    @property
     def rule(self) -> str | None:
-        return None if self._rule == "none" else self._rule
+        return None if self._rule == "none" else self._rule.removeprefix("graded ")
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -109,32 +143,33 @@ class Memory:
 
     @property
     def patterns(self) -> NDArray:
-        """The stored patterns, read from the device, in the coding that they were given in."""
-        return write_bits(self._device.read_patterns(), self._coding)
+        """The stored patterns, in the coding that they were given in."""
+        if self._patterns.dtype == bool:
+            return coding.write_bits(self._patterns.copy(), self._coding)
+        return coding.write_levels(self._patterns, self._coding, self.config.limit, int)
 
     @property
     def thresholds(self) -> NDArray[np.float64]:
         """The paper's T, in [0, 1]. `thresholds[i, j]` is neuron i's threshold for input j.
 
         Assign a whole array to write them. Values round to the nearest code, and the diagonal,
-        which no neuron uses, stays at 0.5.
+        which no neuron uses, stays at 0.5. With prototypes there is a row for each pattern.
         """
-        thresholds = 0.5 - self._device.read_weights() / (2 * self.config.limit)
+        thresholds = 0.5 - self._device.snapshot().weights / (2 * self.config.limit)
         thresholds.flags.writeable = False  # Changing this copy would change nothing.
         return thresholds
 
     @thresholds.setter
     def thresholds(self, values: ArrayLike) -> None:
-        array = as_rows(values, self.neurons, "row")
+        if self._rule == "prototype":
+            raise InputError("The thresholds of prototypes are their patterns. Use store.")
+        array = coding.as_rows(values, self.neurons, "row")
         if array.shape != (self.neurons, self.neurons):
             raise InputError(
                 f"Thresholds must have shape {(self.neurons,) * 2}, not {array.shape}."
             )
-        if (wrong := ~((array >= 0) & (array <= 1))).any():
-            raise refuse_value(array, wrong, "row", "Thresholds lie from 0 to 1.")
-        weights = np.rint((0.5 - array.astype(float)) * (2 * self.config.limit))
-        self._blank = False
-        self._device.write_weights(weights.astype(np.int32))
+        weights, self._blank = -coding.unit_levels(array, "row", self.config.limit), False
+        self._device.write_weights(weights)
         self._device.hold(len(self._patterns), self._rule)
 
     def store(
@@ -157,34 +192,30 @@ class Memory:
         passes at each. The Hebbian rule makes `passes` of `step` codes, and can relax the
         thresholds by one code after every `relax_every` patterns.
         """
-        require_choice("rule", rule, RULES[1:])
-        if self._rule not in ("none", rule):
+        if self.rule not in (None, require_choice("rule", rule, RULES)):
             raise InputError(
-                f"This memory was taught with the {self._rule} rule, and the {rule} rule would "
-                f'wipe out what it holds. Pass rule="{self._rule}", or start a new memory.'
+                f"This memory uses the {self.rule} rule, and the {rule} rule would wipe out what "
+                f'it holds. Pass rule="{self.rule}", or start a new memory.'
             )
-        options = training.Options(rule, passes, margin, step, relax_every)
+        literal = self._sigmoid is not None and self._sigmoid.synapse == "literal"
+        options = training.Options(rule, passes, margin, step, relax_every, literal)
         options.check(self.config, self.neurons)
         seed = require_int("seed", seed, 0, MAX_SEED)
-        array = np.atleast_2d(as_rows(patterns, self.neurons, "pattern"))
-        if not len(array):
-            raise InputError("There are no patterns to store.")
-        new, coding = read_bits(array, "pattern", self._coding)
-        first, held = len(self._patterns), np.concatenate([self._patterns, new])
-        require_room(self.config, self.neurons, self.threshold_bits, len(held))
-        all_names = self._names + self._names_for(names, first, len(new))
+        new, given = self._read_patterns(patterns, rule)
+        first = len(self._patterns)
+        held = np.concatenate([self._patterns.astype(new.dtype), new])
+        all_names = self._names + _names_for(names, first, len(new))
+        self._make_room(rule, len(held))
         checked = strict and rule == "perceptron"
         if checked:
             training.refuse_near_twins(held, all_names)
 
         with self._undoing_on_error():
-            self._device.write_patterns(first, new)
-            self._device.hold(len(held), rule)
-            report = training.train(self._device, held, first, options, seed)
+            report = training.store(self._device, held, first, options, seed)
             if checked:
                 training.require_recallable(report)
-        self._patterns, self._names, self._rule, self._blank = held, all_names, rule, False
-        self._coding = coding
+        self._patterns, self._names, self._blank = held, all_names, False
+        self._rule, self._coding = training.device_rule(rule, held), given
         return report
 
     def recall(
@@ -192,17 +223,24 @@ class Memory:
     ) -> Recall:
         """Update from one probe or a batch until the states settle, for at most `limit` steps.
 
-        The states come back in the probes' shape and coding.
+        The states come back in the probes' shape and coding, as floats where any is grey. With
+        prototypes they are the nearest pattern, which also gives `winner`, `distance` and `label`.
         """
         limit = self._limit(order, limit)
-        array = as_rows(probes, self.neurons, "probe")
-        bits, coding = read_bits(array, "probe", self._coding)
-        result = self._device.recall(bits.reshape(-1, self.neurons), order, limit)
-        states = write_bits(result.states, coding, array.dtype)
+        array = coding.as_rows(probes, self.inputs, "probe")
+        rows = array.reshape(-1, self.inputs)
+        if self._sigmoid is None and self._rule != "prototype":
+            bits, given = coding.read_bits(rows, "probe", self._coding)
+            result = self._device.recall(bits, order, limit)
+            states = coding.write_bits(result.states, given, array.dtype)
+        else:
+            levels, given = coding.read_levels(rows, "probe", self._coding, self.config.limit)
+            result = self._recall_levels(levels, order, limit)
+            states = coding.write_levels(result.states, given, self.config.limit, array.dtype)
         if array.ndim == 2:
-            return Recall(states, result.settled, result.cycles)
-        cycles = None if result.cycles is None else result.cycles.item()
-        return Recall(states[0], result.settled.item(), cycles)
+            return replace(result, states=states)
+        rest = {k: v if v is None else v.item() for k, v in vars(result).items() if k != "states"}
+        return type(result)(states[0], **rest)
 
     def trials(
         self,
@@ -219,7 +257,7 @@ class Memory:
         return training.run_trials(
             self._device,
             self._patterns,
-            require_int("flips", flips, 0, self.neurons),
+            require_int("flips", flips, 0, self.inputs),
             require_int("count", count, 1, MAX_TRIALS),
             require_int("seed", seed, 0, MAX_SEED),
             order,
@@ -228,8 +266,14 @@ class Memory:
 
     def save(self, path: FilePath) -> None:
         """Write the thresholds and patterns to `path`, whole or not at all."""
-        contents, coding = self._device.snapshot(), self._coding
-        saved = SavedMemory(contents=contents, names=self._names, coding=coding, shape=self.shape)
+        saved = SavedMemory(
+            contents=self._device.snapshot(),
+            neurons=self.neurons,
+            sigmoid=self._sigmoid,
+            names=self._names,
+            coding=self._coding,
+            shape=self.shape,
+        )
         write_memory(path, saved)
 
     def close(self) -> None:
@@ -248,19 +292,52 @@ class Memory:
             f"holding {len(self._patterns)} patterns>"
         )
 
+    def _note(self, contents: Contents, names: tuple[str, ...]) -> None:
+        self._patterns, self._names = contents.patterns, names
+        self._rule, self._blank = contents.rule, False
+
+    def _read_patterns(self, patterns: ArrayLike, rule: str) -> tuple[NDArray, coding.Coding]:
+        """Bits, or levels for the rules that take grey."""
+        array = np.atleast_2d(coding.as_rows(patterns, self.inputs, "pattern"))
+        if not len(array):
+            raise InputError("There are no patterns to store.")
+        if rule == "prototype" or (rule == "hebb" and self.graded and self._rule != "hebb"):
+            return coding.read_levels(array, "pattern", self._coding, self.config.limit)
+        if rule == "perceptron" and (grey := (array > 0) & (array < 1)).any():
+            advice = 'The perceptron rule takes binary patterns. rule="prototype" keeps grey ones.'
+            raise coding.refuse_value(array, grey, "pattern", advice)
+        return coding.read_bits(array, "pattern", self._coding)
+
+    def _make_room(self, rule: str, count: int) -> None:
+        if rule != "prototype":
+            arrays.require_room(self.config, self.neurons, self.threshold_bits, count)
+            return
+        if count > self.neurons:
+            raise InputError(
+                f"Each prototype takes a neuron, and {self.neurons:,} cannot hold {count:,}. "
+                f"Use Memory(neurons={count}, inputs={self.inputs})."
+            )
+        if not self.config.graded and self._place.get("on") in ("model", "sim"):
+            self._device = arrays.open_array(
+                self.neurons, self.threshold_bits, graded=True, **self._place
+            )
+            self._device.clear(self.neurons)
+        arrays.require_graded(self.config)
+
+    def _recall_levels(self, levels: NDArray, order: str, limit: int) -> Recall:
+        if self._sigmoid is not None and self._rule != "prototype":
+            return self._device.graded_recall(
+                levels, self._sigmoid.in_codes(self.config), order, limit
+            )
+        if not len(self._patterns):
+            raise InputError("The memory holds no prototypes to match.")
+        return Nearest(self._device, self._patterns, self._names).recall(levels)
+
     def _limit(self, order: str, limit: int | None) -> int:
         require_choice("order", order, ORDERS)
         if limit is None:
             return training.default_limit(self.neurons, order)
         return require_int("limit", limit, 0, MAX_STEPS)
-
-    def _names_for(self, names: Sequence[str] | None, first: int, count: int) -> tuple[str, ...]:
-        if names is None:
-            return tuple(f"pattern {slot}" for slot in range(first, first + count))
-        given = (names,) if isinstance(names, str) and count == 1 else tuple(map(str, names))
-        if len(given) != count:
-            raise InputError(f"There are {count} patterns, but {len(given)} names.")
-        return given
 
     @contextmanager
     def _closing_on_error(self) -> Iterator[None]:
@@ -283,3 +360,12 @@ class Memory:
             else:
                 self._device.restore(before)
             raise
+
+
+def _names_for(names: Sequence[str] | None, first: int, count: int) -> tuple[str, ...]:
+    if names is None:
+        return tuple(f"pattern {slot}" for slot in range(first, first + count))
+    given = (names,) if isinstance(names, str) and count == 1 else tuple(map(str, names))
+    if len(given) != count:
+        raise InputError(f"There are {count} patterns, but {len(given)} names.")
+    return given

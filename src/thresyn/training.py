@@ -3,8 +3,10 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from thresyn.model import progress
 from thresyn.model.array.commands import MAX_STEPS
@@ -12,6 +14,7 @@ from thresyn.model.array.config import ArrayConfig
 from thresyn.model.array.interface import ArrayDevice, Bits, Tally, Training
 from thresyn.model.array.trials import tally
 from thresyn.model.errors import InputError, StoreError, require_int
+from thresyn.prototypes import Nearest
 
 PASSES_A_MARGIN = 100
 NOISE_PERCENTS = (2, 5, 10, 15, 20, 25, 30, 35, 40)
@@ -53,7 +56,7 @@ class StoreReport:
         noise = f"{flips} flipped bit{'s' * (flips != 1)} ({flips / self.neurons:.0%})"
         verdict = f"Survives {noise}" if self.survives else f"Does not survive {noise}"
         return (
-            f"{self.patterns:,} pattern{'s' * (self.patterns != 1)} in {self.neurons:,} neurons, "
+            f"{self.patterns:,} pattern{'s' * (self.patterns != 1)} of {self.neurons:,} values, "
             f"{self.stable:,} stable ({self.rule} rule: {learning}).\n"
             f"{verdict}: {self.recall[flips]:.0%} of probes came back exactly."
         )
@@ -69,13 +72,22 @@ def hebb_step(config: ArrayConfig) -> int:
     return 2 ** max(0, config.threshold_bits - 4)
 
 
+def device_rule(rule: str, patterns: NDArray) -> str:
+    return "graded hebb" if rule == "hebb" and patterns.dtype != bool else rule
+
+
 def run_trials(
-    device: ArrayDevice, patterns: Bits, flips: int, count: int, seed: int, order: str, limit: int
+    device: Any, patterns: NDArray, flips: int, count: int, seed: int, order: str, limit: int
 ) -> Tally:
-    """On chip where the build has the trial engine. Elsewhere the same probes are sent to it."""
-    if device.config.trials:
+    """On chip where the build has the trial engine. Elsewhere the same probes are sent to it.
+
+    Graded patterns are tried as black and white, unless they are prototypes.
+    """
+    if patterns.dtype == bool and device.config.trials:
         return device.trials(flips, count, seed, order, limit)
-    return tally(device, patterns, flips, count, seed, order, limit)
+    if patterns.dtype != bool and device.status().rule == "prototype":
+        return tally(Nearest(device, patterns), patterns, flips, count, seed, order, limit)
+    return tally(device, patterns > 0, flips, count, seed, order, limit)
 
 
 def refuse_near_twins(patterns: Bits, names: Sequence[str]) -> None:
@@ -99,6 +111,8 @@ class Options:
     margin: int | None = None
     step: int | None = None
     relax_every: int | None = None
+    literal: bool = False
+    """On graded patterns, use the paper's own form of the Hebbian rule."""
 
     def check(self, config: ArrayConfig, size: int) -> None:
         # The bound on the margin is the same on every build.
@@ -114,12 +128,17 @@ class Options:
                 require_int(name, value, low, high)
 
 
-def train(
-    device: ArrayDevice, patterns: Bits, first: int, options: Options, seed: int
-) -> StoreReport:
-    """Teach a device that holds `patterns`, of which those from `first` on are new."""
+def store(device: Any, patterns: NDArray, first: int, options: Options, seed: int) -> StoreReport:
+    """Hand the device the patterns from `first` on, teach it, and measure the result."""
     with progress.step("Training") as update:
-        run, margin = learn(device, patterns, first, options, update)
+        if options.rule == "prototype":
+            Nearest(device, patterns).hold(first)
+            run, margin = Training(converged=False, passes=1), None
+        else:
+            write = device.write_patterns if patterns.dtype == bool else device.write_levels
+            write(first, patterns[first:])
+            device.hold(len(patterns), device_rule(options.rule, patterns))
+            run, margin = learn(device, patterns, first, options, update)
     return StoreReport(
         rule=options.rule,
         neurons=patterns.shape[1],
@@ -127,19 +146,19 @@ def train(
         margin=margin,
         passes=run.passes,
         converged=None if margin is None else run.converged,
-        stable=int(device.recall(patterns, "rounds", 0).settled.sum()),
+        stable=int(run_trials(device, patterns, 0, 1, seed, "rounds", 0).recalled.sum()),
         recall=_measure_recall(device, patterns, seed),
         cycles=run.cycles,
     )
 
 
 def learn(
-    device: ArrayDevice, patterns: Bits, first: int, options: Options, update: progress.Update
+    device: ArrayDevice, patterns: NDArray, first: int, options: Options, update: progress.Update
 ) -> tuple[Training, int | None]:
-    """`train` without the measurements. Returns the training, and its margin if it has one."""
+    """Teach a device that holds `patterns`. Returns the training, and its margin if it has one."""
     if options.rule == "perceptron":
         return _perceptron(device, patterns.shape[1], options, update)
-    return _hebb(device, first, len(patterns), options), None
+    return _hebb(device, patterns, first, options), None
 
 
 def _perceptron(
@@ -161,19 +180,26 @@ def _perceptron(
         margin = margin * 3 // 4
 
 
-def _hebb(device: ArrayDevice, first: int, count: int, options: Options) -> Training:
+def _hebb(device: Any, patterns: NDArray, first: int, options: Options) -> Training:
     """Present the patterns from slot `first` on. Earlier ones count towards `relax_every`."""
     step = options.step or hebb_step(device.config)
     passes, period = options.passes or 1, options.relax_every
+
+    def present(first: int, passes: int) -> Training:
+        if patterns.dtype == bool:
+            return device.hebb(first, step, passes)
+        rate = round(step * 2**device.config.threshold_bits / device.config.limit)
+        return device.graded_hebb(first, rate, passes, options.literal)
+
     if period is None:
-        return device.hebb(first, step, passes)
-    runs, shown = [], first
+        return present(first, passes)
+    runs, shown, count = [], first, len(patterns)
     for _ in range(passes):
         start = first
         while start < count:
             stop = min(count, start + period - shown % period)
-            device.hold(stop, "hebb")
-            runs.append(device.hebb(start, step, 1))
+            device.hold(stop, device_rule("hebb", patterns))
+            runs.append(present(start, 1))
             shown, start = shown + stop - start, stop
             if shown % period == 0:
                 device.relax()
@@ -185,7 +211,7 @@ def _total(runs: list[Training], passes: int) -> Training:
     return Training(runs[-1].converged, passes, cycles)
 
 
-def _measure_recall(device: ArrayDevice, patterns: Bits, seed: int) -> dict[int, float]:
+def _measure_recall(device: ArrayDevice, patterns: NDArray, seed: int) -> dict[int, float]:
     """Raise the noise until recall is no longer reliable."""
     held, size = patterns.shape
     count, shares = -(-PROBES_A_LEVEL // held), {}

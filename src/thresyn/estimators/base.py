@@ -1,6 +1,8 @@
 """What all the classifiers share: checked input, scaling, labels, and their file."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -15,7 +17,11 @@ from thresyn.files import FilePath, open_archive, save_archive
 from thresyn.model.errors import InputError, require_choice
 
 KIND, VERSION = "network", 1
-METHODS = {"perceptron": "PerceptronClassifier", "backprop": "BackpropClassifier"}
+METHODS = {
+    "perceptron": "PerceptronClassifier",
+    "backprop": "BackpropClassifier",
+    "prototype": "PrototypeClassifier",
+}
 """The public name of the classifier for each method that a file can name."""
 PLACE = ("on", "board", "preset")
 """Parameters that say where a classifier runs. A file does not keep them."""
@@ -35,8 +41,7 @@ class DeviceClassifier(ClassifierMixin, BaseEstimator, ABC):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Learn from scratch. If that fails, the classifier keeps what it knew before."""
-        before = dict(vars(self))
-        try:
+        with self._keeping_on_error():
             features, names = validate_data(self, X, y, dtype=np.float64)
             check_classification_targets(names)
             self.classes_, labels = np.unique(names, return_inverse=True)
@@ -45,11 +50,8 @@ class DeviceClassifier(ClassifierMixin, BaseEstimator, ABC):
                     f"The samples have only one class, {self.classes_[0]}. "
                     "Learning needs at least two."
                 )
-            self.scaling_ = Scaling.of(features)
+            self.scaling_ = self._scaling(features)
             self._learn(self.scaling_.apply(features), labels)
-        except BaseException:
-            self.__dict__ = before
-            raise
         return self
 
     def save(self, path: FilePath) -> None:
@@ -79,6 +81,18 @@ class DeviceClassifier(ClassifierMixin, BaseEstimator, ABC):
         if not isinstance(loaded, cls):
             raise InputError(f"{path} holds a {type(loaded).__name__}, not a {cls.__name__}.")
         return loaded
+
+    @contextmanager
+    def _keeping_on_error(self) -> Iterator[None]:
+        before = dict(vars(self))
+        try:
+            yield
+        except BaseException:
+            self.__dict__ = before
+            raise
+
+    def _scaling(self, features: Floats) -> Scaling:
+        return Scaling.of(features)
 
     def _scaled(self, X: ArrayLike) -> Floats:
         check_is_fitted(self)

@@ -24,19 +24,41 @@ class Scaling:
         centre, spread = np.array([_centre_and_spread(column) for column in features.T]).T
         return cls(centre, spread)
 
+    @classmethod
+    def of_range(cls, features: Floats) -> "Scaling":
+        """Maps each feature's range to -1 and 1 instead."""
+        return cls._between(*np.array([_range(column) for column in features.T]).T)
+
+    @classmethod
+    def _between(cls, low: Floats, high: Floats) -> "Scaling":
+        half = high / 2 - low / 2
+        return cls(low + half, np.where(half > 0, half, np.inf))
+
+    def covering(self, other: "Scaling") -> "Scaling":
+        """The scaling whose range takes in both."""
+        ends = np.concatenate([each.undo(np.array([[-1.0], [1.0]])) for each in (self, other)])
+        return self._between(ends.min(axis=0), ends.max(axis=0))
+
+    def undo(self, scaled: Floats) -> Floats:
+        return self.centre + scaled * np.where(np.isinf(self.spread), 0, self.spread)
+
     def apply(self, features: Floats) -> Floats:
         # An overflow is far out of range, where the format's limit takes its place.
         with np.errstate(over="ignore"):
             return features / self.spread - self.centre / self.spread
 
 
-def _centre_and_spread(values: Floats) -> tuple[float, float]:
+def _range(values: Floats) -> tuple[float, float]:
     # Left in, one wild reading would squeeze all the others into a single code.
     low = np.quantile(values, TAIL, method="higher")
     high = np.quantile(values, 1 - TAIL, method="lower")
-    if low < high:
-        values = values.clip(low, high)
-    elif values.min() == values.max():
+    return (low, high) if low < high else (values.min(), values.max())
+
+
+def _centre_and_spread(values: Floats) -> tuple[float, float]:
+    low, high = _range(values)
+    if low == high:
         return 0.0, np.inf
+    values = values.clip(low, high)
     unit = np.abs(values).max()  # Keeps the squares from overflowing.
     return (values / unit).mean() * unit, (values / unit).std() * unit * 2

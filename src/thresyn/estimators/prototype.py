@@ -1,0 +1,215 @@
+"""Nearest prototypes on the threshold array, as a classifier that learns sample by sample."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+from numpy.random import RandomState
+from numpy.typing import ArrayLike, NDArray
+from sklearn.utils import check_random_state
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import validate_data
+
+from thresyn.devices.array import open_array, require_prototype_room
+from thresyn.estimators.base import Arrays, DeviceClassifier, Facts
+from thresyn.estimators.scaling import Floats, Scaling
+from thresyn.model import progress
+from thresyn.model.array.config import LABEL_BITS, MAX_NEURONS, ArrayConfig
+from thresyn.model.array.interface import Codes, Contents, GradedDevice, Match, Prototypes
+from thresyn.model.errors import InputError, require_int
+
+DEFAULT_PROTOTYPES = 256
+
+
+class PrototypeClassifier(DeviceClassifier):
+    """Answers with the label of the prototype at the smallest L1 distance.
+
+    On a wrong answer, a free neuron takes the sample. Otherwise the winner moves: towards the
+    sample if it was right, and away if it was wrong. Features are scaled to [0, 1].
+
+    Parameters
+    ----------
+    prototypes : the most neurons to commit. None is 256, or all that the build has if fewer.
+    passes : shuffled passes that `fit` makes.
+    rate : the share of the way that a winner moves, up to 0.5.
+    max_distance : beyond this sum of scaled differences, `predict` answers `unknown`.
+    threshold_bits : None is 8, or the build's.
+    random_state : decides the order of the samples.
+    on : "model", "sim", "auto" or a serial port.
+    board, preset : use exactly that build.
+    """
+
+    method = "prototype"
+
+    def __init__(
+        self,
+        *,
+        prototypes: int | None = None,
+        passes: int = 5,
+        rate: float = 0.125,
+        max_distance: float | None = None,
+        unknown: Any = "unknown",
+        threshold_bits: int | None = None,
+        random_state: int | RandomState | None = 0,
+        on: str = "model",
+        board: str | None = None,
+        preset: str | None = None,
+    ) -> None:
+        self.prototypes, self.passes, self.rate = prototypes, passes, rate
+        self.max_distance, self.unknown = max_distance, unknown
+        self.threshold_bits, self.random_state = threshold_bits, random_state
+        self.on, self.board, self.preset = on, board, preset
+
+    @property
+    def prototypes_(self) -> Floats:
+        """The committed prototypes, in the features' own units."""
+        return self.scaling_.undo(self.held_.levels / self._limit)
+
+    @property
+    def prototype_labels_(self) -> NDArray:
+        return self.classes_[self.held_.labels]
+
+    def partial_fit(self, X: ArrayLike, y: ArrayLike, classes: ArrayLike | None = None) -> Self:
+        """Make one pass over more samples, in their order.
+
+        New classes are welcome at any time. Samples beyond the range seen so far widen the scaling.
+        """
+        first = not hasattr(self, "held_")
+        with self._keeping_on_error():
+            features, names = validate_data(self, X, y, dtype=np.float64, reset=first)
+            check_classification_targets(names)
+            known = np.unique(names if classes is None else np.append(names, classes))
+            if first:
+                self.classes_, self.scaling_ = known, self._scaling(features)
+                self._forget()
+            else:
+                self._widen(known, self.scaling_.covering(self._scaling(features)))
+            labels = np.searchsorted(self.classes_, names)
+            self._teach(self.scaling_.apply(features), labels, [np.arange(len(labels))])
+        return self
+
+    def predict(self, X: ArrayLike) -> NDArray:
+        match = self._match(X)
+        answers = self.classes_[match.label]
+        if self.max_distance is None:
+            return answers
+        if not isinstance(self.max_distance, Real) or not self.max_distance >= 0:
+            raise InputError(f"max_distance must be 0 or more, not {self.max_distance!r}.")
+        far = match.distance > self.max_distance * 2 * self._limit
+        alike = np.asarray(self.unknown).dtype.kind == answers.dtype.kind
+        return np.where(far, self.unknown, answers if alike else answers.astype(object))
+
+    def distances(self, X: ArrayLike) -> Floats:
+        """Each sample's distance to its nearest prototype, in the units of `max_distance`."""
+        return self._match(X).distance / (2 * self._limit)
+
+    @property
+    def _limit(self) -> int:
+        return 2 ** (self.threshold_bits_ - 1) - 1
+
+    def _scaling(self, features: Floats) -> Scaling:
+        return Scaling.of_range(features)
+
+    def _levels(self, scaled: Floats) -> Codes:
+        return np.rint(scaled.clip(-1, 1) * self._limit).astype(np.int32)
+
+    def _match(self, X: ArrayLike) -> Match:
+        scaled = self._scaled(X)
+        with self._device(len(self.held_.levels)) as device:
+            return device.match(self._levels(scaled))
+
+    def _forget(self) -> None:
+        self.held_ = Prototypes(np.empty((0, self.n_features_in_), np.int32), np.empty(0, np.int64))
+        self.n_iter_ = 0
+        self.cycles_: int | None = None
+        self.learning_curve_: list[tuple[int, float]] = []
+
+    def _widen(self, classes: NDArray, scaling: Scaling) -> None:
+        """Express the prototypes in a wider scaling, and their labels among more classes."""
+        if (classes.dtype.kind in "OU") != (self.classes_.dtype.kind in "OU"):
+            raise InputError(
+                f"The labels {classes[:3]} are not of the kind of {self.classes_[:3]}."
+            )
+        levels, names = self._levels(scaling.apply(self.prototypes_)), self.prototype_labels_
+        self.classes_, self.scaling_ = np.union1d(self.classes_, classes), scaling
+        self.held_ = Prototypes(levels, np.searchsorted(self.classes_, names))
+
+    def _learn(self, features: Floats, labels: NDArray[np.intp]) -> None:
+        random = check_random_state(self.random_state)
+        passes = range(require_int("passes", self.passes, 1, 10_000))
+        self._forget()
+        self._teach(features, labels, (random.permutation(len(labels)) for _ in passes))
+
+    def _teach(self, features: Floats, labels: NDArray, orders: Iterable[NDArray]) -> None:
+        if not isinstance(self.rate, Real) or not 0 <= self.rate <= 0.5:
+            raise InputError(f"rate must be from 0 to 0.5, not {self.rate!r}.")
+        require_int("The number of classes", len(self.classes_), 1, 2**LABEL_BITS)
+        asked = (
+            0
+            if self.prototypes is None
+            else require_int("prototypes", self.prototypes, 1, MAX_NEURONS)
+        )
+        with (
+            self._device(max(asked, len(self.held_.levels))) as device,
+            progress.step("Training") as say,
+        ):
+            capacity = asked or min(DEFAULT_PROTOTYPES, device.config.neurons)
+            if capacity < len(self.classes_):
+                raise InputError(
+                    f"{capacity} prototypes cannot stand for {len(self.classes_)} classes."
+                )
+            samples, rate = self._levels(features), round(self.rate * (self._limit + 1))
+            for order in orders:
+                taught = device.teach(samples[order], labels[order], rate, capacity)
+                self.n_iter_, right = self.n_iter_ + 1, 1 - taught.mistakes / len(order)
+                self.learning_curve_ = [*self.learning_curve_, (self.n_iter_, right)]
+                if taught.cycles is not None:
+                    self.cycles_ = (self.cycles_ or 0) + taught.cycles
+                say(f"pass {self.n_iter_:,}, {right:.1%} right")
+            self.held_ = device.read_prototypes()
+
+    @contextmanager
+    def _device(self, needed: int) -> Iterator[GradedDevice]:
+        """A device with room for `needed` prototypes, holding those learned so far."""
+        held, inputs = self.held_, self.n_features_in_
+        bits = self.threshold_bits_ if len(held.levels) else self.threshold_bits
+        require_int("The number of features", inputs, 1, MAX_NEURONS)
+        neurons = max(needed, self.prototypes or DEFAULT_PROTOTYPES)
+        place = {"on": self.on, "board": self.board, "preset": self.preset}
+        with closing(open_array(neurons, bits, inputs=inputs, graded=True, **place)) as device:
+            require_prototype_room(device.config, needed, inputs)
+            self.threshold_bits_: int = device.config.threshold_bits
+            device.restore(self.contents_)
+            yield device
+
+    @property
+    def contents_(self) -> Contents:
+        """What an array holds when it is this classifier."""
+        held = self.held_
+        return Contents(self.threshold_bits_, -held.levels, held.levels, "prototype", held.labels)
+
+    def _learned(self) -> tuple[Facts, Arrays]:
+        facts = {
+            "threshold_bits": self.threshold_bits_,
+            "cycles": self.cycles_,
+            "learning_curve": self.learning_curve_,
+        }
+        return facts, dict(vars(self.held_))
+
+    def _recover(self, facts: Facts, arrays: Arrays) -> None:
+        config = ArrayConfig(neurons=2, threshold_bits=facts["threshold_bits"])
+        levels, labels = (arrays[k].astype(np.int64, casting="safe") for k in ("levels", "labels"))
+        if labels.ndim != 1 or levels.shape != (len(labels), self.n_features_in_):
+            raise ValueError("its prototypes do not match its features and labels")
+        if max(-int(levels.min()), levels.max()) > config.limit:
+            raise ValueError("its prototypes are out of range")
+        if labels.min() < 0 or labels.max() >= len(self.classes_):
+            raise ValueError("its labels do not match its classes")
+        self.held_, self.threshold_bits_ = (
+            Prototypes(levels.astype(np.int32), labels),
+            config.threshold_bits,
+        )
+        self.learning_curve_ = [(int(n), float(right)) for n, right in facts["learning_curve"]]
+        self.n_iter_, self.cycles_ = len(self.learning_curve_), facts["cycles"]

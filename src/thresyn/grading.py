@@ -1,0 +1,36 @@
+"""How a graded memory turns sums into states."""
+
+import math
+from dataclasses import dataclass
+from numbers import Real
+
+from thresyn.model.array.config import ArrayConfig
+from thresyn.model.array.interface import Grading
+from thresyn.model.array.tables import PER_UNIT
+from thresyn.model.errors import InputError, require_choice
+
+SYNAPSES = ("balanced", "literal")
+MIN_GAIN, MAX_GAIN = 1 / 32, 256
+
+
+@dataclass(frozen=True)
+class Sigmoid:
+    """V - 0.5 = tanh(2 gain sum) / 2, for the sum of equation (1) less its centre."""
+
+    gain: float = 4.0
+    """Infinity is the hard threshold."""
+    synapse: str = "balanced"
+
+    def __post_init__(self) -> None:
+        require_choice("synapse", self.synapse, SYNAPSES)
+        real = isinstance(self.gain, Real) and not isinstance(self.gain, bool)
+        if not real or not (MIN_GAIN <= self.gain <= MAX_GAIN or self.gain == math.inf):
+            raise InputError(
+                f"gain must be from {MIN_GAIN} to {MAX_GAIN}, or infinity for a hard threshold, "
+                f"not {self.gain!r}."
+            )
+
+    def in_codes(self, config: ArrayConfig) -> Grading:
+        scale = PER_UNIT * (config.limit + 1) / config.limit
+        gain = 0 if self.gain == math.inf else round(self.gain * scale)
+        return Grading(gain, self.synapse == "literal")
