@@ -65,7 +65,8 @@ def test_the_verilog_passes_its_own_bench_and_the_header_is_c99(exported, engine
     ports = re.search(r"module core\((.*?)\)", (folder / "core.v").read_text(), re.DOTALL)[1]
     description = json.loads((folder / "core.json").read_text())
     assert {port["name"] for port in description["ports"]} == set(re.findall(r"\w+", ports))
-    assert len(description["commands"]) == len(ENGINES[engine].commands)
+    tested = set(re.findall(r"// ([A-Z_]+)", vectors))
+    assert {command["name"] for command in description["commands"]} == tested
 
 
 @pytest.mark.parametrize("bus", BUSES)

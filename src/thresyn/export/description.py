@@ -11,11 +11,15 @@ from amaranth.lib import wiring
 
 from thresyn.hdl.engines import ENGINES
 from thresyn.hdl.ports import STATE, Register
+from thresyn.model.array.commands import GRADED_COMMANDS, TRIALS
 from thresyn.model.commands import TRAILER, WORD_BITS, Command, Layout
 from thresyn.model.config import EngineConfig
 from thresyn.preload import Preload
 
 Description = dict[str, Any]
+
+OPTIONAL = {"trials": (TRIALS,), "graded": GRADED_COMMANDS}
+"""The commands that a build has only with a generator option."""
 
 
 def describe(
@@ -39,7 +43,7 @@ def describe(
             for port, member in members.items()
         ],
         "word_bits": WORD_BITS,
-        "commands": [_command(command) for command in ENGINES[config.engine].commands],
+        "commands": [_command(command) for command in _commands_of(config)],
         "trailer": _fields(TRAILER),
         "choices": _choices(config.engine),
         "preloaded": preload and preload.facts,
@@ -48,6 +52,11 @@ def describe(
         description["registers"] = {register.name: register.value for register in Register}
         description["state"] = _fields(STATE)
     return description
+
+
+def _commands_of(config: EngineConfig) -> list[Command]:
+    absent = [x for option, xs in OPTIONAL.items() if not getattr(config, option, True) for x in xs]
+    return [command for command in ENGINES[config.engine].commands if command not in absent]
 
 
 def _command(command: Command) -> Description:

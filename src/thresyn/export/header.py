@@ -1,5 +1,6 @@
 """The C99 header of an exported engine."""
 
+import re
 import textwrap
 from collections.abc import Iterable, Iterator
 
@@ -41,14 +42,14 @@ class _Header:
         return filled("core.h", body=body, **facts, **self.names)
 
     def _define(self, name: str, value: object) -> str:
-        return f"#define {self.name.upper()}_{name.upper().replace('-', '_')} {value}"
+        return f"#define {self.name.upper()}_{re.sub('[ -]', '_', name.upper())} {value}"
 
     def _build(self) -> Iterator[str]:
         config = self.description["config"]
         yield _comment("The build.")
         yield from (self._define(f"config_{name}", int(value)) for name, value in config.items())
         yield _comment("The room that one value takes in data words.")
-        for kind in ("threshold", "value", "state"):
+        for kind in ("threshold", "value"):
             if bits := config.get(f"{kind}_bits"):
                 yield self._define(f"{kind}_cell_bits", cell_bits(bits))
 
