@@ -12,6 +12,8 @@ COMMANDS = {
     "demo": "learn pictures and recall them from noise, in RTL",
     "store": "learn pictures, arrays or text grids",
     "recall": "recall stored patterns from noisy ones",
+    "train": "train a classifier on a table",
+    "predict": "classify the rows of a table",
     "reproduce": "reproduce the results of the sources",
     "sweep": "measure recall against load, noise, threshold bits, rule and order",
     "verify": "compare the RTL with the golden model under cocotb",

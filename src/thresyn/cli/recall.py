@@ -1,7 +1,7 @@
 """Recall from pictures, .npy arrays or text grids, and name the pattern that each ends in."""
 
 import re
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from thresyn.cli.options import add_device_options, add_seed_option
 from thresyn.cli.output import Outcome
 from thresyn.cli.patterns import MOST_DRAWN, add_pattern_options, advising_options, chosen_patterns
+from thresyn.cli.shares import share
 from thresyn.drawing import as_grid, as_image, as_pictures, as_sheet, as_text, save_animation
 from thresyn.files import check_writable, write_atomically
 from thresyn.matching import Match, matches, steps_of_recall
@@ -28,7 +29,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_pattern_options(parser)
     spoil = parser.add_mutually_exclusive_group()
     spoil.add_argument(
-        "--noise", type=_share, metavar="SHARE", help="first flip this share, as in 0.1 or 10%%"
+        "--noise", type=share, metavar="SHARE", help="first flip this share, as in 0.1 or 10%%"
     )
     spoil.add_argument("--flips", type=int, default=0, metavar="N", help="first flip N pixels")
     parser.add_argument("--order", choices=ORDERS, default=ORDERS[0], help="of the updates")
@@ -145,12 +146,3 @@ def _write_results(paths: list[Path], pictures: NDArray, states: NDArray) -> Non
                 case suffix:
                     mode = "1" if suffix == ".pbm" else "L"
                     as_image(picture).convert(mode).save(file, PICTURES[suffix])
-
-
-def _share(text: str) -> float:
-    match = re.fullmatch(r"(\d*\.?\d+)(%?)", text)
-    if match and (share := float(match[1]) / (100 if match[2] else 1)) <= 1:
-        return share
-    raise ArgumentTypeError(
-        f"must be a share such as 0.1 or 10%, not {text!r}; --flips takes a number of pixels"
-    )

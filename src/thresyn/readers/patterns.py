@@ -1,7 +1,6 @@
 """Files and folders as named patterns of one shape."""
 
 import math
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -19,7 +18,7 @@ from thresyn.model.errors import InputError
 from thresyn.readers import grids, pictures
 from thresyn.readers.arrays import MAX_VALUES, as_levels, read_array
 from thresyn.readers.pictures import Levels, Shape
-from thresyn.readers.text import listed, printable
+from thresyn.readers.text import as_people_sort, listed, printable
 
 LAYOUTS = ("picture", "rows")
 SUFFIXES = pictures.SUFFIXES | grids.SUFFIXES | {".npy"}
@@ -102,7 +101,7 @@ def _find(paths: list[Path]) -> tuple[dict[Path, str], list[str]]:
         if not path.is_dir():
             files[path] = path.name
             continue
-        for each in sorted(path.rglob("*"), key=_as_people_sort):
+        for each in sorted(path.rglob("*"), key=as_people_sort):
             inner = each.relative_to(path)
             if each.is_dir() or any(part.startswith(".") for part in inner.parts):
                 continue
@@ -114,10 +113,6 @@ def _find(paths: list[Path]) -> tuple[dict[Path, str], list[str]]:
     return {
         path: str(path) if uses[name] > 1 else name for path, name in files.items()
     }, passed_over
-
-
-def _as_people_sort(path: Path) -> list[str]:
-    return [re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(path).casefold()), str(path)]
 
 
 @dataclass

@@ -1,5 +1,6 @@
 """What the readers of text files share."""
 
+import re
 from pathlib import Path
 
 from thresyn.model.errors import InputError
@@ -20,6 +21,11 @@ def read_text(path: Path, most_bytes: int, encoding: str = "utf-8-sig", advice: 
 def require_size(path: Path, size: int, most: int, verb: str = "is") -> None:
     if size > most:
         raise InputError(f"{path} {verb} {size / 2**20:,.1f} MB, and the limit is {most >> 20} MB.")
+
+
+def as_people_sort(name: object) -> tuple[str, str]:
+    """A key that puts 2 before 10, and a before B."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(name).casefold()), str(name)
 
 
 def printable(text: str) -> str:

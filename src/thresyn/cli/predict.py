@@ -1,0 +1,86 @@
+"""Classify the rows of a table. Its columns are matched to the network's features by name."""
+
+from argparse import ArgumentParser, Namespace
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+
+from thresyn.cli.options import add_device_options
+from thresyn.cli.output import Outcome, table
+from thresyn.cli.tables import add_table_options, chosen_table, confusion_text
+from thresyn.estimators.base import load_classifier
+from thresyn.evaluation import Score, class_names, classify
+from thresyn.files import check_writable
+from thresyn.model.errors import require_choice
+from thresyn.readers.columns import MAX_CLASSES
+from thresyn.readers.samples import samples_to_classify
+from thresyn.readers.tables import Table
+from thresyn.readers.text import counted, printable, quoted
+from thresyn.table_reports import write_csv
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("network", type=Path, metavar="NET", help="from `thresyn train`")
+    add_table_options(parser, "of true classes, to score against")
+    parser.add_argument(
+        "-o", "--output", type=Path, metavar="CSV", help="the table, with the predictions added"
+    )
+    add_device_options(parser, "model")
+
+
+def run(args: Namespace) -> Outcome:
+    if args.output:
+        check_writable(args.output, inputs=[args.network, args.table])
+        require_choice("The suffix of -o", args.output.suffix.lower(), (".csv", ".tsv"))
+    classifier = load_classifier(args.network, on=args.on, board=args.board, preset=args.preset)
+    names, classes = list(getattr(classifier, "feature_names_in_", [])), class_names(classifier)
+    source = chosen_table(args, names)
+    samples = samples_to_classify(
+        source,
+        names,
+        classifier.n_features_in_,
+        classes,
+        label=args.label,
+        ignore=args.ignore,
+        drop_bad_rows=args.drop_bad_rows,
+    )
+    predicted, rows = classify(classifier, samples.features), source.rows[samples.kept]
+
+    if args.output:
+        every = np.full(len(source.rows), "", object)
+        every[samples.kept] = predicted
+        _write(args.output, source, every.tolist())
+        text = [f"Classified {counted(len(rows), 'row')} into {args.output}."]
+    else:
+        lines = zip(rows.tolist(), map(printable, predicted), strict=True)
+        text = [table([("row", "predicted"), *lines])]
+    data = {
+        "rows": len(rows),
+        "predictions": predicted,
+        "row_numbers": rows,
+        "dropped_rows": source.rows[~samples.kept],
+        "notes": source.notes,
+        "accuracy": None,
+    }
+    text += ["\n".join(source.notes)] * bool(source.notes)
+    known = samples.labels != ""
+    if 0 < len(set(samples.labels[known])) <= MAX_CLASSES:
+        score = Score.of(samples.labels[known], predicted[known], classes)
+        text.append(
+            f"Accuracy against {quoted(samples.label or '')}: {score.accuracy:.1%} on "
+            f"{counted(score.rows, 'row')}.\n{confusion_text(score)}"
+        )
+        data |= {"accuracy": score.accuracy, "class_names": score.classes}
+        data["confusion"] = score.confusion
+    return Outcome("\n\n".join(text), data)
+
+
+def _write(path: Path, source: Table, predicted: list[str]) -> None:
+    """Every row of the table, so that the two line up. A dropped row has no prediction."""
+    names, title = [column.name for column in source.columns], "predicted"
+    while title in names:
+        title += " again"
+    separator = "\t" if path.suffix.lower() == ".tsv" else ";" if source.separator == ";" else ","
+    rows = zip(*(column.cells for column in source.columns), predicted, strict=True)
+    write_csv(path, chain([[*names, title]], rows), separator)

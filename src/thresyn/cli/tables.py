@@ -1,0 +1,52 @@
+"""What `train` and `predict` share: the options for reading a table, and showing a score."""
+
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
+from collections.abc import Sequence
+from pathlib import Path
+
+from thresyn.cli.output import table
+from thresyn.evaluation import Score
+from thresyn.readers.numbers import MARKS
+from thresyn.readers.tables import Table, read_table
+from thresyn.readers.text import printable
+
+MOST_CLASSES_SHOWN = 40
+
+
+def add_table_options(parser: ArgumentParser, label_help: str) -> None:
+    parser.add_argument("table", type=Path, metavar="TABLE", help="a CSV, TSV or Excel file")
+    parser.add_argument(
+        "--label", metavar="COLUMN", help=f"by name or number from 1 ({label_help})"
+    )
+    parser.add_argument(
+        "--ignore", action="append", default=[], metavar="COLUMN", help="may be repeated"
+    )
+    parser.add_argument(
+        "--drop-bad-rows", action="store_true", help="leave out rows with empty or faulty cells"
+    )
+    parser.add_argument(
+        "--header", action=BooleanOptionalAction, help="whether a row names the columns"
+    )
+    parser.add_argument("--decimal", choices=list(MARKS), help="the decimal mark")
+    parser.add_argument("--sheet", help="in a workbook with several tables")
+    parser.add_argument("--encoding", help="of a text file (default: utf-8)")
+
+
+def chosen_table(args: Namespace, expected: Sequence[str] = ()) -> Table:
+    return read_table(
+        args.table,
+        header=args.header,
+        decimal=args.decimal,
+        sheet=args.sheet,
+        encoding=args.encoding,
+        expected=expected,
+    )
+
+
+def confusion_text(score: Score) -> str:
+    if len(score.classes) > MOST_CLASSES_SHOWN:
+        return "The confusion matrix is too large to print. It is in the output of --json."
+    names = [printable(name) for name in score.classes]
+    rows = [[name, *counts] for name, counts in zip(names, score.confusion.tolist(), strict=True)]
+    title = "Confusion matrix (rows are the true classes, columns the predicted):"
+    return f"{title}\n{table([['', *names], *rows])}"

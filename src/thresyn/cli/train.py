@@ -1,0 +1,153 @@
+"""Train a classifier on a table, score it on rows that it has not seen, and save it."""
+
+import re
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+import thresyn
+from thresyn.cli.options import add_device_options, add_seed_option
+from thresyn.cli.output import Outcome, table
+from thresyn.cli.shares import share
+from thresyn.cli.tables import add_table_options, chosen_table, confusion_text
+from thresyn.estimators.base import KIND, METHODS, DeviceClassifier
+from thresyn.evaluation import held_out, train_and_score
+from thresyn.files import archive_kind, check_writable
+from thresyn.model.errors import InputError, require_choice
+from thresyn.model.layers.commands import SYNAPSES
+from thresyn.readers.labels import SIMILAR
+from thresyn.readers.samples import samples_to_learn
+from thresyn.readers.text import counted, printable, quoted
+from thresyn.table_reports import Curve, write_page
+
+PARAMETERS = {
+    "hidden": ("hidden_layer_sizes",),
+    "passes": ("passes", "max_passes"),
+    "synapse": ("synapse",),
+}
+"""For each option, the parameters that it sets in the classifiers that have one."""
+CURVE_LINES, BAR = 10, 40
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_table_options(parser, "default: the last")
+    parser.add_argument(
+        "--keep", action="append", default=[], metavar="COLUMN", help="though it counts up"
+    )
+    parser.add_argument("--similar-labels", choices=SIMILAR, help="such as Leaf and leaf")
+    parser.add_argument("-o", "--output", type=Path, required=True, metavar="NET")
+    parser.add_argument(
+        "--replace", action="store_true", help="even if NET is another kind of file"
+    )
+    parser.add_argument("--report", type=Path, metavar="HTML", help="write the results as a page")
+    parser.add_argument(
+        "--method", choices=list(METHODS), default="backprop", help="default: backprop"
+    )
+    parser.add_argument("--hidden", type=_sizes, metavar="N,N", help="neurons in each hidden layer")
+    parser.add_argument("--passes", type=int, metavar="N", help="over the training rows")
+    parser.add_argument("--synapse", choices=SYNAPSES, help="for backprop (default: multiply)")
+    parser.add_argument(
+        "--hold-out", type=share, default=0.2, metavar="SHARE", help="to score on (default: 0.2)"
+    )
+    add_device_options(parser, "model")
+    add_seed_option(parser)
+
+
+def run(args: Namespace) -> Outcome:
+    _check_outputs(args)
+    if args.hold_out == 1:
+        raise InputError("--hold-out must leave some rows to learn from.")
+    source = chosen_table(args)
+    samples = samples_to_learn(
+        source,
+        label=args.label,
+        ignore=args.ignore,
+        keep=args.keep,
+        drop_bad_rows=args.drop_bad_rows,
+        similar_labels=args.similar_labels,
+        trust_first_row=args.header is not None,
+    )
+    classifier, held = _classifier(args), held_out(samples.labels, args.hold_out, args.seed)
+    score = train_and_score(classifier, samples, held)
+    classifier.save(args.output)
+
+    (rows, features), curve = samples.features.shape, classifier.learning_curve_
+    cycles = getattr(classifier, "cycles_", None)
+    scored = "held-out row" if held.any() else "training row"
+    lines = [
+        f"{counted(rows, 'row')}, {counted(features, 'feature')} and "
+        f"{counted(len(score.classes), 'class')}, labelled by {quoted(samples.label or '')}.",
+        *(f"Left out {quoted(name)}: {reason}." for name, reason in samples.left_out.items()),
+        *source.notes,
+        f"Trained by {args.method} on {counted(int((~held).sum()), 'row')}, in "
+        f"{counted(curve[-1][0], 'pass')}{f' and {cycles:,} cycles' if cycles else ''}.",
+        f"Accuracy: {score.accuracy:.1%} on {counted(score.rows, scored)}."
+        + (not held.any()) * " None was held out, so expect less on new rows.",
+    ]
+    ending = f"The network is in {args.output}."
+    if args.report:
+        write_page(args.report, f"{args.table.name}, by {args.method}", lines, score, curve)
+        ending += f" The report is in {args.report}."
+    text = ["\n".join(lines), confusion_text(score), _curve_text(curve), printable(ending)]
+    data = {
+        "rows": rows,
+        "features": features,
+        "classes": len(score.classes),
+        "accuracy": score.accuracy,
+        "held_out": int(held.sum()),
+        "method": args.method,
+        "label": samples.label,
+        "feature_names": samples.names,
+        "class_names": score.classes,
+        "left_out": samples.left_out,
+        "dropped_rows": source.rows[~samples.kept],
+        "notes": source.notes,
+        "confusion": score.confusion,
+        "learning_curve": curve,
+        "cycles": cycles,
+        "network": args.output,
+    }
+    return Outcome("\n\n".join(text), data)
+
+
+def _check_outputs(args: Namespace) -> None:
+    check_writable(args.output, inputs=[args.table])
+    if args.report:
+        require_choice("The suffix of --report", args.report.suffix.lower(), (".html", ".htm"))
+        check_writable(args.report, inputs=[args.table])
+        if args.report.resolve() == args.output.resolve():
+            raise InputError("-o and --report must name different files.")
+    if args.replace or not args.output.exists() or not args.output.stat().st_size:
+        return
+    with suppress(InputError):
+        if archive_kind(args.output) == KIND:
+            return
+    raise InputError(f"{args.output} exists and is not a network. To overwrite it, pass --replace.")
+
+
+def _classifier(args: Namespace) -> DeviceClassifier:
+    place = {"on": args.on, "board": args.board, "preset": args.preset}
+    classifier = getattr(thresyn, METHODS[args.method])(random_state=args.seed, **place)
+    for option, names in PARAMETERS.items():
+        if (value := getattr(args, option)) is not None:
+            if not (own := [name for name in names if name in classifier.get_params()]):
+                raise InputError(f"--{option} does not apply to --method {args.method}.")
+            classifier.set_params(**{own[0]: value})
+    return classifier
+
+
+def _curve_text(curve: Curve) -> str:
+    shown = np.unique(np.linspace(0, len(curve) - 1, CURVE_LINES).round().astype(int))
+    rows = [
+        (f"pass {passes:,}", f"{right:6.1%}", "#" * round(BAR * right))
+        for passes, right in (curve[at] for at in shown)
+    ]
+    return f"Learning curve (training rows classified rightly):\n{table(rows)}"
+
+
+def _sizes(text: str) -> tuple[int, ...]:
+    if not re.fullmatch(r"\d+(,\d+)*", text):
+        raise ArgumentTypeError(f"must be numbers of neurons, as in 32 or 32,16, not {text!r}")
+    return tuple(map(int, text.split(",")))

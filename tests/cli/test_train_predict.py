@@ -1,0 +1,109 @@
+import csv
+from pathlib import Path
+
+import numpy as np
+import pytest
+from sklearn.datasets import load_iris
+
+from thresyn import Memory, PerceptronClassifier
+from thresyn.estimators.base import METHODS
+
+IRIS = load_iris()
+LABELS = np.array(["=1+1", "<b>", "-1"])[IRIS.target]
+TRAIN = ["train", "iris.csv", "-o", "net.npz", "--passes=10"]
+
+
+def write(path, rows):
+    with Path(path).open("w", newline="") as file:
+        csv.writer(file).writerows(rows)
+
+
+def files():
+    return {path.name: path.read_bytes() for path in Path().iterdir()}
+
+
+@pytest.fixture
+def cli(thresyn_cli):
+    rows = [[n, *row, label] for n, (row, label) in enumerate(zip(IRIS.data, LABELS, strict=True))]
+    write("iris.csv", [["id", "a", "b", "@c", "d", "<i>"], *rows])
+    return thresyn_cli
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_train_and_then_predict_with_the_columns_in_another_order(cli, method):
+    _, trained, _ = cli(*TRAIN, "--method", method, "--json")
+    assert [trained[key] for key in ("rows", "features", "classes", "held_out")] == [150, 4, 3, 30]
+    assert trained["accuracy"] == np.trace(trained["confusion"]) / 30 >= 0.8
+    assert trained["left_out"] == {"id": "it numbers the rows"}
+    _, labelled, _ = cli("predict", "net.npz", "iris.csv", "--json")
+    assert labelled["accuracy"] == np.mean(labelled["predictions"] == LABELS) >= 0.8
+    write("new.csv", [["D", "@c", "b", "a"], *IRIS.data[:, ::-1]])
+    _, new, _ = cli("predict", "net.npz", "new.csv", "--json")
+    assert (new["predictions"], new["accuracy"]) == (labelled["predictions"], None)
+
+
+def test_held_out_rows_are_not_learned_from(cli):
+    rng = np.random.default_rng(0)
+    write("noise.csv", zip(*rng.normal(size=(60, 50)), ["x", "y"] * 25, strict=True))
+    _, data, _ = cli("train", "noise.csv", "-onet.npz", "--method=perceptron", "--json")
+    assert data["learning_curve"][-1][1] == 1 > data["accuracy"]
+
+
+def test_a_truth_table_holds_nothing_out(cli):
+    write("and.csv", [[a, b, a & b] for a in (0, 1) for b in (0, 1)])
+    _, text, _ = cli("train", "and.csv", "-onet.npz", "--method=perceptron")
+    assert "100.0% on 4 training rows. None was held out" in text
+
+
+def test_a_network_from_python_predicts(cli):
+    network = PerceptronClassifier(max_passes=5).fit(IRIS.data, IRIS.target)
+    network.save("net.npz")
+    write("new.csv", np.column_stack([IRIS.data, IRIS.target]))
+    _, data, _ = cli("predict", "net.npz", "new.csv", "--json")
+    assert data["accuracy"] == network.score(IRIS.data, IRIS.target)
+
+
+def test_users_text_stays_text(cli):
+    Path("iris.csv").rename("<u>.csv")
+    _, text, _ = cli("train", "<u>.csv", *TRAIN[2:], "--report=r.html")
+    assert "Confusion matrix" in text and "Learning curve" in text
+    page = Path("r.html").read_text()
+    assert all(f"<{tag}>" not in page and f"&lt;{tag}&gt;" in page for tag in "biu")
+    assert cli("predict", "net.npz", "<u>.csv", "-o", "out.csv")[0] == 0
+    header, *rows = csv.reader(Path("out.csv").read_text("utf-8-sig").splitlines())
+    assert header == ["id", "a", "b", "'@c", "d", "<i>", "predicted"]
+    assert {row[-1] for row in rows} == {row[-2] for row in rows} == {"'=1+1", "<b>", "-1"}
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("train iris.csv -o iris.csv --replace", "it is one of the inputs"),
+        ("train iris.csv -o memory.npz", "is not a network. To overwrite it, pass --replace"),
+        ("train iris.csv -o net.npz --label e", "has no column 'e'"),
+        ("train iris.csv -o net.npz --method perceptron --hidden 4", "--hidden does not apply"),
+        ("train memory.npz -o net.npz", "is not UTF-8 text"),
+        ("predict net.npz iris.csv -o iris.csv", "it is one of the inputs"),
+        ("predict net.npz iris.csv -o net.npz", "it is one of the inputs"),
+        ("predict memory.npz iris.csv", "holds a memory, not a network"),
+    ],
+)
+def test_refusals_lose_nothing(cli, command, message):
+    Memory(4).save("memory.npz")
+    cli(*TRAIN[:-1], "--passes=1")
+    before = files()
+    status, _, errors = cli(*command.split())
+    assert (status, message in errors) == (1, True), errors
+    assert files() == before
+
+
+def test_an_interrupted_train_leaves_the_old_file(cli, monkeypatch):
+    def interrupted(file, **arrays):
+        file.write(b"half")
+        raise KeyboardInterrupt
+
+    assert cli(*TRAIN)[0] == 0
+    before = files()
+    monkeypatch.setattr(np, "savez_compressed", interrupted)
+    assert cli(*TRAIN, "--seed=1")[0] == 130
+    assert files() == before
