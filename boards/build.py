@@ -9,7 +9,15 @@ from amaranth.build import ResourceError
 from amaranth.build.run import BuildPlan
 
 from thresyn.boards.design import BoardTop, Design
-from thresyn.boards.families import GOWIN, ICE40, INTO_SPRAM, NO_COLLISIONS, Family, family_of
+from thresyn.boards.families import (
+    GOWIN,
+    INTO_SPRAM,
+    NO_COLLISIONS,
+    Family,
+    family_of,
+    is_up5k,
+    merge_small_sets,
+)
 from thresyn.boards.toolchain import find_tool
 from thresyn.model import progress
 from thresyn.model.errors import InputError, ToolError
@@ -34,16 +42,22 @@ class Build:
     """What is used, and what there is."""
 
 
-def prepare(design: Design, **overrides: str) -> tuple[Family, BuildPlan]:
-    """Elaborate the design, and have Amaranth write the tools' inputs."""
+def prepare(design: Design, *, synth_options: str = "", then: str = "") -> tuple[Family, BuildPlan]:
+    """Elaborate the design, and have Amaranth write the tools' inputs. Yosys runs `then` last."""
     platform = design.board.new_platform()
     family = family_of(platform)
-    options = {"script_after_read": NO_COLLISIONS, **family.overrides, **overrides}
-    if family is ICE40 and design.board.part is not None and design.board.part.sprams:
-        options["script_after_read"] += f"; {INTO_SPRAM}"
+    first, options = [NO_COLLISIONS], f"{family.synth_options} {synth_options}"
+    if is_up5k(platform):
+        first, options = [*first, INTO_SPRAM], f"{options} -dsp -device u"
+    first += [f"synth_{family.name} {options} -top {NAME} -run :map_ffs", merge_small_sets(family)]
+    scripts = {
+        "script_after_read": "; ".join(first),
+        "synth_opts": f"{options} -run map_ffs:",
+        "script_after_synth": then,
+    }
     try:
         with progress.step("Elaborating the design"):
-            return family, platform.prepare(BoardTop(design), NAME, emit_src=False, **options)
+            return family, platform.prepare(BoardTop(design), NAME, emit_src=False, **scripts)
     except ResourceError as error:
         raise InputError(f"{error}. Choose the UART's pins with --uart-pins RX,TX.") from None
 

@@ -9,7 +9,7 @@ from amaranth.hdl import Cat, ClockDomain, Elaboratable, Module, Signal
 from amaranth.lib import io
 from amaranth.lib.cdc import FFSynchronizer
 
-from thresyn.boards.families import ICE40, family_of
+from thresyn.boards.families import ICE40, family_of, is_up5k
 from thresyn.boards.fit import check_fit, shortages
 from thresyn.boards.plls import Dividers, PllPorts
 from thresyn.boards.spec import Board
@@ -160,7 +160,7 @@ class BoardTop(Elaboratable):
         pin, locked = platform.request(platform.default_clk, dir="-"), Signal(init=1)
 
         # On the UP5K, pin 35 belongs to the PLL whenever the PLL is in use.
-        pad = family is ICE40 and platform.device == "iCE40UP5K" and pin.io.metadata[0].name == "35"
+        pad = is_up5k(platform) and pin.io.metadata[0].name == "35"
         if pad and design.dividers is not None:
             reference = pin.io
         else:

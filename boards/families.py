@@ -25,7 +25,9 @@ class Family:
     cells: Mapping[str, str]
     """Our names for the resources in nextpnr's report."""
     suffix: str
-    overrides: Mapping[str, str]
+    smallest_set: int
+    """The fewest flip-flops that are worth a reset of their own."""
+    synth_options: str = ""
 
 
 _RAM_18K = ((1, 16384), (2, 8192), (4, 4096), (9, 2048), (18, 1024), (36, 512))
@@ -44,7 +46,7 @@ ICE40 = Family(
         "ICESTORM_DSP": "multipliers",
     },
     suffix=".bin",
-    overrides={"synth_opts": "-dsp -device u -dffe_min_ce_use 4"},
+    smallest_set=5,
 )
 ECP5 = Family(
     name="ecp5",
@@ -60,7 +62,7 @@ ECP5 = Family(
         "MULT18X18D": "multipliers",
     },
     suffix=".bit",
-    overrides={},
+    smallest_set=10,
 )
 GOWIN = Family(
     name="gowin",
@@ -71,7 +73,8 @@ GOWIN = Family(
     multiplier_bits=18,
     cells={"LUT4": "logic", "DFF": "flip-flops", "BSRAM": "block RAM", "MULT18X18": "multipliers"},
     suffix=".fs",
-    overrides={"synth_opts": "-nowidelut"},
+    synth_options="-nowidelut",
+    smallest_set=5,
 )
 FAMILIES = {family.name: family for family in (ICE40, ECP5, GOWIN)}
 
@@ -83,6 +86,20 @@ INTO_SPRAM = (
     rf"delete t:$meminit_v2 r:MEMID=\{SINGLE_PORT} %i"
 )
 """Yosys will not use SPRAM for a memory with initial contents, and Amaranth always gives some."""
+
+
+def merge_small_sets(family: Family) -> str:
+    """The cells of a tile share their enable and reset, so a rare one strands the rest of the tile.
+
+    With a reset of its own on each lane, a full part takes many times as long to place.
+    """
+    kinds = ("DFF_?", "DFFE_??", "SDFF_???", "SDFFE_????", "SDFFCE_????")
+    cells = " ".join(f"-cell $_{kind}_ 01" for kind in kinds)
+    return f"dfflegalize {cells} -mince 4 -minsrst {family.smallest_set}"
+
+
+def is_up5k(platform: Any) -> bool:
+    return getattr(platform, "device", None) == "iCE40UP5K"
 
 
 def family_of(platform: Any) -> Family:

@@ -57,9 +57,11 @@ def netlist_pins(design: Design, folder: Path) -> GatePins:
     family = family_of(design.board.new_platform())
     if family not in (ICE40, ECP5):
         raise InputError("Only iCE40 and ECP5 netlists can be simulated.")
-    logic_only = {"synth_opts": "-nobram -nodsp"} if family is ECP5 else {}
-    write = "splitnets; write_verilog -noattr chip.v"
-    _, plan = prepare(replace(design, dividers=None), script_after_synth=write, **logic_only)
+    _, plan = prepare(
+        replace(design, dividers=None),
+        synth_options="-nobram -nodsp" if family is ECP5 else "",
+        then="splitnets; write_verilog -noattr chip.v",
+    )
     plan.extract(folder)
     with progress.step("Synthesising with Yosys"):
         run_step(commands(plan)[0], folder)

@@ -29,6 +29,8 @@ CONFIGS = {
     "four columns, trials": ArrayConfig(neurons=7, columns=4, threshold_bits=4, trials=True),
     "single port, sums in RAM": ArrayConfig(neurons=7, lanes=2, single_port=True, sums_in_ram=1),
     "slow RAM, spare inputs": ArrayConfig(neurons=6, inputs=9, lanes=3, columns=2, read_latency=4),
+    "graded": ArrayConfig(neurons=3, graded=True, threshold_bits=16),
+    "graded, folded": ArrayConfig(neurons=5, inputs=7, lanes=2, threshold_bits=4, graded=True),
 }
 
 

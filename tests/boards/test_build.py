@@ -1,0 +1,116 @@
+import stat
+
+import numpy as np
+import pytest
+
+from thresyn import InputError, Memory, ToolError
+from thresyn.boards.build import build, prepare
+from thresyn.boards.catalog import BOARDS
+from thresyn.boards.design import plan_design
+from thresyn.boards.gates import bitstream_pins
+from thresyn.gate_check import check_gates
+from thresyn.model.array.config import ArrayConfig
+from thresyn.preload import contents_for
+
+TINY = ArrayConfig(neurons=8, lanes=2, patterns=16, threshold_bits=4)
+
+
+def test_a_bitstream_learns_and_recalls_through_its_pins(tmp_path):
+    memory = Memory(7, 4)
+    memory.store(np.eye(2, 7, dtype=bool), "hebb")
+    memory.save(tmp_path / "m.npz")
+    contents = contents_for(TINY, tmp_path / "m.npz")
+    design = plan_design(BOARDS["icebreaker"], TINY, 12, contents=contents, spram=False)
+    built = build(design)
+    assert built.fmax_mhz > design.clock_mhz == 12
+    assert built.resources["block RAM"][0] > 0
+    assert build(design) == built
+    assert check_gates(design, bitstream_pins(built, tmp_path)) > 150
+
+
+@pytest.mark.parametrize("name", BOARDS)
+def test_every_preset_is_possible_and_every_board_elaborates(name):
+    board = BOARDS[name]
+    for preset in board.presets.values():
+        design = plan_design(board, preset.config, preset.clock_mhz)
+        assert design.clock_mhz == pytest.approx(preset.clock_mhz, rel=0.002)
+    _, plan = prepare(plan_design(board, TINY, board.preset().clock_mhz))
+    assert "PLL" in plan.files["thresyn.il"]
+
+
+def test_a_design_that_cannot_fit_is_refused_with_what_would(thresyn_cli):
+    status, _, error = thresyn_cli("build", "--board=icebreaker", "--neurons=200")
+    assert status == 1
+    assert "block RAMs of the 30" in error
+    neurons = int(error.split("neurons=")[1].split(",")[0].rstrip(".\n"))
+    config = BOARDS["icebreaker"].preset().config
+    plan_design(BOARDS["icebreaker"], config.changed(neurons=neurons), 24)
+    with pytest.raises(InputError, match="does not fit"):
+        plan_design(BOARDS["icebreaker"], config.changed(neurons=neurons + 1), 24)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ([], "--board"),
+        (["--board=icebreaker", "--preset=huge"], "no preset 'huge'"),
+        (["--board=icebreaker", "--clock=5"], "cannot run below 12"),
+        (["--board=icebreaker", "--clock=nan"], "clock must be"),
+        (["--board=icebreaker", "--clock=16.5"], "cannot make 3,000,000 baud"),
+        (["--board=icebreaker", "--uart-pins=6"], "two pin names"),
+        (["--board=icebreaker", "--set=colour=1"], "has no 'colour'"),
+        (["--board=icebreaker", "--preset=large", "--load=m.npz"], "SPRAM"),
+        (["--board=icebreaker", "--neurons=4", "--load=m.npz"], "holds 4"),
+        (["--board=icebreaker", "--load=m.npz", "-o", "m.npz"], "one of the inputs"),
+        (["--platform=no_such_module:Platform"], "Cannot load the platform"),
+    ],
+)
+def test_bad_options(thresyn_cli, options, message):
+    Memory(9).save("m.npz")
+    status, _, error = thresyn_cli("build", *options)
+    assert status == 1
+    assert message in error
+
+
+@pytest.fixture
+def fake_tool(tmp_path, monkeypatch):
+    """Points one of the tools' variables at a shell script."""
+    monkeypatch.setenv("THRESYN_CACHE", str(tmp_path / "cache"))
+
+    def install(variable, script):
+        (path := tmp_path / variable.lower()).write_text(f"#!/bin/sh\n{script}\n")
+        path.chmod(stat.S_IRWXU)
+        monkeypatch.setenv(variable, str(path))
+
+    return install
+
+
+@pytest.mark.parametrize(
+    ("script", "message"),
+    [
+        (
+            """echo '{"fmax": {"clk": {"achieved": 20.5}}}' > report.json""",
+            r"misses timing.*20\.5 MHz",
+        ),
+        ("echo 'Info: ICESTORM_LC: 6756/ 5280 127%' > thresyn.tim; exit 1", "does not fit.*6,756"),
+    ],
+)
+def test_missed_timing_and_a_full_part_fail_the_build(fake_tool, script, message):
+    fake_tool("YOSYS", "true")
+    fake_tool("NEXTPNR_ICE40", script)
+    with pytest.raises(ToolError, match=message):
+        build(plan_design(BOARDS["icebreaker"], TINY, 24))
+
+
+def test_programming(thresyn_cli, fake_tool, tmp_path, monkeypatch):
+    (bitstream := tmp_path / "-a b.bit").write_bytes(b"bits")
+    monkeypatch.setenv("OPENFPGALOADER", "no-such-loader")
+    assert "apt install openfpgaloader" in thresyn_cli("program", "--board=ulx3s-12f")[2]
+    fake_tool("OPENFPGALOADER", 'printf "%s|" "$@" > arguments')
+    for options, flags in (([], ""), (["--flash"], "-f|")):
+        assert thresyn_cli("program", bitstream, "--board=ulx3s-12f", *options)[0] == 0
+        assert (tmp_path / "arguments").read_text() == f"-b|ulx3s|{flags}{bitstream}|"
+    assert "not a .bin file" in thresyn_cli("program", bitstream, "--board=icebreaker")[2]
+    fake_tool("OPENFPGALOADER", "echo unable to open ftdi device; exit 1")
+    status, _, error = thresyn_cli("program", bitstream, "--board=ulx3s-12f")
+    assert (status, "unable to open ftdi device" in error) == (1, True)

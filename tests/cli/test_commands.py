@@ -1,0 +1,58 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from PIL import Image
+
+from thresyn.boards.catalog import BOARDS
+from thresyn.cli.main import COMMANDS
+
+
+def test_the_demo_recalls_every_letter_in_rtl(thresyn_cli):
+    status, report, _ = thresyn_cli("demo", "--json")
+    assert (status, report["mismatches"]) == (0, 0)
+    assert report["rules"]["perceptron"]["exact"] == 7 > report["rules"]["hebb"]["exact"]
+    assert min(report["rules"]["perceptron"]["cycles"]) > 0
+    assert Image.open("thresyn-demo.png").width > 700
+
+
+def test_verify_writes_waveforms(thresyn_cli):
+    options = ["--neurons=3", "--bits=4", "--commands=1", "--waves=w.fst", "--simulator=icarus"]
+    status, report, _ = thresyn_cli("verify", *options, "--json")
+    assert (status, report["mismatches"], report["config"]["neurons"]) == (0, 0, 3)
+    assert Path("w.fst").stat().st_size > 10_000
+
+
+def test_a_missing_simulator_is_an_error(thresyn_cli, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    status, _, error = thresyn_cli("verify", "--neurons=2")
+    assert (status, "apt install iverilog" in error) == (1, True)
+
+
+def test_boards_are_listed(thresyn_cli):
+    assert [board["name"] for board in thresyn_cli("boards", "--json")[1]["boards"]] == list(BOARDS)
+    assert len(BOARDS) == 8
+
+
+def test_doctor_says_how_to_mend_things(thresyn_cli, monkeypatch):
+    monkeypatch.setattr("serial.tools.list_ports.comports", list)
+    monkeypatch.setenv("ICESPROG", "missing")
+    assert thresyn_cli("doctor")[0] == 0
+    status, out, _ = thresyn_cli("doctor", "--board=icesugar")
+    assert (status, "icesprog was not found" in out) == (1, True)
+    assert 'ATTRS{idProduct}=="6015"' in thresyn_cli("doctor", "--udev")[1]
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_every_command_has_help(thresyn_cli, capsys, command):
+    with pytest.raises(SystemExit, match="0"):
+        thresyn_cli(command, "--help")
+    assert "--json" in capsys.readouterr().out
+
+
+def test_the_main_help_imports_nothing_heavy():
+    command = [sys.executable, "-X", "importtime", "-m", "thresyn", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "demo" in done.stdout
+    assert "numpy" not in done.stderr
