@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from sklearn.base import clone
-from sklearn.datasets import load_breast_cancer, load_digits, load_iris, load_wine
+from sklearn.datasets import load_breast_cancer, load_digits, load_iris, load_wine, make_circles
 from sklearn.model_selection import train_test_split
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -22,6 +22,7 @@ def test_scikit_learn_conventions(estimator, check):
         (PerceptronClassifier(), load_breast_cancer, 0.93),
         (PerceptronClassifier(), load_digits, 0.92),
         (BackpropClassifier(), load_wine, 0.95),
+        (BackpropClassifier(), lambda **_: make_circles(500, noise=0.05, random_state=0), 0.93),
         (BackpropClassifier(), load_digits, 0.96),
         (BackpropClassifier(synapse="threshold"), load_digits, 0.95),
     ],

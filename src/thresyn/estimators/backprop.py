@@ -80,10 +80,15 @@ class BackpropClassifier(LayeredClassifier):
         return sizes, require_choice("synapse", self.synapse, SYNAPSES)
 
     def _first_weights(self, sizes: list[int], random: RandomState) -> Network:
-        """Glorot's uniform weights."""
+        """Uniform weights: Glorot's for the outputs, and larger ones for hidden layers.
+
+        With Glorot's, few inputs leave every hidden neuron on the straight part of its sigmoid, and
+        the network never finds a curved boundary.
+        """
+        bounds = [3 / math.sqrt(inputs) for inputs in sizes[:-2]] + [math.sqrt(6 / sum(sizes[-2:]))]
         layers = [
-            random.uniform(-1, 1, (neurons, 1 + inputs)) * math.sqrt(6 / (inputs + neurons))
-            for inputs, neurons in pairwise(sizes)
+            random.uniform(-bound, bound, (neurons, 1 + inputs))
+            for bound, (inputs, neurons) in zip(bounds, pairwise(sizes), strict=True)
         ]
         return Network.of([self.formats_.weight.encode(layer) for layer in layers], self.synapse)
 
