@@ -20,7 +20,7 @@ class Score:
 
     @classmethod
     def of(cls, actual: NDArray, predicted: NDArray, classes: Iterable[str]) -> "Score":
-        names = sorted({*classes, *actual}, key=as_people_sort)
+        names = sorted({*classes, *actual, *predicted}, key=as_people_sort)
         index = {name: at for at, name in enumerate(names)}
         confusion = np.zeros((len(names), len(names)), np.int64)
         np.add.at(confusion, ([index[x] for x in actual], [index[x] for x in predicted]), 1)
@@ -58,7 +58,8 @@ def classify(classifier: DeviceClassifier, features: NDArray) -> NDArray:
         warnings.filterwarnings("ignore", "X does not have valid feature names")
         predicted = classifier.predict(features)
     names = dict(zip(classifier.classes_.tolist(), class_names(classifier), strict=True))
-    return np.array([names[each] for each in predicted.tolist()], object)
+    # A classifier of prototypes may answer "unknown", which is no class.
+    return np.array([names.get(each, str(each)) for each in predicted.tolist()], object)
 
 
 def train_and_score(classifier: DeviceClassifier, samples: Samples, held: NDArray) -> Score:

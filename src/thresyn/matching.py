@@ -7,6 +7,8 @@ from numpy.typing import NDArray
 
 from thresyn.memory import Memory
 from thresyn.model.array.interface import Recall
+from thresyn.prototypes import PrototypeRecall
+from thresyn.tracing import hamming_distances
 
 PROBES_AT_ONCE = 1024
 EVERY_STEP = 40
@@ -20,8 +22,15 @@ class Match:
     """The stored pattern that the recall settled in, if it did in one."""
     inverse_of: str | None = None
     nearest: str | None = None
-    distance: int = 0
-    """The pixels in which the result differs from the nearest pattern."""
+    distance: float = 0
+    """The pixels of the result that are on the other side of 0.5 from the nearest pattern's.
+    With prototypes the result is always a pattern, and this is the probe's distance from it."""
+
+
+def stored_levels(memory: Memory) -> NDArray:
+    """The patterns from 0 to 1, whatever coding they were given in."""
+    patterns = memory.patterns
+    return (patterns + 1) / 2 if (patterns < 0).any() else patterns
 
 
 def matches(memory: Memory, result: Recall) -> list[Match]:
@@ -29,10 +38,15 @@ def matches(memory: Memory, result: Recall) -> list[Match]:
     names, found = memory.names, []
     if not names:
         return [Match(settled=settled) for settled in result.settled.tolist()]
-    stored = _signs(memory.patterns).T
+    if isinstance(result, PrototypeRecall):
+        return [
+            Match(settled=True, match=name, nearest=name, distance=distance)
+            for name, distance in zip(result.label, result.distance.tolist(), strict=True)
+        ]
+    stored = stored_levels(memory) > 0.5
     for at in range(0, len(result.states), PROBES_AT_ONCE):
         batch = slice(at, at + PROBES_AT_ONCE)
-        apart = (memory.neurons - _signs(result.states[batch]) @ stored) / 2
+        apart = hamming_distances(result.states[batch] > 0.5, stored)
         for distances, settled in zip(apart, result.settled[batch].tolist(), strict=True):
             near, far = distances.argmin(), distances.argmax()
             match = Match(
@@ -47,13 +61,9 @@ def matches(memory: Memory, result: Recall) -> list[Match]:
 
 
 def steps_of_recall(memory: Memory, probes: NDArray, order: str) -> dict[int, NDArray]:
-    """The states after each number of steps, until all have settled or the limit is near."""
+    """The states after each number of steps, until all are final or the limit is near."""
     final, steps, limit = memory.recall(probes, order=order).states, {0: probes}, 0
     while not np.array_equal(steps[limit], final) and limit < 2**15:
         limit += 1 if limit < EVERY_STEP else limit // 2
         steps[limit] = memory.recall(probes, order=order, limit=limit).states
     return steps
-
-
-def _signs(states: NDArray) -> NDArray[np.float32]:
-    return np.where(states > 0.5, np.float32(1), np.float32(-1))

@@ -1,9 +1,9 @@
 """Saved files as the contents that a design holds at power-up."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
-from thresyn.devices.array import default_config, require_room
+from thresyn.devices.array import require_graded, require_room_for
 from thresyn.files import FilePath, archive_kind
 from thresyn.memory_file import read_memory
 from thresyn.model.array.config import ArrayConfig
@@ -31,8 +31,9 @@ class Preload:
     def require_fit(self, config: EngineConfig) -> None:
         contents, own = self.contents, self.config
         if isinstance(config, ArrayConfig) and isinstance(contents, Contents):
-            size, count = len(contents.weights), len(contents.patterns)
-            require_room(config, size, contents.threshold_bits, count)
+            require_room_for(config, contents)
+            if getattr(own, "graded", False):
+                require_graded(config)
             if config.single_port:
                 raise InputError(
                     "This build keeps its thresholds in single-port RAM, which is blank at "
@@ -62,14 +63,11 @@ def contents_for(config: EngineConfig, path: FilePath) -> object:
 
 def _memory(path: FilePath) -> Preload:
     saved = read_memory(path)
-    contents, size = saved.contents, len(saved.contents.weights)
-    folds = -(-size // MOST_LANES)
-    config = default_config("model", size, contents.threshold_bits, -(-size // folds))
-    config = config.changed(
-        patterns=max(ArrayConfig.patterns, len(saved.names)),
-        sums_in_ram=config.lanes if folds > 4 else 0,
-    )
-    facts = {"size": size, "shape": saved.shape, "names": list(saved.names)}
+    contents = saved.contents
+    config = _array_for(contents, saved.neurons, graded=saved.sigmoid is not None)
+    facts = {"size": contents.patterns.shape[1], "shape": saved.shape, "names": list(saved.names)}
+    if saved.sigmoid is not None:
+        facts |= asdict(saved.sigmoid.in_codes(config))
     return Preload(path=path, contents=contents, config=config, facts=facts)
 
 
@@ -79,23 +77,43 @@ def _network(path: FilePath) -> Preload:
     from thresyn.estimators.layered import LayeredClassifier, config_for
 
     classifier = load_classifier(path)
-    if not isinstance(classifier, LayeredClassifier):
-        raise InputError(f"{path} holds a {type(classifier).__name__}, which cannot be preloaded.")
-    network, sizes = classifier.network_, classifier.network_.sizes.tolist()
-    config = config_for(sizes, classifier.formats_)
-    config = config.changed(
-        inputs=sizes[0],
-        neurons=max(sizes[1:]),
-        outputs=sizes[-1],
-        layers=len(sizes) - 1,
-        threshold_synapses=network.synapse == "threshold",
-    )
-    facts = {
-        "sizes": sizes,
+    scaling, config = classifier.scaling_, EngineConfig()
+    if isinstance(classifier, LayeredClassifier):
+        contents, sizes = classifier.network_, classifier.network_.sizes.tolist()
+        config = config_for(sizes, classifier.formats_).changed(
+            inputs=sizes[0],
+            neurons=max(sizes[1:]),
+            outputs=sizes[-1],
+            layers=len(sizes) - 1,
+            threshold_synapses=contents.synapse == "threshold",
+        )
+        value = classifier.formats_.value
+        facts = {"sizes": sizes, "input_scale": value.one, "input_limit": value.limit}
+    else:
+        contents = classifier.contents_
+        config = _array_for(contents, len(contents.patterns), graded=True)
+        facts = {"input_scale": config.limit, "input_limit": config.limit}
+    facts |= {
         "features": list(getattr(classifier, "feature_names_in_", [])),
-        "centre": classifier.scaling_.centre.tolist(),
+        "centre": scaling.centre.tolist(),
         # JSON has no infinity, which is the spread of a feature that never varied.
-        "spread": [None if x == float("inf") else x for x in classifier.scaling_.spread.tolist()],
+        "spread": [None if x == float("inf") else x for x in scaling.spread.tolist()],
         "classes": classifier.classes_.tolist(),
     }
-    return Preload(path=path, contents=network, config=config, facts=facts)
+    return Preload(path=path, contents=contents, config=config, facts=facts)
+
+
+def _array_for(contents: Contents, neurons: int, *, graded: bool) -> ArrayConfig:
+    (count, inputs), prototypes = contents.patterns.shape, contents.rule == "prototype"
+    neurons = max(2, neurons)
+    folds = -(-neurons // MOST_LANES)
+    lanes = -(-neurons // folds)
+    return ArrayConfig(
+        neurons=neurons,
+        inputs=max(2, inputs),
+        threshold_bits=contents.threshold_bits,
+        lanes=lanes,
+        patterns=1 if prototypes else max(ArrayConfig.patterns, count),
+        sums_in_ram=lanes if folds > 4 else 0,
+        graded=graded or prototypes,
+    )

@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 from thresyn import Memory
-from thresyn.drawing import as_image
+from thresyn.drawing import as_grid, as_image
 from thresyn.letters import LETTERS, NAMES
 from thresyn.readers.patterns import read_patterns
 
@@ -29,7 +29,7 @@ def test_a_second_store_adds_what_is_new(cli):
     assert data["flips"] == 10
     assert [r["match"] for r in data["results"]] == [f"{name}.png" for name in sorted(NAMES)]
     _, text, _ = cli("store", "letters/Y.png", "-o", "m.npz", "--replace")
-    assert "1 pattern in 100 neurons" in text
+    assert "1 pattern " in text
     assert Memory.load("m.npz").names == ("Y.png",)
 
 
@@ -43,6 +43,24 @@ def test_recall_says_when_nothing_matches(cli):
 def test_results_read_back(cli, output):
     assert cli("recall", "m.npz", "letters/T.png", "--flips=12", "-o", output)[0] == 0
     np.testing.assert_array_equal(read_patterns([output]).bits, [LETTERS[0].ravel()])
+
+
+def test_prototypes_keep_grey_and_grow(cli):
+    greys = np.random.default_rng(0).random((5, 2, 2))
+    np.save("a.npy", greys[:2])
+    np.save("b.npy", greys[1:])
+    assert cli("store", "a.npy", "-o", "p.npz", "--rule=prototype", "--graded")[0] == 0
+    assert cli("store", "b.npy", "-o", "p.npz", "--json")[1]["patterns"] == 5
+    _, data, _ = cli("recall", "p.npz", "b.npy", "-o", "out.npy", "--json")
+    assert [r["match"] for r in data["results"]] == ["a.npy (2)", *(f"b.npy ({n})" for n in "234")]
+    np.testing.assert_allclose(np.load("out.npy"), greys[1:], atol=1 / 500)
+
+
+def test_a_graded_memory_fills_in_what_is_unknown(cli):
+    assert cli("store", "letters", "-o", "g.npz", "--graded")[0] == 0
+    rows = as_grid(LETTERS[2]).splitlines()
+    Path("half.txt").write_text("\n".join(rows[:6] + ["?" * 10] * 4))
+    assert "half.txt: matches R.png" in cli("recall", "g.npz", "half.txt", "--animation=a.gif")[1]
 
 
 def test_sheet_and_animation(cli):

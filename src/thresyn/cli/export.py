@@ -8,6 +8,7 @@ from pathlib import Path
 from thresyn.cli.designs import add_config_options, chosen_config, describe
 from thresyn.cli.options import add_seed_option
 from thresyn.cli.output import Outcome, table
+from thresyn.devices.array import GRADED_PRESET
 from thresyn.export.package import export
 from thresyn.hdl.ports import BUSES
 from thresyn.preload import read_preload
@@ -28,6 +29,8 @@ def run(args: Namespace) -> Outcome:
     preload = args.load and read_preload(args.load)
     if preload:
         args.engine = args.engine or preload.config.engine
+        if args.board and getattr(preload.config, "graded", False):
+            args.preset = args.preset or GRADED_PRESET
     fitted = preload.config if preload and preload.config.engine == args.engine else None
     config = chosen_config(args, fitted)
     files = export(

@@ -30,7 +30,7 @@ def add_pattern_options(parser: ArgumentParser) -> None:
 
 
 def chosen_patterns(args: Namespace, memory: Memory | None) -> Patterns:
-    like = None if memory is None else memory.shape or (memory.neurons,)
+    like = None if memory is None else memory.shape or (memory.inputs,)
     return read_patterns(
         args.files, size=args.size, like=like, layout=args.layout, invert=args.invert
     )

@@ -45,12 +45,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> Outcome:
     place = {"on": args.on, "board": args.board, "preset": args.preset}
     with advising_options(), Memory.load(args.memory, **place) as memory:
-        read, size = chosen_patterns(args, memory), memory.neurons
+        read, size = chosen_patterns(args, memory), memory.inputs
         outputs = _result_paths(args.output, read.names)
         _check_outputs(args, outputs, [args.memory, *read.files])
         flips = args.flips if args.noise is None else round(args.noise * size)
         require_int("--flips", flips, 0, size)
-        probes = read.bits ^ noise(size, flips, args.seed, np.arange(len(read.names)))
+        flipped = noise(size, flips, args.seed, np.arange(len(read.names)))
+        probes = np.abs(flipped - read.levels) if memory.graded else flipped ^ read.bits
         result = memory.recall(probes, order=args.order)
         found = matches(memory, result)
         if args.animation:
@@ -60,7 +61,8 @@ def run(args: Namespace) -> Outcome:
                     file, {n: as_pictures(step, read.shape) for n, step in steps.items()}
                 )
 
-    before, after = as_pictures(probes, read.shape), as_pictures(result.states, read.shape)
+    states = result.states.clip(0) if memory.graded else result.states
+    before, after = as_pictures(probes, read.shape), as_pictures(states, read.shape)
     cycles = [None] * len(found) if result.cycles is None else result.cycles.tolist()
     spoiled = f" with {counted(flips, 'pixel')} flipped" if flips else ""
     verdicts = [
@@ -68,7 +70,7 @@ def run(args: Namespace) -> Outcome:
         for name, outcome, spent in zip(read.names, found, cycles, strict=True)
     ]
     rows = [(verdicts[n], [before[n], after[n]]) for n in range(min(len(found), MOST_DRAWN))]
-    _write_results(outputs, after, result.states.reshape(-1, *read.shape))
+    _write_results(outputs, after, states.reshape(-1, *read.shape))
     if args.sheet:
         with write_atomically(args.sheet) as file:
             as_sheet(rows).save(file, "PNG")
@@ -81,9 +83,7 @@ def run(args: Namespace) -> Outcome:
     lines += [f"Wrote {', '.join(written)}."] * bool(written)
     results = [
         {"probe": name, **asdict(outcome), "cycles": spent, "state": state}
-        for name, outcome, spent, state in zip(
-            read.names, found, cycles, result.states.astype(np.uint8), strict=True
-        )
+        for name, outcome, spent, state in zip(read.names, found, cycles, states * 1, strict=True)
     ]
     data = {"results": results, "matched": matched, "flips": flips, "notes": read.notes}
     return Outcome("\n".join(lines), data)
@@ -91,13 +91,15 @@ def run(args: Namespace) -> Outcome:
 
 def _verdict(outcome: Match) -> str:
     if outcome.match is not None:
-        return f"matches {outcome.match}"
+        apart = f", at a distance of {outcome.distance:,g}" if outcome.distance else ""
+        return f"matches {outcome.match}{apart}"
     verdict = "matches no stored pattern" if outcome.settled else "did not settle"
     if outcome.inverse_of is not None:
         return f"{verdict}, but is the inverse of {outcome.inverse_of}"
     if outcome.nearest is None:
         return verdict
-    return f"{verdict}; the nearest is {outcome.nearest}, {counted(outcome.distance, 'pixel')} away"
+    pixels = counted(int(outcome.distance), "pixel")
+    return f"{verdict}; the nearest is {outcome.nearest}, {pixels} away"
 
 
 def _result_paths(output: Path | None, names: list[str]) -> list[Path]:

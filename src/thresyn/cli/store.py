@@ -7,14 +7,16 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 from pathlib import Path
 
+import numpy as np
 from numpy.typing import NDArray
 
 from thresyn.cli.options import add_device_options, add_seed_option
 from thresyn.cli.output import Outcome
 from thresyn.cli.patterns import add_pattern_options, advising_options, chosen_patterns, gallery
 from thresyn.files import check_writable
-from thresyn.memory import Memory
-from thresyn.model.array.commands import RULES
+from thresyn.matching import stored_levels
+from thresyn.memory import RULES, Memory
+from thresyn.model.array.config import MAX_NEURONS
 from thresyn.model.errors import InputError
 from thresyn.readers.patterns import Patterns
 from thresyn.readers.text import counted, listed, printable
@@ -26,7 +28,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_pattern_options(parser)
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="MEMORY")
     parser.add_argument("--replace", action="store_true", help="start anew if MEMORY exists")
-    parser.add_argument("--rule", choices=RULES[1:], help="default: MEMORY's, or perceptron")
+    parser.add_argument("--rule", choices=RULES, help="default: MEMORY's, or perceptron")
+    parser.add_argument("--graded", action="store_true", help="keep grey, with 0.5 as unknown")
     parser.add_argument("--threshold-bits", "--bits", type=int, metavar="B", help="default: 8")
     parser.add_argument(
         "--no-strict", action="store_true", help="keep patterns even if they cannot be recalled"
@@ -45,18 +48,25 @@ def run(args: Namespace) -> Outcome:
         raise InputError(f"{error}{adding * ('the memory' in str(error))}") from None
     check_writable(args.output, inputs=patterns.files)
 
-    with advising_options(), _open(args, earlier, patterns) as memory:
-        held, values = len(memory.names), patterns.bits
-        new, notes = _new_patterns(memory, values, patterns.names)
-        lines, data = [*patterns.notes, *notes], {}
+    rule = args.rule or (earlier and earlier.rule) or "perceptron"
+    graded = earlier.graded if earlier else args.graded
+    values, notes = patterns.levels if graded else patterns.bits, list(patterns.notes)
+    if graded and rule == "perceptron" and not np.array_equal(values, patterns.bits):
+        values = patterns.bits
+        notes.append(
+            "The perceptron rule takes only black and white, so grey was rounded. "
+            "--rule prototype keeps it."
+        )
+    new = _new_patterns(earlier, values, patterns.names, notes)
+    held, lines, data = len(earlier.names) if earlier else 0, list(notes), {}
+    with advising_options(), _open(args, earlier, patterns, rule, held + len(new)) as memory:
         if new:
-            rule = args.rule or memory.rule or "perceptron"
             chosen = values[list(new.values())]
             report = memory.store(
                 chosen, rule, names=list(new), strict=not args.no_strict, seed=args.seed
             )
             memory.save(args.output)
-            lines = [gallery(chosen, patterns.shape), printable(listed(list(new))), "", *lines]
+            lines = [gallery(chosen, patterns.shape), printable(listed(list(new))), "", *notes]
             lines.append(str(report))
             data = asdict(report) | {"survives": report.survives}
     if held:
@@ -69,7 +79,7 @@ def run(args: Namespace) -> Outcome:
         "shape": memory.shape,
         "names": memory.names,
         "added": len(new),
-        "notes": patterns.notes + notes,
+        "notes": notes,
         "memory": args.output,
     }
     return Outcome("\n".join(lines), data)
@@ -88,26 +98,49 @@ def _earlier_memory(args: Namespace) -> Memory | None:
     ):
         if given not in (None, own):
             raise InputError(f"{args.output} was made with {option} {own}, not {given}. {ANEW}")
+    if args.graded and not memory.graded:
+        raise InputError(f"{args.output} was made without --graded. {ANEW}")
     return memory
 
 
-def _open(args: Namespace, earlier: Memory | None, patterns: Patterns) -> Memory:
+def _open(
+    args: Namespace, earlier: Memory | None, patterns: Patterns, rule: str, count: int
+) -> Memory:
+    """A memory with room for `count` patterns, holding the earlier ones."""
     place = {"on": args.on, "board": args.board, "preset": args.preset}
-    if earlier is not None:
+    if earlier is not None and (rule != "prototype" or count <= earlier.neurons):
         return Memory.load(args.output, **place)
-    shape = (patterns.shape[0], patterns.shape[1]) if len(patterns.shape) == 2 else None
-    return Memory(patterns.levels.shape[1], args.threshold_bits, shape=shape, **place)
+    inputs = patterns.levels.shape[1]
+    if rule == "prototype" and count > MAX_NEURONS:
+        raise InputError(f"That would make {count:,} prototypes, and the limit is {MAX_NEURONS:,}.")
+    memory = Memory(
+        max(2, count) if rule == "prototype" else inputs,
+        earlier.threshold_bits if earlier else args.threshold_bits,
+        graded=earlier.graded if earlier else args.graded,
+        inputs=inputs,
+        shape=(patterns.shape[0], patterns.shape[1]) if len(patterns.shape) == 2 else None,
+        **place,
+    )
+    if earlier is not None and earlier.names:
+        memory.store(earlier.patterns, rule, names=earlier.names)
+    return memory
 
 
 def _new_patterns(
-    memory: Memory, values: NDArray, names: list[str]
-) -> tuple[dict[str, int], list[str]]:
-    """The index of each pattern that is not held yet, by a name that is not taken, and notes."""
-    held = memory.patterns > 0
-    known = {row.tobytes(): name for row, name in zip(held, memory.names, strict=True)}
-    taken, new, repeats = set(memory.names), {}, []
+    earlier: Memory | None, values: NDArray, names: list[str], notes: list[str]
+) -> dict[str, int]:
+    """The index of each pattern that is not held yet, by a name that is not taken."""
+    steps = 2 * earlier.config.limit if earlier else 2**16
+
+    def key(row: NDArray) -> bytes:
+        return np.rint((row.astype(float) - 0.5) * steps).astype(np.int32).tobytes()
+
+    taken, new, repeats = set(earlier.names if earlier else ()), {}, []
+    known = (
+        dict(zip(map(key, stored_levels(earlier)), earlier.names, strict=True)) if earlier else {}
+    )
     for index, (row, given) in enumerate(zip(values, names, strict=True)):
-        if (twin := known.get(row.tobytes())) is not None:
+        if (twin := known.get(key(row))) is not None:
             repeats.append(given if twin == given else f"{given} (as {twin})")
             continue
         name, copy = given, 1
@@ -115,5 +148,7 @@ def _new_patterns(
             copy += 1
             name = f"{given} ({copy})"
         taken.add(name)
-        known[row.tobytes()], new[name] = name, index
-    return new, [f"Stored already: {printable(listed(repeats))}."] * bool(repeats)
+        known[key(row)], new[name] = name, index
+    if repeats:
+        notes.append(f"Stored already: {printable(listed(repeats))}.")
+    return new

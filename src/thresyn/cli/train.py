@@ -26,6 +26,7 @@ PARAMETERS = {
     "hidden": ("hidden_layer_sizes",),
     "passes": ("passes", "max_passes"),
     "synapse": ("synapse",),
+    "prototypes": ("prototypes",),
 }
 """For each option, the parameters that it sets in the classifiers that have one."""
 CURVE_LINES, BAR = 10, 40
@@ -47,6 +48,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--hidden", type=_sizes, metavar="N,N", help="neurons in each hidden layer")
     parser.add_argument("--passes", type=int, metavar="N", help="over the training rows")
+    parser.add_argument("--prototypes", type=int, metavar="N", help="the most to keep")
     parser.add_argument("--synapse", choices=SYNAPSES, help="for backprop (default: multiply)")
     parser.add_argument(
         "--hold-out", type=share, default=0.2, metavar="SHARE", help="to score on (default: 0.2)"

@@ -111,20 +111,26 @@ class _Header:
         for name, value in zip(("height", "width"), facts["shape"] or (), strict=False):
             yield self._define(name, value)
         yield self._define("patterns", len(facts["names"]))
+        yield from (
+            self._define(key, int(facts[key])) for key in ("gain", "literal") if key in facts
+        )
         if facts["names"]:
             yield self._lookup("const char *", "pattern_name", map(c_string, facts["names"]))
 
     def _network(self, facts: Description) -> Iterator[str]:
         yield _comment("The preloaded network. A feature with a spread of 0 is ignored.")
-        yield self._define("features", facts["sizes"][0])
-        yield self._define("outputs", facts["sizes"][-1])
+        yield self._define("features", len(facts["centre"]))
+        yield from (self._define(key, facts[key]) for key in ("input_scale", "input_limit"))
         yield self._define("classes", len(facts["classes"]))
         for name, texts in (("feature_name", facts["features"]), ("class_name", facts["classes"])):
             if texts:
                 yield self._lookup("const char *", name, (c_string(str(x)) for x in texts))
         for name in ("centre", "spread"):
             yield self._lookup("double ", name, (repr(x or 0.0) for x in facts[name]))
-        yield "\n" + filled("network.h", **self.names).rstrip()
+        yield "\n" + filled("input.h", **self.names).rstrip()
+        if "sizes" in facts:
+            yield "\n" + self._define("outputs", facts["sizes"][-1])
+            yield filled("class.h", **self.names).rstrip()
 
     def _lookup(self, kind: str, name: str, values: Iterable[str]) -> str:
         """A function, since a table that a program does not use would draw a warning."""

@@ -91,5 +91,8 @@ def _use(twins: Twins, contents: Contents | Network, rng: np.random.Generator) -
         inputs = rng.integers(-one, one + 1, (USES, contents.sizes[0]))
         twins.run("predict", lambda d: d.predict(inputs))
     elif len(patterns := contents.patterns[:USES]):
-        probes = patterns ^ (rng.random(patterns.shape) < 0.1)
-        twins.run("recall", lambda d: d.recall(probes, "rounds", 100))
+        flipped = rng.random(patterns.shape) < 0.1
+        if contents.rule == "prototype":
+            twins.run("match", lambda d: d.match(np.where(flipped, -patterns, patterns)))
+        else:
+            twins.run("recall", lambda d: d.recall((patterns > 0) ^ flipped, "rounds", 100))
