@@ -6,7 +6,7 @@ level is V - 0.5 in the same codes.
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -47,6 +47,11 @@ class Recall:
     """For each probe, False if the step limit ended its recall."""
     cycles: Any = field(default=None, compare=False)
     """Counted by the core, from first command word to last result word. None on the model."""
+
+    def only(self, states: NDArray) -> Self:
+        """The result for a batch of one, with plain values in place of arrays."""
+        rest = {k: v if v is None else v.item() for k, v in vars(self).items() if k != "states"}
+        return type(self)(states, **rest)
 
 
 @dataclass(frozen=True)

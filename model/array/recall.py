@@ -9,6 +9,8 @@ a sum of exactly zero keeps the state.
 Weights and sums are whole numbers held in floats wide enough to be exact, for the sake of BLAS.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -26,47 +28,51 @@ def exact_type(max_sum: int) -> type[np.floating]:
 
 def spins(states: Bits, like: Exact) -> Exact:
     """The states as +-1."""
-    signs = states.astype(like.dtype)
-    signs += signs
-    signs -= 1
-    return signs
+    return np.subtract(states, ~states, dtype=like.dtype)
 
 
 def recall(weights: Exact, probes: Bits, order: str, limit: int) -> Recall:
     """Update each probe until no neuron is unstable, for at most `limit` rounds and flips."""
-    states, settled = probes.copy(), np.zeros(len(probes), bool)
+    states, settled = probes.copy(), np.empty(len(probes), bool)
     group = max(256, STATES_AT_ONCE // len(weights))
     for start in range(0, len(probes), group):
-        rows = np.arange(start, min(start + group, len(probes)))
+        ours = states[start : start + group], settled[start : start + group]
         if order == "sequential":
-            _one_by_one(weights, states, settled, rows, limit)
+            _one_by_one(weights, *ours, np.arange(len(ours[0])), limit)
         else:
-            _together(weights, states, settled, rows, limit, while_falling=order == "rounds")
+            _together(weights, *ours, limit, while_falling=order == "rounds")
     return Recall(states, settled)
 
 
 def _together(
-    weights: Exact, states: Bits, settled: Bits, rows: NDArray, limit: int, *, while_falling: bool
+    weights: Exact, states: Bits, settled: Bits, limit: int, *, while_falling: bool
 ) -> None:
     """Flip all unstable neurons at once: always, or only while their number strictly falls."""
-    now, before = states[rows], None
+    rows: slice | NDArray = slice(None)
+    now, before = states, None
     for steps_left in range(limit, -1, -1):
         s = spins(now, weights)
-        s *= s @ weights.T
+        s *= np.dot(s, weights.T)
         unstable = s < 0
-        count = np.bitwise_count(np.packbits(unstable, axis=1)).sum(axis=1)
-        going = (count > 0) & (steps_left > 0)
-        if while_falling and before is not None:
-            going &= count < before
-        if not going.all():
+        if not np.count_nonzero(unstable):
+            states[rows], settled[rows] = now, True
+            return
+        # The first round is taken whatever its count, and most recalls need no second.
+        if before is not None or not steps_left:
+            count, rows = _count(unstable), np.arange(len(states))[rows]
             states[rows], settled[rows] = now, count == 0
-            if steps_left and (stuck := rows[(count > 0) & ~going]).size:
-                _one_by_one(weights, states, settled, stuck, steps_left)
-            if not going.any():
+            if not steps_left:
                 return
-            rows, now, unstable, count = rows[going], now[going], unstable[going], count[going]
+            going = (count > 0) & (count < _count(before)) if while_falling else count > 0
+            if (stuck := rows[(count > 0) & ~going]).size:
+                _one_by_one(weights, states, settled, stuck, steps_left)
+            rows, now, unstable = rows[going], now[going], unstable[going]
         now ^= unstable
-        before = count
+        before = unstable
+
+
+def _count(bits: Any) -> NDArray:
+    return np.bitwise_count(np.packbits(bits, axis=1)).sum(axis=1)
 
 
 def _one_by_one(weights: Exact, states: Bits, settled: Bits, rows: NDArray, limit: int) -> None:

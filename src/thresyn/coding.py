@@ -27,7 +27,7 @@ def as_rows(values: ArrayLike, size: int, noun: str) -> NDArray:
             f"several of shape (count, {size}), not shape {array.shape}."
             + (f" Flatten pictures with .reshape(-1, {size})." if flatten else "")
         )
-    if np.ma.is_masked(values):
+    if array is not values and np.ma.is_masked(values):
         raise InputError(f"A {noun} cannot have masked values.")
     return array
 
@@ -64,11 +64,7 @@ def read_bits(array: NDArray, noun: str, usual: Coding) -> tuple[Bits, Coding]:
 def write_bits(bits: Bits, coding: Coding, dtype: type | np.dtype = int) -> NDArray:
     if coding == "boolean":
         return bits
-    values = bits.astype(dtype)
-    if coding == "+-1":
-        values += values
-        values -= 1
-    return values
+    return np.subtract(bits, ~bits, dtype=dtype) if coding == "+-1" else bits.astype(dtype)
 
 
 def unit_levels(array: NDArray, noun: str, limit: int) -> Codes:

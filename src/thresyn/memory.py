@@ -18,6 +18,7 @@ from thresyn.model.array.config import ArrayConfig
 from thresyn.model.array.interface import Contents, Recall, Tally
 from thresyn.model.errors import DeviceError, InputError, require_choice, require_int
 from thresyn.prototypes import Nearest
+from thresyn.tracing import Trace, trace
 from thresyn.training import StoreReport
 
 RULES = ("perceptron", "hebb", "prototype")
@@ -239,8 +240,7 @@ class Memory:
             states = coding.write_levels(result.states, given, self.config.limit, array.dtype)
         if array.ndim == 2:
             return replace(result, states=states)
-        rest = {k: v if v is None else v.item() for k, v in vars(result).items() if k != "states"}
-        return type(result)(states[0], **rest)
+        return result.only(states[0])
 
     def trials(
         self,
@@ -263,6 +263,12 @@ class Memory:
             order,
             self._limit(order, limit),
         )
+
+    def trace(self, probe: ArrayLike, *, order: str = "rounds", limit: int | None = None) -> Trace:
+        """The states and energy at each step of one recall, and what it ended in."""
+        if self.graded or self._rule == "prototype":
+            raise InputError("Only a memory with binary states can be traced.")
+        return trace(self, probe, order=order, limit=limit)
 
     def save(self, path: FilePath) -> None:
         """Write the thresholds and patterns to `path`, whole or not at all."""
