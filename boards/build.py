@@ -19,6 +19,7 @@ from thresyn.boards.families import (
     merge_small_sets,
 )
 from thresyn.boards.toolchain import find_tool
+from thresyn.hdl.netlist import collector_paused
 from thresyn.model import progress
 from thresyn.model.errors import InputError, ToolError
 from thresyn.sim.cache import cached, digest
@@ -56,7 +57,7 @@ def prepare(design: Design, *, synth_options: str = "", then: str = "") -> tuple
         "script_after_synth": then,
     }
     try:
-        with progress.step("Elaborating the design"):
+        with progress.step("Elaborating the design"), collector_paused():
             return family, platform.prepare(BoardTop(design), NAME, emit_src=False, **scripts)
     except ResourceError as error:
         raise InputError(f"{error}. Choose the UART's pins with --uart-pins RX,TX.") from None

@@ -61,7 +61,7 @@ _BOARDS = (
         name="icesugar",
         platform="amaranth_boards.icesugar:ICESugarPlatform",
         part=UP5K,
-        presets={"default": _UP5K_PRESETS["default"]},
+        presets={"default": _UP5K_PRESETS["trials"]},  # Its slow UART makes trials worth more.
         leds={"error": 0, "alive": 1, "busy": 2},
         usb_id=ICELINK,
         to_flash=("icesprog",),
@@ -73,7 +73,7 @@ _BOARDS = (
         85,
         ECP5_85F,
         {
-            "default": _array(90, neurons=256, columns=2, patterns=256, trials=True),
+            "default": _array(81.25, neurons=256, columns=2, patterns=256, trials=True),
             "graded": _array(75, neurons=256, lanes=64, patterns=254, graded=True),
             "large": _array(60, neurons=784, lanes=157, threshold_bits=5, patterns=128),
         },

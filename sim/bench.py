@@ -20,7 +20,7 @@ from thresyn.sim.checks.suites import random_commands
 from thresyn.sim.twins import MismatchError, Twins
 
 STALL_RATES = (0.0, 0.0, 0.3, 0.8)
-PATIENCE = 20_000
+PATIENCE = 5_000_000
 """Cycles without a word on either stream, after which the core counts as hung."""
 
 

@@ -9,7 +9,7 @@ from amaranth.lib.memory import Memory
 from thresyn.hdl.array.beats import GROUP_LANES
 from thresyn.hdl.array.group import threshold_label
 from thresyn.model.array.config import ArrayConfig
-from thresyn.model.errors import InputError, require_int
+from thresyn.model.errors import require_int
 
 
 @dataclass(frozen=True)
@@ -25,8 +25,6 @@ class StuckBit:
     bit: int
 
     def __post_init__(self) -> None:
-        if not isinstance(self.config, ArrayConfig):
-            raise InputError("Only the array has threshold bits to stick.")
         require_int("The neuron", self.neuron, 0, self.config.neurons - 1)
         require_int("The input", self.input, 0, self.config.inputs - 1)
         require_int("The bit", self.bit, 0, self.config.threshold_bits - 1)

@@ -4,10 +4,10 @@ import hashlib
 from collections.abc import Callable
 from pathlib import Path
 
-from amaranth.back import rtlil
 from amaranth.hdl import Elaboratable
 
 from thresyn.hdl.engines import core_for
+from thresyn.hdl.netlist import to_rtlil
 from thresyn.model import progress
 from thresyn.model.config import EngineConfig
 from thresyn.sim.cache import cached, digest, source_digest
@@ -22,7 +22,7 @@ def netlist(
 
     def elaborate(folder: Path) -> None:
         with progress.step("Elaborating the design"):
-            text = rtlil.convert(design(), platform=platform, emit_src=False).encode()
+            text = to_rtlil(design(), platform=platform).encode()
         (folder / NETLIST).write_bytes(text)
         (folder / "hash").write_text(hashlib.sha256(text).hexdigest())
 

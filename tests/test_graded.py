@@ -9,8 +9,8 @@ from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.utils.estimator_checks import check_estimator
 
 from thresyn import InputError, Memory, PrototypeClassifier, load_classifier
-from thresyn.sim.checks.suites import random_commands
 from thresyn.model.engines import model_for
+from thresyn.sim.checks.suites import random_commands
 from thresyn.sim.twins import Twins
 
 
@@ -71,7 +71,7 @@ def test_one_step_follows_the_equations_in_real_numbers(synapse):
 
 
 def test_the_perceptron_rule_points_grey_patterns_to_prototypes():
-    with pytest.raises(InputError, match='binary patterns. rule="prototype"'):
+    with pytest.raises(InputError, match=r'binary patterns\. rule="prototype"'):
         Memory(4, graded=True).store([0, 0.3, 1, 1])
     with pytest.raises(InputError, match=r"1\.5 at neuron 1"):
         Memory(4, graded=True).recall([0, 1.5, 1, 0.5])

@@ -5,10 +5,11 @@ a cycle: in fold f, lane l serves neuron f * lanes + l.
 """
 
 from dataclasses import dataclass
+from enum import Enum
 from typing import Any
 
 from amaranth.hdl import signed
-from amaranth.lib import data, enum
+from amaranth.lib import data
 
 from thresyn.hdl.pipeline import LOOKUP_LATENCY
 from thresyn.model.array.config import ArrayConfig
@@ -19,7 +20,7 @@ GROUP_LANES = 18
 wide, so 18 lanes fill them at any threshold width."""
 
 
-class Mode(enum.Enum, shape=4):
+class Mode(Enum):
     """What a beat does to its columns. It may change only while the lanes are idle."""
 
     FLIP = 0
@@ -45,7 +46,7 @@ class Mode(enum.Enum, shape=4):
     """Zero the weight of the beat's neuron."""
 
 
-class Bias(enum.Enum, shape=2):
+class Bias(Enum):
     """What a beat with no active bank adds to each sum. See `Judge`."""
 
     NONE = 0

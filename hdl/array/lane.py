@@ -118,7 +118,9 @@ class Accumulator(wiring.Component):
         terms, span = list(self.terms), 1
         while len(terms) > 1:
             terms = [
-                register(m, add_with_carry(*terms[k : k + 2], self.carries[(k + 1) * span]), "pair")
+                register(
+                    m, add_with_carry(terms[k], terms[k + 1], self.carries[(k + 1) * span]), "pair"
+                )
                 for k in range(0, len(terms), 2)
             ]
             span *= 2

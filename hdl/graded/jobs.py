@@ -1,6 +1,8 @@
 """What the graded commands ask of the scanner: one pass over a run of inputs or neurons."""
 
-from amaranth.lib import data, enum
+from enum import Enum
+
+from amaranth.lib import data
 
 from thresyn.hdl.array.beats import Mode
 from thresyn.model.array.config import ArrayConfig
@@ -9,7 +11,7 @@ WORKING_SLOTS = 2
 """Slots of levels before the patterns': the states, and the targets or changes being worked out."""
 
 
-class Outcome(enum.Enum, shape=2):
+class Outcome(Enum):
     """What becomes of the sums that a job peeks at."""
 
     NONE = 0

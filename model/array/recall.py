@@ -9,8 +9,6 @@ a sum of exactly zero keeps the state.
 Weights and sums are whole numbers held in floats wide enough to be exact, for the sake of BLAS.
 """
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -49,7 +47,8 @@ def _together(
 ) -> None:
     """Flip all unstable neurons at once: always, or only while their number strictly falls."""
     rows: slice | NDArray = slice(None)
-    now, before = states, None
+    now: Bits = states
+    before: Bits | None = None
     for steps_left in range(limit, -1, -1):
         s = spins(now, weights)
         s *= np.dot(s, weights.T)
@@ -63,7 +62,9 @@ def _together(
             states[rows], settled[rows] = now, count == 0
             if not steps_left:
                 return
-            going = (count > 0) & (count < _count(before)) if while_falling else count > 0
+            going = count > 0
+            if while_falling and before is not None:
+                going &= count < _count(before)
             if (stuck := rows[(count > 0) & ~going]).size:
                 _one_by_one(weights, states, settled, stuck, steps_left)
             rows, now, unstable = rows[going], now[going], unstable[going]
@@ -71,7 +72,7 @@ def _together(
         before = unstable
 
 
-def _count(bits: Any) -> NDArray:
+def _count(bits: NDArray) -> NDArray:
     return np.bitwise_count(np.packbits(bits, axis=1)).sum(axis=1)
 
 
@@ -87,7 +88,8 @@ def _one_by_one(weights: Exact, states: Bits, settled: Bits, rows: NDArray, limi
             states[rows], settled[rows] = s > 0, stable
             if not flips_left or stable.all():
                 return
-            rows, s, sums, unstable, last = (x[~stable] for x in (rows, s, sums, unstable, last))
+            rows, last, unstable = rows[~stable], last[~stable], unstable[~stable]
+            s, sums = s[~stable], sums[~stable]
         ahead = unstable & (neurons > last[:, None])
         last = np.where(ahead.any(axis=1), ahead.argmax(axis=1), unstable.argmax(axis=1))
         flipped = np.arange(len(rows)), last

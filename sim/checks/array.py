@@ -11,12 +11,13 @@ from thresyn.model.array.commands import ORDERS
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.array.interface import ArrayDevice, Bits, Codes
 from thresyn.sim.checks import graded
+from thresyn.sim.checks.graded import one_of
 from thresyn.sim.twins import Twins
 
 ArrayTwins = Twins[ArrayDevice]
 
 
-def checks(config: ArrayConfig) -> dict[str, Callable[[ArrayTwins, Generator], None]]:
+def checks(config: ArrayConfig) -> dict[str, Callable[[Any, Generator], None]]:
     found: dict[str, Callable[[Any, Generator], None]] = {
         "threshold RAM": threshold_ram,
         "pattern RAM": pattern_ram,
@@ -113,7 +114,7 @@ def _random_patterns(twins: ArrayTwins, rng: Generator) -> None:
 def _random_hebb(twins: ArrayTwins, rng: Generator) -> None:
     first, passes = int(rng.integers(twins.model.status().count)), int(rng.integers(1, 3))
     limit = twins.model.config.limit
-    step = int(rng.choice([1, limit, rng.integers(limit) + 1]))
+    step = one_of(rng, 1, limit, rng.integers(limit) + 1)
     twins.run("hebb", lambda d: d.hebb(first, step, passes))
     _read_weights(twins)
 
@@ -122,7 +123,7 @@ def _random_perceptron(twins: ArrayTwins, rng: Generator) -> None:
     config, size = twins.model.config, twins.model.status().size
     # One step from zero gives sums of exactly this, which puts neurons right on the margin.
     tie = (size - 1) * config.perceptron_double_step
-    margin = min(int(rng.choice([0, tie, rng.integers(tie + 1), 2**31])), config.max_margin)
+    margin = min(one_of(rng, 0, tie, rng.integers(tie + 1), 2**31), config.max_margin)
     twins.run("perceptron", lambda d: d.perceptron(margin, 3))
     _read_weights(twins)
 
@@ -134,14 +135,14 @@ def _random_relax(twins: ArrayTwins, rng: Generator) -> None:
 
 def _random_trials(twins: ArrayTwins, rng: Generator) -> None:
     size = twins.model.status().size
-    flips = int(rng.choice([0, 1, size // 4, size // 4, size]))
+    flips = one_of(rng, 0, 1, size // 4, size // 4, size)
     _trials(twins, rng, flips, int(rng.integers(1, 4)), *_random_order(twins, rng))
 
 
 def _random_order(twins: ArrayTwins, rng: Generator) -> tuple[str, int]:
     order = ORDERS[rng.choice([0, 0, 1, 2])]
     longest = 6 if order == "synchronous" else 30
-    return order, int(rng.choice([rng.integers(3), longest, longest]))
+    return order, one_of(rng, rng.integers(3), longest, longest)
 
 
 def _random_bits(rng: Generator, count: int, size: int) -> Bits:

@@ -27,10 +27,10 @@ def graded_states(twins: GradedTwins, rng: Generator, size: int | None = None) -
     twins.run("write levels", lambda d: d.write_levels(0, patterns))
     twins.run("hold", lambda d: d.hold(len(patterns), "graded hebb"))
     for literal in rng.permutation([False, True]).tolist():
-        _hebb(twins, int(rng.choice([2**bits, rng.integers(2**bits) + 1])), rng, literal)
+        _hebb(twins, one_of(rng, 2**bits, rng.integers(2**bits) + 1), rng, literal)
         for order in ORDERS:
-            gain = int(rng.choice([0, 256, rng.integers(1, 64), 2**16 - 1]))
-            steps = int(rng.choice([rng.integers(3), 6]))
+            gain = one_of(rng, 0, 256, rng.integers(1, 64), 2**16 - 1)
+            steps = one_of(rng, rng.integers(3), 6)
             _recall(twins, _levels(rng, 1, size, limit), Grading(gain, literal), order, steps)
 
 
@@ -46,8 +46,8 @@ def prototypes(twins: GradedTwins, rng: Generator, inputs: int | None = None) ->
     twins.run("write prototypes", lambda d: d.write_prototypes(0, levels, labels))
     twins.run("hold prototypes", lambda d: d.hold_prototypes(inputs, kept))
     samples, answers = _levels(rng, 8, inputs, limit), rng.choice([0, 1, 2**16 - 1], 8)
-    rate = int(rng.choice([(limit + 1) // 2, rng.integers((limit + 1) // 2 + 1)]))
-    capacity = int(rng.choice([config.neurons, rng.integers(config.neurons) + 1]))
+    rate = one_of(rng, (limit + 1) // 2, rng.integers((limit + 1) // 2 + 1))
+    capacity = one_of(rng, config.neurons, rng.integers(config.neurons) + 1)
     twins.run("teach", lambda d: d.teach(samples, answers, rate, capacity))
     twins.run("read prototypes", lambda d: d.snapshot())
     probes = np.concatenate([levels[-1:], _levels(rng, 2, inputs, limit)])
@@ -58,6 +58,10 @@ CHECKS: dict[str, Callable[[GradedTwins, Generator], None]] = {
     "graded states": graded_states,
     "prototypes": prototypes,
 }
+
+
+def one_of(rng: Generator, *choices: int | np.integer) -> int:
+    return int(choices[rng.integers(len(choices))])
 
 
 def _levels(rng: Generator, count: int, size: int, limit: int) -> Codes:

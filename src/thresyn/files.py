@@ -103,6 +103,7 @@ def _read_archive(path: FilePath, kind: str) -> tuple[dict[str, Any], dict[str, 
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     try:
         with file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
+            assert archive.zip is not None
             if sum(item.file_size for item in archive.zip.infolist()) > MAX_ARCHIVE_BYTES:
                 raise ValueError(f"it unpacks to more than {MAX_ARCHIVE_BYTES >> 20} MB")
             arrays = {name: np.asarray(archive[name]) for name in archive.files}

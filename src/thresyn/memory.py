@@ -49,7 +49,7 @@ class Memory:
         gain: float | None = None,
         synapse: str | None = None,
         inputs: int | None = None,
-        shape: tuple[int, int] | None = None,
+        shape: tuple[int, ...] | None = None,
     ) -> None:
         settings: dict[str, Any] = {"gain": gain, "synapse": synapse}
         settings = {name: value for name, value in settings.items() if value is not None}

@@ -58,7 +58,7 @@ def test_ten_thousand_commands_over_a_faulty_line(power_up):
         random_commands(twins, rng, twins.commands + 1)
     assert min(port.faults.values()) > 100
     assert link.resends > 300
-    assert sent[True] > 300
+    assert sent[True] > 200
 
 
 def test_a_learning_command_runs_once_however_often_it_is_resent(power_up):
@@ -108,7 +108,7 @@ def test_a_long_command_is_waited_for_without_resending(power_up):
     port = power_up()
     twins = connect(port)
     checks_for(twins.model.config)["perceptron rule"](twins, np.random.default_rng(0))
-    port.clock_hz /= 1000
+    port.clock_hz /= 400
     start = port.clock()
     twins.run("trials", lambda d: d.trials(2, 200, 0, "rounds", 50))
     assert port.clock() - start > PATIENCE

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from thresyn.cli.designs import add_config_options, chosen_config, describe
+from thresyn.model.array.config import ArrayConfig
 from thresyn.model.errors import InputError
 from thresyn.preload import contents_for
 from thresyn.sim.faults import StuckBit
@@ -34,6 +35,8 @@ def run(args: Namespace) -> NoReturn:
             raise InputError(
                 f"--stuck-bit takes three numbers, as in 3,5,0, not {args.stuck_bit!r}."
             )
+        if not isinstance(config, ArrayConfig):
+            raise InputError("Only the array has threshold bits to stick.")
         fault = StuckBit(config, *map(int, args.stuck_bit.split(",")))
     link = virtual_link(config)
     top = CompiledTop(config, link, args.load and contents_for(config, args.load), fault)

@@ -177,7 +177,7 @@ class PrototypeClassifier(DeviceClassifier):
         bits = self.threshold_bits_ if len(held.levels) else self.threshold_bits
         require_int("The number of features", inputs, 1, MAX_NEURONS)
         neurons = max(needed, self.prototypes or DEFAULT_PROTOTYPES)
-        place = {"on": self.on, "board": self.board, "preset": self.preset}
+        place: dict[str, Any] = {"on": self.on, "board": self.board, "preset": self.preset}
         with closing(open_array(neurons, bits, inputs=inputs, graded=True, **place)) as device:
             require_prototype_room(device.config, needed, inputs)
             self.threshold_bits_: int = device.config.threshold_bits
