@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.base import clone
 from sklearn.datasets import load_breast_cancer, load_digits, load_iris, load_wine, make_circles
-from sklearn.model_selection import train_test_split
+from sklearn.model_selection import StratifiedKFold, cross_val_score, train_test_split
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from thresyn import BackpropClassifier, Format, Formats, InputError, PerceptronClassifier
@@ -24,13 +24,18 @@ def test_scikit_learn_conventions(estimator, check):
         (BackpropClassifier(), load_wine, 0.95),
         (BackpropClassifier(), lambda **_: make_circles(500, noise=0.05, random_state=0), 0.93),
         (BackpropClassifier(), load_digits, 0.96),
-        (BackpropClassifier(synapse="threshold"), load_digits, 0.95),
     ],
 )
 def test_defaults_classify_unseen_samples(classifier, load, least):
     X, y = load(return_X_y=True)
     X, unseen, y, truth = train_test_split(X, y, random_state=0, stratify=y)
     assert classifier.fit(X, y).score(unseen, truth) >= least
+
+
+def test_threshold_synapses_learn_the_digits():
+    classifier = BackpropClassifier(synapse="threshold")
+    folds = StratifiedKFold(5, shuffle=True, random_state=0)
+    assert cross_val_score(classifier, *load_digits(return_X_y=True), cv=folds).mean() >= 0.95
 
 
 @pytest.mark.parametrize(
