@@ -12,17 +12,11 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 import thresyn
+from thresyn.estimators.network_file import KIND, METHODS, VERSION
 from thresyn.estimators.scaling import Floats, Scaling
 from thresyn.files import FilePath, open_archive, save_archive
 from thresyn.model.errors import InputError, require_choice
 
-KIND, VERSION = "network", 1
-METHODS = {
-    "perceptron": "PerceptronClassifier",
-    "backprop": "BackpropClassifier",
-    "prototype": "PrototypeClassifier",
-}
-"""The public name of the classifier for each method that a file can name."""
 PLACE = ("on", "board", "preset")
 """Parameters that say where a classifier runs. A file does not keep them."""
 
