@@ -3,13 +3,16 @@
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-from thresyn.estimators.base import DeviceClassifier
 from thresyn.readers.samples import Samples
 from thresyn.readers.text import as_people_sort
+
+if TYPE_CHECKING:
+    from thresyn.estimators.base import DeviceClassifier
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,7 @@ class Score:
         return float(self.confusion.trace() / self.rows)
 
 
-def class_names(classifier: DeviceClassifier) -> list[str]:
+def class_names(classifier: "DeviceClassifier") -> list[str]:
     """As a table has them, whatever the classifier was fitted with."""
     classes = classifier.classes_
     return [str(x) for x in (classes.astype(int) if classes.dtype.kind == "f" else classes)]
@@ -52,7 +55,7 @@ def held_out(labels: NDArray, share: float, seed: int) -> NDArray[np.bool_]:
     return held
 
 
-def classify(classifier: DeviceClassifier, features: NDArray) -> NDArray:
+def classify(classifier: "DeviceClassifier", features: NDArray) -> NDArray:
     """The name of each row's class. The features are in the classifier's order."""
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "X does not have valid feature names")
@@ -62,7 +65,7 @@ def classify(classifier: DeviceClassifier, features: NDArray) -> NDArray:
     return np.array([names.get(each, str(each)) for each in predicted.tolist()], object)
 
 
-def train_and_score(classifier: DeviceClassifier, samples: Samples, held: NDArray) -> Score:
+def train_and_score(classifier: "DeviceClassifier", samples: Samples, held: NDArray) -> Score:
     """Fit on the samples that are not `held`. Score on those that are, or if none is, on all."""
     classifier.fit(samples.features[~held], samples.labels[~held])
     classifier.feature_names_in_ = np.array(samples.names, object)

@@ -1,4 +1,6 @@
 import csv
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -6,7 +8,7 @@ import pytest
 from sklearn.datasets import load_iris
 
 from thresyn import Memory, PerceptronClassifier
-from thresyn.estimators.base import METHODS
+from thresyn.estimators.network_file import METHODS
 
 IRIS = load_iris()
 LABELS = np.array(["=1+1", "<b>", "-1"])[IRIS.target]
@@ -95,6 +97,12 @@ def test_refusals_lose_nothing(cli, command, message):
     status, _, errors = cli(*command.split())
     assert (status, message in errors) == (1, True), errors
     assert files() == before
+
+
+def test_a_bad_table_is_refused_before_scikit_learn_is_imported(cli):
+    run = "main(['train', 'none.csv', '-onet.npz']); print('sklearn' in sys.modules)"
+    script = f"import sys; from thresyn.cli.main import main; import thresyn.cli.predict; {run}"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
 
 
 def test_an_interrupted_train_leaves_the_old_file(cli, monkeypatch):

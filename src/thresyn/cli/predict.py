@@ -6,10 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
+import thresyn
 from thresyn.cli.options import add_device_options
 from thresyn.cli.output import Outcome, table
 from thresyn.cli.tables import add_table_options, chosen_table, confusion_text
-from thresyn.estimators.base import load_classifier
+from thresyn.estimators.network_file import saved_feature_names
 from thresyn.evaluation import Score, class_names, classify
 from thresyn.files import check_writable
 from thresyn.model.errors import require_choice
@@ -33,9 +34,10 @@ def run(args: Namespace) -> Outcome:
     if args.output:
         check_writable(args.output, inputs=[args.network, args.table])
         require_choice("The suffix of -o", args.output.suffix.lower(), (".csv", ".tsv"))
-    classifier = load_classifier(args.network, on=args.on, board=args.board, preset=args.preset)
-    names, classes = list(getattr(classifier, "feature_names_in_", [])), class_names(classifier)
-    source = chosen_table(args, names)
+    names = saved_feature_names(args.network)
+    source, place = chosen_table(args, names), {"board": args.board, "preset": args.preset}
+    classifier = thresyn.load_classifier(args.network, on=args.on, **place)
+    classes = class_names(classifier)
     samples = samples_to_classify(
         source,
         names,

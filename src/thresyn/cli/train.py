@@ -4,6 +4,7 @@ import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from thresyn.cli.options import add_device_options, add_seed_option
 from thresyn.cli.output import Outcome, table
 from thresyn.cli.shares import share
 from thresyn.cli.tables import add_table_options, chosen_table, confusion_text
-from thresyn.estimators.base import KIND, METHODS, DeviceClassifier
+from thresyn.estimators.network_file import KIND, METHODS
 from thresyn.evaluation import held_out, train_and_score
 from thresyn.files import archive_kind, check_writable
 from thresyn.model.errors import InputError, require_choice
@@ -129,7 +130,8 @@ def _check_outputs(args: Namespace) -> None:
     raise InputError(f"{args.output} exists and is not a network. To overwrite it, pass --replace.")
 
 
-def _classifier(args: Namespace) -> DeviceClassifier:
+def _classifier(args: Namespace) -> Any:
+    """Only now is scikit-learn imported, so that a bad table is refused without that wait."""
     place = {"on": args.on, "board": args.board, "preset": args.preset}
     classifier = getattr(thresyn, METHODS[args.method])(random_state=args.seed, **place)
     for option, names in PARAMETERS.items():
