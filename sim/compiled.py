@@ -8,6 +8,7 @@ import numpy as np
 from thresyn.hdl.engines import core_for
 from thresyn.model.commands import Words
 from thresyn.model.config import EngineConfig
+from thresyn.model.errors import DeviceError
 from thresyn.sim.compile import load_design
 
 CYCLES_A_CALL = 20_000
@@ -30,7 +31,7 @@ class CompiledCore:
 
     def exchange(self, commands: Words, reply_words: int, *, once: bool) -> Words:
         if not self._destroy.alive:
-            raise ValueError("the simulator is closed")
+            raise DeviceError("The simulator has been closed.")
         self._finish()  # An interrupted exchange leaves the core in the middle of a command.
         self._begin(commands, len(commands) * reply_words)
         self._finish()

@@ -101,7 +101,7 @@ def test_patterns_that_are_stable_but_not_recallable_are_refused(on):
         memory.store(bits(8, 12, seed=11), passes=20)
     assert (memory.thresholds == thresholds).all()
     assert (memory.patterns == patterns).all()
-    assert memory.store(bits(1, 12, seed=4)).patterns == 3
+    assert memory.store(~patterns[0]).patterns == 3
 
 
 def test_an_overload_raises_by_default_and_only_reports_on_request():

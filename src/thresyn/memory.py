@@ -323,7 +323,8 @@ class Memory:
                 f"Each prototype takes a neuron, and {self.neurons:,} cannot hold {count:,}. "
                 f"Use Memory(neurons={count}, inputs={self.inputs})."
             )
-        if not self.config.graded and self._place.get("on") in ("model", "sim"):
+        ours_to_choose = self._place.get("on") in ("model", "sim") and not self._place["board"]
+        if ours_to_choose and not self.config.graded:
             self._device = arrays.open_array(
                 self.neurons, self.threshold_bits, graded=True, **self._place
             )
