@@ -16,11 +16,13 @@ from thresyn.hdl.engines import core_for
 from thresyn.hdl.verilog import to_verilog
 from thresyn.model import progress
 from thresyn.model.config import EngineConfig
-from thresyn.model.errors import ToolError, require_choice, require_int
+from thresyn.model.errors import InputError, ToolError, require_choice, require_int
 from thresyn.sim.tools import run_tool, tail
 
 TOP = "thresyn_core"
-SIMULATORS = ("icarus", "verilator")
+WAVES = {"icarus": ".fst", "verilator": ".vcd"}
+"""The format that each writes. Verilator's FST needs headers that few machines have."""
+SIMULATORS = tuple(WAVES)
 OLDEST_VERILATOR = (5, 36)
 """The oldest that cocotb 2 supports."""
 
@@ -74,7 +76,6 @@ def run_cocotb(
         raise ToolError(reason)
     source, log = folder / f"{top}.v", folder / "bench.log"
     source.write_text(verilog)
-    verilator_flags = ["-Wno-fatal", "--no-timing", *(["--trace-fst"] if waves else [])]
     runner = get_runner(simulator)
     runner.log.disabled = True
     shared: dict[str, Any] = {"hdl_toplevel": top, "waves": waves, "log_file": log}
@@ -82,7 +83,7 @@ def run_cocotb(
         runner.build(
             sources=[source],
             build_dir=folder,
-            build_args=verilator_flags if simulator == "verilator" else [],
+            build_args=["-Wno-fatal", "--no-timing"] if simulator == "verilator" else [],
             timescale=("1ns", "1ps"),
             **shared,
         )
@@ -102,10 +103,16 @@ def verify(
     """Compare the RTL with the model over a seeded random sequence of commands.
 
     The default simulator is Verilator if a recent one is installed, and otherwise Icarus.
-    `waves` is an FST file to write. `verilog` replaces the generated module `TOP`.
+    `waves` is a file to write, whose suffix picks the simulator: see `WAVES`.
+    `verilog` replaces the generated module `TOP`.
     """
     require_int("commands", commands, 1, 1_000_000)
     require_int("seed", seed, 0, 2**32 - 1)
+    if waves is not None:
+        writers = [name for name in WAVES if WAVES[name] == waves.suffix.lower()]
+        if not writers or simulator not in (None, *writers):
+            raise InputError("Waveforms go in a .fst file under Icarus, or a .vcd under Verilator.")
+        simulator = writers[0]
     simulator = simulator or ("icarus" if missing("verilator") else "verilator")
     with (
         tempfile.TemporaryDirectory(prefix="thresyn-") as scratch,
@@ -126,5 +133,5 @@ def verify(
         if not outcome.exists():
             raise ToolError(f"The bench did not finish under {simulator.title()}:\n{tail(log)}")
         if waves is not None:
-            shutil.move(next(folder.glob("*.fst")), waves)
+            shutil.move(next(folder.glob(f"*{WAVES[simulator]}")), waves)
         return Verification(simulator=simulator, **json.loads(outcome.read_text()))

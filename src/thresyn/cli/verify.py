@@ -21,7 +21,12 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--simulator", choices=SIMULATORS, help="default: Verilator if it is recent, else Icarus"
     )
-    parser.add_argument("--waves", type=Path, metavar="FILE.fst", help="write waveforms")
+    parser.add_argument(
+        "--waves",
+        type=Path,
+        metavar="FILE",
+        help="write waveforms: .fst under Icarus, .vcd under Verilator",
+    )
 
 
 def run(args: Namespace) -> Outcome:
