@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -82,11 +83,16 @@ def build(design: Design, *, seed: int = 1) -> Build:
         text = "\n".join(place).replace("--family\n", "--vopt\nfamily=")
         place = text.replace("--cst\n", "--vopt\ncst=").split("\n")
     place += ["--freq", str(design.clock_mhz), "--timing-allow-fail", "--report", "report.json"]
+    place += family.nextpnr_options
 
-    def make(folder: Path) -> None:
+    def make_netlist(folder: Path) -> None:
         plan.extract(folder)
         with progress.step("Synthesising with Yosys"):
             run_step(synthesise, folder)
+
+    def make(folder: Path) -> None:
+        netlist = cached("synthesis", digest(plan.digest(), tools[0]), make_netlist)
+        shutil.copytree(netlist, folder, dirs_exist_ok=True)
         _place_and_route(design, family, place, folder, seed)
         with progress.step("Packing the bitstream"):
             run_step(pack, folder)

@@ -28,6 +28,7 @@ class Family:
     smallest_set: int
     """The fewest flip-flops that are worth a reset of their own."""
     synth_options: str = ""
+    nextpnr_options: tuple[str, ...] = ()
 
 
 _RAM_18K = ((1, 16384), (2, 8192), (4, 4096), (9, 2048), (18, 1024), (36, 512))
@@ -63,6 +64,7 @@ ECP5 = Family(
     },
     suffix=".bit",
     smallest_set=10,
+    nextpnr_options=("--router", "router2"),  # The default takes many times as long on an 85F.
 )
 GOWIN = Family(
     name="gowin",
