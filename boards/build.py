@@ -11,8 +11,10 @@ from amaranth.build.run import BuildPlan
 
 from thresyn.boards.design import BoardTop, Design
 from thresyn.boards.families import (
+    ECP5,
     GOWIN,
     INTO_SPRAM,
+    KEEP_COPIES,
     NO_COLLISIONS,
     Family,
     family_of,
@@ -48,7 +50,10 @@ def prepare(design: Design, *, synth_options: str = "", then: str = "") -> tuple
     """Elaborate the design, and have Amaranth write the tools' inputs. Yosys runs `then` last."""
     platform = design.board.new_platform()
     family = family_of(platform)
-    first, options = [NO_COLLISIONS], f"{family.synth_options} {synth_options}"
+    first, options = (
+        [NO_COLLISIONS, KEEP_COPIES] if family is ECP5 else [NO_COLLISIONS],
+        f"{family.synth_options} {synth_options}",
+    )
     if is_up5k(platform):
         first, options = [*first, INTO_SPRAM], f"{options} -dsp -device u"
     first += [f"synth_{family.name} {options} -top {NAME} -run :map_ffs", merge_small_sets(family)]

@@ -83,6 +83,8 @@ FAMILIES = {family.name: family for family in (ICE40, ECP5, GOWIN)}
 SPRAM_SHAPE = (16, 16384)
 NO_COLLISIONS = "setparam -set COLLISION_X_MASK 1 a:no_rw_check %m t:$memrd_v2 %i"
 """Amaranth promises the old data when a read meets a write, and Yosys would spend logic on that."""
+KEEP_COPIES = "setattr -set keep 1 a:keep %ci1 t:$dff %i"
+"""Amaranth puts a register's attributes on its wire, and Yosys merges copies unless on the cell."""
 INTO_SPRAM = (
     f'setattr -set ram_style "huge" m:{SINGLE_PORT}; '
     rf"delete t:$meminit_v2 r:MEMID=\{SINGLE_PORT} %i"
