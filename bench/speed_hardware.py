@@ -49,7 +49,6 @@ def hardware(seed: int) -> Table:
         ("icebreaker", "default", 10, 2000),
         ("ulx3s-85f", "default", 20, 1000),
         ("icebreaker", "large", 20, 200),
-        ("ulx3s-85f", "large", 20, 200),
     ):
         config = design_of(board, preset).config
         patterns, probes, answers = workload(seed, config.neurons, held, count)

@@ -75,7 +75,6 @@ _BOARDS = (
         {
             "default": _array(81.25, neurons=256, columns=2, patterns=256, trials=True),
             "graded": _array(75, neurons=256, lanes=64, patterns=254, graded=True),
-            "large": _array(60, neurons=784, lanes=157, threshold_bits=5, patterns=128),
         },
     ),
     # Its one LED and its button share their pins with the UART, which needs an adapter on J19.

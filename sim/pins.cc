@@ -3,10 +3,9 @@
 
 // Returns whether it was busy in the last cycle.
 extern "C" bool run(Top *top, const uint8_t *rx, uint8_t *tx, size_t cycles) {
-    const bool loops = has_loops(top);
     for (size_t cycle = 0; cycle < cycles; cycle++) {
         top->p_rx.set(bool(rx[cycle]));
-        before_edge(top, loops);
+        before_edge(top);
         tx[cycle] = top->p_tx.get<bool>();
         top->commit();
     }
