@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
@@ -46,7 +47,7 @@ def as_image(picture: NDArray, scale: int = 1) -> Image.Image:
 
 def as_sheet(rows: Sequence[Row]) -> Image.Image:
     """One image of all the rows."""
-    font, (height, width) = ImageFont.load_default(16), rows[0][1][0].shape
+    font, (height, width) = _font("".join(title for title, _ in rows)), rows[0][1][0].shape
     scale = max(1, SIDE // max(height, width))
     across, down = width * scale + GAP, height * scale + TITLE + GAP
     widest = max(
@@ -69,3 +70,12 @@ def save_animation(file: BinaryIO, steps: Mapping[int, NDArray]) -> None:
         frames.append(as_sheet(rows))
     times = [PAUSE_MS if n in (0, len(frames) - 1) else FRAME_MS for n in range(len(frames))]
     frames[0].save(file, "GIF", save_all=True, append_images=frames[1:], duration=times, loop=0)
+
+
+def _font(text: str) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
+    if text.isascii():
+        return ImageFont.load_default(16)
+    # Pillow's own font lacks accents and other scripts, and matplotlib is slow to import.
+    import matplotlib
+
+    return ImageFont.truetype(Path(matplotlib.get_data_path(), "fonts/ttf/DejaVuSans.ttf"), 15)

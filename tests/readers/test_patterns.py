@@ -108,6 +108,13 @@ def test_grids(tmp_path, text):
     assert assert_reads(path, [F]).names == ["f.txt"]
 
 
+@pytest.mark.parametrize(("width", "height"), [(2**17 + 1, 1), (2, 2**17 + 1), (1024, 1025)])
+def test_oversized_grids(tmp_path, width, height):
+    (path := tmp_path / "f.txt").write_text(("#" * width + "\n") * height)
+    with pytest.raises(InputError, match=r"has more than (131,072 lines|1,048,576 cells)"):
+        read_patterns([path], size=(8, 8))
+
+
 def test_one_file_of_titled_grids(tmp_path):
     (path := tmp_path / "f.txt").write_text(f"F\n{typed('#', '.')}\n{typed('.', '#')}")
     assert assert_reads(path, [F, ~F]).names == ["f.txt (F)", "f.txt (2)"]

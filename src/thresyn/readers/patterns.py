@@ -208,9 +208,12 @@ class _Reader:
                 + offer * f" Pass --size {spell(self.like)} to resize it."
             )
         if not self.size and not 2 <= math.prod(own) <= MAX_NEURONS:
+            numbers = path.suffix.lower() not in pictures.SUFFIXES
+            advice = " Pass --size, as in --size 32x32"
+            advice += ", or --layout rows if each row is a pattern." if numbers else "."
             raise InputError(
-                f"{path} is {spell(own)}, and a memory has from 2 to {MAX_NEURONS:,} pixels. "
-                "Pass --size, as in --size 32x32."
+                f"{path} is {spell(own)}, and a memory has from 2 to {MAX_NEURONS:,} pixels."
+                + advice * (len(own) == 2)
             )
         return self.size or own
 
