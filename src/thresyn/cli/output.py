@@ -1,6 +1,7 @@
 """What commands print: results on standard output, progress on standard error."""
 
 import json
+import sys
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -25,7 +26,10 @@ class Outcome:
 def run_and_print(args: Namespace) -> int:
     with progress.watching(_Display().step):
         outcome: Outcome = args.run(args)
-    print(json.dumps(outcome.data, default=_plain) if args.json else outcome.text, flush=True)
+    text = json.dumps(outcome.data, default=_plain) if args.json else outcome.text
+    # Pictures and users' names may hold characters that the output's encoding lacks.
+    encoding = sys.stdout.encoding or "utf-8"
+    print(text.encode(encoding, "replace").decode(encoding), flush=True)
     return 0 if outcome.ok else 1
 
 
