@@ -57,6 +57,15 @@ def test_a_truth_table_holds_nothing_out(cli):
     assert "100.0% on 4 training rows. None was held out" in text
 
 
+def test_a_title_and_a_bad_row_are_noted_and_change_no_result(cli):
+    _, clean, _ = cli(*TRAIN)
+    assert "Left out 'id': it numbers the rows." in clean
+    Path("iris.csv").write_text(f"Irises\n{Path('iris.csv').read_text()}150,1,,1,1,-1\n")
+    _, text, notes = cli(*TRAIN, "--drop-bad-rows")
+    assert text == clean
+    assert "Passed over 1 row above" in notes and "Dropped 1 bad row: 153." in notes
+
+
 def test_a_network_from_python_predicts(cli):
     network = PerceptronClassifier(max_passes=5).fit(IRIS.data, IRIS.target)
     network.save("net.npz")

@@ -9,7 +9,7 @@ import numpy as np
 import thresyn
 from thresyn.cli.options import add_device_options
 from thresyn.cli.output import Outcome, table
-from thresyn.cli.tables import add_table_options, chosen_table, confusion_text
+from thresyn.cli.tables import add_table_options, chosen_table, confusion_text, print_notes
 from thresyn.estimators.network_file import saved_feature_names
 from thresyn.evaluation import Score, class_names, classify
 from thresyn.files import check_writable
@@ -47,6 +47,7 @@ def run(args: Namespace) -> Outcome:
         ignore=args.ignore,
         drop_bad_rows=args.drop_bad_rows,
     )
+    print_notes(source.notes)
     predicted, rows = classify(classifier, samples.features), source.rows[samples.kept]
 
     if args.output:
@@ -55,8 +56,8 @@ def run(args: Namespace) -> Outcome:
         _write(args.output, source, every.tolist())
         text = [f"Classified {counted(len(rows), 'row')} into {args.output}."]
     else:
-        lines = zip(rows.tolist(), map(printable, predicted), strict=True)
-        text = [table([("row", "predicted"), *lines])]
+        lines = zip(np.flatnonzero(samples.kept) + 1, map(printable, predicted), strict=True)
+        text = [table([("sample", "predicted"), *lines])]
     data = {
         "rows": len(rows),
         "predictions": predicted,
@@ -65,7 +66,6 @@ def run(args: Namespace) -> Outcome:
         "notes": source.notes,
         "accuracy": None,
     }
-    text += ["\n".join(source.notes)] * bool(source.notes)
     known = samples.labels != ""
     if 0 < len(set(samples.labels[known])) <= MAX_CLASSES:
         score = Score.of(samples.labels[known], predicted[known], classes)

@@ -1,5 +1,6 @@
 """What `train` and `predict` share: the options for reading a table, and showing a score."""
 
+import sys
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from collections.abc import Sequence
 from pathlib import Path
@@ -41,6 +42,12 @@ def chosen_table(args: Namespace, expected: Sequence[str] = ()) -> Table:
         encoding=args.encoding,
         expected=expected,
     )
+
+
+def print_notes(notes: Sequence[str]) -> None:
+    """On standard error: how a file was laid out is no part of the result."""
+    for note in notes:
+        print(f"thresyn: note: {note}", file=sys.stderr)
 
 
 def confusion_text(score: Score) -> str:

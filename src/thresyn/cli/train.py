@@ -12,12 +12,13 @@ import thresyn
 from thresyn.cli.options import add_device_options, add_seed_option
 from thresyn.cli.output import Outcome, table
 from thresyn.cli.shares import share
-from thresyn.cli.tables import add_table_options, chosen_table, confusion_text
+from thresyn.cli.tables import add_table_options, chosen_table, confusion_text, print_notes
 from thresyn.estimators.network_file import KIND, METHODS
 from thresyn.evaluation import held_out, train_and_score
 from thresyn.files import archive_kind, check_writable
 from thresyn.model.errors import InputError, require_choice
 from thresyn.model.layers.commands import SYNAPSES
+from thresyn.readers.columns import IDENTIFIES
 from thresyn.readers.labels import SIMILAR
 from thresyn.readers.samples import samples_to_learn
 from thresyn.readers.text import counted, printable, quoted
@@ -72,6 +73,9 @@ def run(args: Namespace) -> Outcome:
         similar_labels=args.similar_labels,
         trust_first_row=args.header is not None,
     )
+    reasons = {f"Left out {quoted(x)}: {why}.": why for x, why in sorted(samples.left_out.items())}
+    notes = source.notes + [line for line, why in reasons.items() if why not in IDENTIFIES]
+    print_notes(notes)
     classifier, held = _classifier(args), held_out(samples.labels, args.hold_out, args.seed)
     score = train_and_score(classifier, samples, held)
     classifier.save(args.output)
@@ -82,8 +86,7 @@ def run(args: Namespace) -> Outcome:
     lines = [
         f"{counted(rows, 'row')}, {counted(features, 'feature')} and "
         f"{counted(len(score.classes), 'class')}, labelled by {quoted(samples.label or '')}.",
-        *(f"Left out {quoted(name)}: {reason}." for name, reason in samples.left_out.items()),
-        *source.notes,
+        *(line for line, why in reasons.items() if why in IDENTIFIES),
         f"Trained by {args.method} on {counted(int((~held).sum()), 'row')}, in "
         f"{counted(curve[-1][0], 'pass')}{f' and {cycles:,} cycles' if cycles else ''}.",
         f"Accuracy: {score.accuracy:.1%} on {counted(score.rows, scored)}."
@@ -91,7 +94,7 @@ def run(args: Namespace) -> Outcome:
     ]
     ending = f"The network is in {args.output}."
     if args.report:
-        write_page(args.report, f"{args.table.name}, by {args.method}", lines, score, curve)
+        write_page(args.report, f"{args.table.name}, by {args.method}", lines + notes, score, curve)
         ending += f" The report is in {args.report}."
     text = ["\n".join(lines), confusion_text(score), _curve_text(curve), printable(ending)]
     data = {

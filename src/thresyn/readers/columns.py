@@ -15,6 +15,7 @@ from thresyn.readers.text import listed, quoted
 MAX_CLASSES = MAX_NEURONS
 FEW_CLASSES = 10
 NEARLY_ALL = 0.9
+IDENTIFIES = NUMBERS_ROWS, NAMES_ROWS = "it numbers the rows", "it names the rows"
 
 _SERIAL = re.compile(
     r"(?i:|#|n[or]\.?|num|number|idx|index|row|serial|sample|specimen|unnamed: \d+|id[\W_].*"
@@ -29,7 +30,7 @@ def why_left_out(table: Table, column: Column) -> str | None:
     """If `column` says nothing about a row's class, the reason."""
     count, filled = len(table.rows), column.cells != ""
     if column.numeric:
-        return "it numbers the rows" if _numbers_rows(table, column) else None
+        return NUMBERS_ROWS if _numbers_rows(table, column) else None
     if not filled.any():
         return "it is empty"
     some = sample(column.cells).tolist()
@@ -40,7 +41,7 @@ def why_left_out(table: Table, column: Column) -> str | None:
         return "it has text in only a few rows"
     if distinct == 1:
         return "it says the same in every row"
-    return "it names the rows" if distinct >= NEARLY_ALL * filled.sum() else None
+    return NAMES_ROWS if distinct >= NEARLY_ALL * filled.sum() else None
 
 
 def _numbers_rows(table: Table, column: Column) -> bool:
