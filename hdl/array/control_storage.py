@@ -60,6 +60,7 @@ def _bookkeeping(machine: Machine) -> None:
         steps.goto("REPLY")
     if machine.config.single_port:
         with steps.state("POWER_UP"), m.If(machine.sweep(Mode.BLANK)):
+            m.d.sync += [machine.count.eq(0), machine.rule.eq(0)]
             steps.goto("IDLE")
 
     with steps.state("HOLD"):

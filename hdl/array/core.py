@@ -26,7 +26,8 @@ NEED_SUMS = (c.HOLD, c.RECALL, c.PERCEPTRON)
 class ArrayCore(wiring.Component):
     """The threshold array, holding `contents` at power-up.
 
-    Either stream may stall at any time. A reset abandons the command in progress.
+    Either stream may stall at any time. A reset abandons the command in progress, and keeps the
+    memory, except that a single-port build starts blank.
     """
 
     def __init__(self, config: ArrayConfig, contents: Contents | None = None) -> None:

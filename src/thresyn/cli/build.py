@@ -27,7 +27,7 @@ def add_build_options(parser: ArgumentParser) -> None:
     parser.add_argument("--clock", type=float, metavar="MHZ")
     parser.add_argument("--baud", type=int)
     parser.add_argument("--uart-pins", metavar="RX,TX", help="package pins, as the FPGA sees them")
-    parser.add_argument("--load", type=Path, metavar="FILE", help="a saved memory to bake in")
+    parser.add_argument("--load", type=Path, metavar="FILE", help="a saved memory or network to bake in")
     parser.add_argument("--seed", type=int, help="the first placement seed to try")
 
 
