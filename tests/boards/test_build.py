@@ -102,6 +102,16 @@ def test_missed_timing_and_a_full_part_fail_the_build(fake_tool, script, message
         build(plan_design(BOARDS["icebreaker"], TINY, 24))
 
 
+def test_a_platform_and_pins_of_ones_own(thresyn_cli, fake_tool, tmp_path):
+    (tmp_path / "my_board.py").write_text(
+        "from amaranth_boards.ice40_hx8k_b_evn import ICE40HX8KBEVNPlatform as Mine\n"
+    )
+    fake_tool("YOSYS", "cat thresyn.pcf; grep -o -m1 SB_PLL40_CORE thresyn.il; exit 1")
+    options = ["--platform=my_board:Mine", "--uart-pins=B1,B2", "--clock=24", "--neurons=2"]
+    error = thresyn_cli("build", *options)[2]
+    assert all(text in error for text in ("rx__io B1", "tx__io B2", "SB_PLL40_CORE"))
+
+
 def test_programming(thresyn_cli, fake_tool, tmp_path, monkeypatch):
     (bitstream := tmp_path / "-a b.bit").write_bytes(b"bits")
     monkeypatch.setenv("OPENFPGALOADER", "no-such-loader")

@@ -1,6 +1,7 @@
 """Build a bitstream for a board, with the engine reachable over its UART."""
 
 import re
+import sys
 from argparse import ArgumentParser, Namespace
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -36,6 +37,7 @@ def build_from(args: Namespace) -> Build:
         raise InputError("Name a board with --board (see `thresyn boards`), or pass --platform.")
     board = Board(name="custom", platform=None) if args.board is None else board_named(args.board)
     if args.platform is not None:
+        sys.path.append(str(Path.cwd()))  # The module may be a file beside the user.
         board = replace(board, platform=args.platform)
     if args.uart_pins is not None and not re.fullmatch(r"\w+,\w+", args.uart_pins, re.ASCII):
         raise InputError(f"--uart-pins takes two pin names, as in 6,9, not {args.uart_pins!r}.")
