@@ -79,7 +79,8 @@ def plan_design(
     if abs(clock_hz / divisor / baud - 1) > MAX_BAUD_ERROR:
         raise InputError(
             f"A clock of {float(clock):g} MHz cannot make {baud:,} baud: the nearest is "
-            f"{clock_hz // divisor:,}. Choose a clock that is a multiple of the baud rate."
+            f"{clock_hz // divisor:,}. "
+            f"Try --clock {max(4, clock_hz // baud) * baud / 1e6:g}, or --baud 115200."
         )
 
     has_spram = board.part is not None and board.part.sprams > 0

@@ -46,6 +46,8 @@ def check_fit(board: str, part: Part, config: EngineConfig, link: LinkConfig) ->
         return
     remedies = []
     for name, value in asdict(config).items():
+        if name == "inputs" and value == getattr(config, "neurons", None):
+            continue  # These follow the neurons.
         for smaller in range(value - 1, 0, -1):
             with suppress(InputError):
                 if not shortages(part, config.changed(**{name: smaller}), link):

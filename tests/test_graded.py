@@ -147,3 +147,17 @@ def test_learning_one_sample_at_a_time_and_answering_unknown():
         classifier.partial_fit(X[[row]], names[[row]])
     assert classifier.score(X, names) > 0.9
     assert classifier.predict([X[0], [8, 4.4, 1, 2.5]]).tolist() == ["a", "unknown"]
+
+
+def test_wild_samples_are_unknown_and_do_not_wreck_the_classifier():
+    X, y = load_iris(return_X_y=True)
+    classifier = PrototypeClassifier(max_distance=1.0).fit(X, y)
+    assert classifier.predict([[1e6] * 4, X[0]]).tolist() == ["unknown", 0]
+    assert classifier.score([[1e6] * 4, X[0]], [2, 0]) == 0.5
+    assert classifier.partial_fit(X[-1:] * 1000, [2]).score(X, y) > 0.95
+
+
+def test_a_rare_class_keeps_its_place_in_the_range():
+    rng, y = np.random.default_rng(0), np.repeat([0, 1], [995, 5])
+    X = np.column_stack([rng.normal(20 + 180 * y, 2), rng.normal(5, 1, 1000)])
+    assert PrototypeClassifier().fit(X, y).predict([[200, 6], [26, 4]]).tolist() == [1, 0]

@@ -4,12 +4,13 @@ import time
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
 import numpy as np
 
-from thresyn.files import FilePath, open_archive, save_archive
+from thresyn.files import FilePath, check_writable, open_archive, save_archive
 from thresyn.model import progress
 from thresyn.model.engines import model_for
 from thresyn.model.errors import DeviceError, InputError
@@ -31,6 +32,11 @@ class CheckResult:
 
 def run_suite(device: Any, backup: FilePath, seed: int = 0) -> list[CheckResult]:
     """Save what `device` holds to `backup`, run every check, and put the contents back."""
+    check_writable(backup)
+    if Path(backup).exists():
+        raise InputError(
+            f"{backup} exists. Name a new file for the backup, or pass it to --restore."
+        )
     with progress.step("Saving what the board holds"):
         contents = device.snapshot()
     fields = asdict(contents)
@@ -40,17 +46,21 @@ def run_suite(device: Any, backup: FilePath, seed: int = 0) -> list[CheckResult]
     )
 
     twins, results = Twins(device, model_for(device.config)), []
-    try:
-        for number, (name, check) in enumerate(checks_for(device.config).items()):
-            rng = np.random.default_rng([seed, number])
-            results.append(_run(name, twins, partial(check, twins, rng)))
-    except DeviceError as error:
-        raise DeviceError(f"{error} {_how_to_restore(backup)}") from None
-    except BaseException:
-        with progress.step(f"Putting the board's contents back. {_how_to_restore(backup)}"):
-            device.restore(contents)
-        raise
-    return [*results, _run("putting the contents back", twins, partial(_put_back, twins, contents))]
+    put_back = partial(
+        _run, "putting the contents back", twins, partial(_put_back, twins, contents)
+    )
+    with progress.step(f"Testing. If this is cut off, {_how_to_restore(backup)}"):
+        try:
+            try:
+                for number, (name, check) in enumerate(checks_for(device.config).items()):
+                    rng = np.random.default_rng([seed, number])
+                    results.append(_run(name, twins, partial(check, twins, rng)))
+            except KeyboardInterrupt:
+                put_back()
+                raise
+            return [*results, put_back()]
+        except DeviceError as error:
+            raise DeviceError(f"{error} {_how_to_restore(backup)}.") from None
 
 
 def restore(device: Any, backup: FilePath) -> list[CheckResult]:
@@ -99,4 +109,4 @@ def _put_back(twins: Twins[Any], contents: object) -> None:
 
 
 def _how_to_restore(backup: FilePath) -> str:
-    return f"`thresyn hil --restore {backup}` puts back what the board held."
+    return f"`thresyn hil --restore {backup}` puts back what the board held"

@@ -1,6 +1,6 @@
 """An associative memory on the threshold-synapse array."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, Self
@@ -50,6 +50,7 @@ class Memory:
         synapse: str | None = None,
         inputs: int | None = None,
         shape: tuple[int, ...] | None = None,
+        _holding: Contents | None = None,
     ) -> None:
         settings: dict[str, Any] = {"gain": gain, "synapse": synapse}
         settings = {name: value for name, value in settings.items() if value is not None}
@@ -77,30 +78,44 @@ class Memory:
                 )
             if only_prototypes:
                 arrays.require_prototype_room(self.config, self.neurons, self.inputs)
+            elif _holding is None or _holding.rule != "prototype":
+                arrays.require_room(self.config, self.neurons, self.threshold_bits)
+            if _holding is not None:
+                arrays.require_room_for(self.config, _holding)
+                self._device.restore(_holding)
+            elif only_prototypes:
                 self._device.hold_prototypes(self.inputs, 0)
                 self._note(self._device.snapshot(), ())
             else:
-                arrays.require_room(self.config, self.neurons, self.threshold_bits)
                 self._device.clear(self.neurons)
 
     @classmethod
-    def load(cls, path: FilePath, *, on: FilePath = "model", **device: Any) -> Self:
-        """A saved memory. It takes `board`, `preset` and `lanes` as the constructor does."""
+    def load(
+        cls,
+        path: FilePath,
+        *,
+        on: FilePath = "model",
+        board: str | None = None,
+        preset: str | None = None,
+        lanes: int | None = None,
+    ) -> Self:
+        """A saved memory. A board keeps what it held if the memory does not fit."""
         saved = read_memory(path)
         contents, sigmoid = saved.contents, saved.sigmoid
         memory = cls(
             saved.neurons,
             contents.threshold_bits,
             on=on,
+            board=board,
+            preset=preset,
+            lanes=lanes,
             graded=sigmoid is not None or contents.rule == "prototype",
             inputs=contents.patterns.shape[1],
-            **device,
+            shape=saved.shape,
+            _holding=contents,
         )
-        with memory._closing_on_error():
-            arrays.require_room_for(memory.config, contents)
-            memory._device.restore(contents)
         memory._note(contents, saved.names)
-        memory._sigmoid, memory._coding, memory.shape = sigmoid, saved.coding, saved.shape
+        memory._sigmoid, memory._coding = sigmoid, saved.coding
         return memory
 
     @classmethod
@@ -195,8 +210,8 @@ class Memory:
         """
         if self.rule not in (None, require_choice("rule", rule, RULES)):
             raise InputError(
-                f"This memory uses the {self.rule} rule, and the {rule} rule would wipe out what "
-                f'it holds. Pass rule="{self.rule}", or start a new memory.'
+                f"This memory uses the {self.rule} rule, which cannot be mixed with the {rule} "
+                f'rule. Pass rule="{self.rule}", or start a new memory.'
             )
         literal = self._sigmoid is not None and self._sigmoid.synapse == "literal"
         options = training.Options(rule, passes, margin, step, relax_every, literal)
@@ -215,6 +230,7 @@ class Memory:
             report = training.store(self._device, held, first, options, seed)
             if checked:
                 training.require_recallable(report)
+        report = replace(report, graded=self.graded and rule != "prototype")
         self._patterns, self._names, self._blank = held, all_names, False
         self._rule, self._coding = training.device_rule(rule, held), given
         return report
@@ -330,6 +346,7 @@ class Memory:
             )
             self._device.clear(self.neurons)
         arrays.require_graded(self.config)
+        arrays.require_prototype_room(self.config, count, self.inputs)
 
     def _recall_levels(self, levels: NDArray, order: str, limit: int) -> Recall:
         if self._sigmoid is not None and self._rule != "prototype":
@@ -372,7 +389,9 @@ class Memory:
 def _names_for(names: Sequence[str] | None, first: int, count: int) -> tuple[str, ...]:
     if names is None:
         return tuple(f"pattern {slot}" for slot in range(first, first + count))
-    given = (names,) if isinstance(names, str) and count == 1 else tuple(map(str, names))
+    if isinstance(names, str) or not isinstance(names, Iterable):
+        names = [names]
+    given = tuple(map(str, names))
     if len(given) != count:
         raise InputError(f"There are {count} patterns, but {len(given)} names.")
     return given

@@ -40,6 +40,8 @@ class StoreReport:
     """For each number of flipped bits tried, the share of seeded probes recalled exactly."""
     cycles: int | None
     """Spent on learning alone. None on the model."""
+    graded: bool = False
+    """The memory recalls with graded states, though these measurements use binary ones."""
 
     @property
     def survives(self) -> int:
@@ -58,7 +60,8 @@ class StoreReport:
         return (
             f"{self.patterns:,} pattern{'s' * (self.patterns != 1)} of {self.neurons:,} values, "
             f"{self.stable:,} stable ({self.rule} rule: {learning}).\n"
-            f"{verdict}: {self.recall[flips]:.0%} of probes came back exactly."
+            f"{verdict}: {self.recall[flips]:.0%} of probes came back exactly"
+            + (", measured with binary states." if self.graded else ".")
         )
 
 

@@ -2,6 +2,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from PIL import Image
 
@@ -56,3 +57,13 @@ def test_the_main_help_imports_nothing_heavy():
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "demo" in done.stdout
     assert "numpy" not in done.stderr
+
+
+@pytest.mark.parametrize("rule", ["perceptron", "hebb"])
+def test_a_graded_memory_recalls_the_pale_pictures_that_it_stored(thresyn_cli, rule):
+    Path("pale").mkdir()
+    for name, ink in zip("abc", np.random.default_rng(0).random((3, 8, 8)) < 0.5, strict=True):
+        Image.fromarray(np.where(ink, 170, 255).astype(np.uint8)).save(f"pale/{name}.png")
+    assert thresyn_cli("store", "pale", "--graded", "--rule", rule, "-o", "m.npz")[0] == 0
+    results = thresyn_cli("recall", "m.npz", "pale", "--json")[1]["results"]
+    assert [result["match"] for result in results] == ["a.png", "b.png", "c.png"]

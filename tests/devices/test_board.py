@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from thresyn import DeviceError, Memory
+from thresyn import DeviceError, InputError, Memory
 from thresyn.devices import board
 
 PATTERNS = np.random.default_rng(1).random((2, 16)) < 0.5
@@ -45,6 +45,15 @@ def test_hil_passes_and_puts_the_memory_back(virtual_board, thresyn_cli):
     with Memory.attach(port) as memory:
         assert (memory.thresholds == before).all()
         assert (memory.patterns == PATTERNS).all()
+
+    assert "exists" in thresyn_cli("hil", "--on", port, "--backup", report["backup"])[2]
+    crowded = Memory(16)
+    crowded.store(np.ones((17, 16)), "hebb")
+    crowded.save("crowded.npz")
+    with pytest.raises(InputError, match="holds 16"):
+        Memory.load("crowded.npz", on=port)
+    with Memory.attach(port) as memory:
+        assert (memory.thresholds == before).all()
 
     Memory(9, on=port).close()
     assert thresyn_cli("hil", "--on", port, "--restore", report["backup"])[0] == 0

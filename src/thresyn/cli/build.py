@@ -1,6 +1,7 @@
 """Build a bitstream for a board, with the engine reachable over its UART."""
 
 import re
+import shlex
 import sys
 from argparse import ArgumentParser, Namespace
 from dataclasses import asdict, replace
@@ -13,7 +14,7 @@ from thresyn.boards.spec import Board
 from thresyn.cli.designs import add_config_options, chosen_config, chosen_preset, describe
 from thresyn.cli.output import Outcome, table
 from thresyn.files import check_writable, write_atomically
-from thresyn.model.errors import InputError
+from thresyn.model.errors import InputError, require_int
 from thresyn.preload import contents_for
 
 
@@ -28,7 +29,7 @@ def add_build_options(parser: ArgumentParser) -> None:
     parser.add_argument("--clock", type=float, metavar="MHZ")
     parser.add_argument("--baud", type=int)
     parser.add_argument("--uart-pins", metavar="RX,TX", help="package pins, as the FPGA sees them")
-    parser.add_argument("--load", type=Path, metavar="FILE", help="a saved memory or network to bake in")
+    parser.add_argument("--load", type=Path, metavar="FILE", help="a memory or network to bake in")
     parser.add_argument("--seed", type=int, help="the first placement seed to try")
 
 
@@ -43,6 +44,8 @@ def build_from(args: Namespace) -> Build:
         raise InputError(f"--uart-pins takes two pin names, as in 6,9, not {args.uart_pins!r}.")
     preset, config = chosen_preset(args), chosen_config(args)
     clock = args.clock if args.clock is not None or preset is None else preset.clock_mhz
+    seed = args.seed if args.seed is not None else 1 if preset is None else preset.seed
+    require_int("--seed", seed, 0, 2**30)
     design = plan_design(
         board,
         config,
@@ -51,7 +54,7 @@ def build_from(args: Namespace) -> Build:
         uart_pins=args.uart_pins and tuple(args.uart_pins.split(",")),
         contents=args.load and contents_for(config, args.load),
     )
-    return build(design, seed=args.seed or (1 if preset is None else preset.seed))
+    return build(design, seed=seed)
 
 
 def run(args: Namespace) -> Outcome:
@@ -90,4 +93,5 @@ def run(args: Namespace) -> Outcome:
         "build_id": f"{result.build_id:08x}",
         "logs": result.bitstream.parent,
     }
-    return Outcome(table(rows), data)
+    command = shlex.join(["thresyn", "program", "--board", design.board.name, str(output)])
+    return Outcome(table(rows) + (f"\n\nLoad it with: {command}" if args.board else ""), data)

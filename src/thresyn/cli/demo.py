@@ -76,7 +76,7 @@ def _learn_and_recall(
 ) -> dict[str, Any]:
     size = PATTERNS.shape[1]
     with Memory(size, on=args.on, board=board, preset=args.preset) as memory:
-        report = memory.store(PATTERNS, rule, names=NAMES, seed=args.seed, strict=False)
+        report = memory.store(PATTERNS, rule, names=list(NAMES), seed=args.seed, strict=False)
         result, thresholds = memory.recall(probes), memory.thresholds
     model = Memory(size, memory.threshold_bits)
     model.store(PATTERNS, rule, seed=args.seed, strict=False)

@@ -10,6 +10,7 @@ from thresyn.boards.catalog import board_named
 from thresyn.boards.families import family_of
 from thresyn.boards.program import program, programmer_command
 from thresyn.cli.build import add_build_options, build_from
+from thresyn.cli.designs import describe
 from thresyn.cli.output import Outcome
 from thresyn.model.errors import InputError
 
@@ -26,13 +27,19 @@ def run(args: Namespace) -> Outcome:
     board, bitstream = board_named(args.board), args.bitstream
     suffix = family_of(board.new_platform()).suffix
     if bitstream is not None:
-        if not bitstream.is_file() or bitstream.suffix.lower() != suffix:
+        if not bitstream.is_file():
+            raise InputError(f"There is no file {bitstream}.")
+        if bitstream.suffix.lower() != suffix:
             raise InputError(f"{bitstream} is not a {suffix} file, which the {board.name} needs.")
         ignored = ("preset", "engine", "neurons", "lanes", "threshold_bits", "set", "platform")
         if any(getattr(args, name) for name in (*ignored, "clock", "baud", "uart_pins", "load")):
             raise InputError("Give a bitstream or the options to build one, not both.")
     programmer_command(board, flash=args.flash)  # A missing programmer shows before the build.
-    bitstream = bitstream or build_from(args).bitstream
+    what = bitstream
+    if bitstream is None:
+        built = build_from(args)
+        holding = f"holding {args.load}" if args.load else "blank"
+        bitstream, what = built.bitstream, f"{describe(built.design.config)} ({holding})"
     where = program(board, bitstream, flash=args.flash)
-    text = f"Programmed the {board.name}'s {where}. Test it with: thresyn hil"
+    text = f"Programmed the {board.name}'s {where} with {what}.\nTest it with: thresyn hil"
     return Outcome(text, {"board": board.name, "bitstream": bitstream, "written": where})

@@ -43,15 +43,18 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Outcome:
-    place = {"on": args.on, "board": args.board, "preset": args.preset}
-    with advising_options(), Memory.load(args.memory, **place) as memory:
-        read, size = chosen_patterns(args, memory), memory.inputs
-        outputs = _result_paths(args.output, read.names)
-        _check_outputs(args, outputs, [args.memory, *read.files])
-        flips = args.flips if args.noise is None else round(args.noise * size)
-        require_int("--flips", flips, 0, size)
-        flipped = noise(size, flips, args.seed, np.arange(len(read.names)))
-        probes = np.abs(flipped - read.levels) if memory.graded else flipped ^ read.bits
+    # Everything is checked on the model first, since loading a board replaces what it holds.
+    memory = Memory.load(args.memory)
+    read, size = chosen_patterns(args, memory), memory.inputs
+    outputs = _result_paths(args.output, read.names)
+    _check_outputs(args, outputs, [args.memory, *read.files])
+    flips = args.flips if args.noise is None else round(args.noise * size)
+    require_int("--flips", flips, 0, size)
+    flipped = noise(size, flips, args.seed, np.arange(len(read.names)))
+    probes = np.abs(flipped - read.graded(memory.rule)) if memory.graded else flipped ^ read.bits
+    if (args.on, args.board, args.preset) != ("model", None, None):
+        memory = Memory.load(args.memory, on=args.on, board=args.board, preset=args.preset)
+    with advising_options(), memory:
         result = memory.recall(probes, order=args.order)
         found = matches(memory, result)
         if args.animation:

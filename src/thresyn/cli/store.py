@@ -50,7 +50,7 @@ def run(args: Namespace) -> Outcome:
 
     rule = args.rule or (earlier and earlier.rule) or "perceptron"
     graded = earlier.graded if earlier else args.graded
-    values, notes = patterns.levels if graded else patterns.bits, list(patterns.notes)
+    values, notes = patterns.graded(rule) if graded else patterns.bits, list(patterns.notes)
     if graded and rule == "perceptron" and not np.array_equal(values, patterns.bits):
         values = patterns.bits
         notes.append(

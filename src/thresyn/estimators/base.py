@@ -44,7 +44,7 @@ class DeviceClassifier(ClassifierMixin, BaseEstimator, ABC):
                     f"The samples have only one class, {self.classes_[0]}. "
                     "Learning needs at least two."
                 )
-            self.scaling_ = self._scaling(features)
+            self.scaling_ = self._scaling(features, labels)
             self._learn(self.scaling_.apply(features), labels)
         return self
 
@@ -85,7 +85,7 @@ class DeviceClassifier(ClassifierMixin, BaseEstimator, ABC):
             self.__dict__ = before
             raise
 
-    def _scaling(self, features: Floats) -> Scaling:
+    def _scaling(self, features: Floats, labels: NDArray) -> Scaling:
         return Scaling.of(features)
 
     def _scaled(self, X: ArrayLike) -> Floats:

@@ -17,10 +17,13 @@ from thresyn.estimators.base import Arrays, DeviceClassifier, Facts
 from thresyn.estimators.scaling import Floats, Scaling
 from thresyn.model import progress
 from thresyn.model.array.config import LABEL_BITS, MAX_NEURONS, ArrayConfig
-from thresyn.model.array.interface import Codes, Contents, GradedDevice, Match, Prototypes
+from thresyn.model.array.interface import Codes, Contents, GradedDevice, Prototypes
 from thresyn.model.errors import InputError, require_int
 
 DEFAULT_PROTOTYPES = 256
+WIDENING = 20
+"""A batch moves each end of a range by at most this many half-ranges, times its size over all the
+samples before it. One wild sample then cannot squeeze the prototypes together."""
 
 
 class PrototypeClassifier(DeviceClassifier):
@@ -82,47 +85,58 @@ class PrototypeClassifier(DeviceClassifier):
             check_classification_targets(names)
             known = np.unique(names if classes is None else np.append(names, classes))
             if first:
-                self.classes_, self.scaling_ = known, self._scaling(features)
+                self.classes_, self.scaling_ = known, self._scaling(features, names)
                 self._forget()
             else:
-                self._widen(known, self.scaling_.covering(self._scaling(features)))
+                most = WIDENING * len(names) / self.samples_seen_
+                self._widen(known, self.scaling_.widened(self._scaling(features, names), most))
             labels = np.searchsorted(self.classes_, names)
             self._teach(self.scaling_.apply(features), labels, [np.arange(len(labels))])
         return self
 
     def predict(self, X: ArrayLike) -> NDArray:
-        match = self._match(X)
-        answers = self.classes_[match.label]
+        labels, distances = self._match(X)
+        answers = self.classes_[labels]
         if self.max_distance is None:
             return answers
         if not isinstance(self.max_distance, Real) or not self.max_distance >= 0:
             raise InputError(f"max_distance must be 0 or more, not {self.max_distance!r}.")
-        far = match.distance > self.max_distance * 2 * self._limit
+        far = distances > self.max_distance
         alike = np.asarray(self.unknown).dtype.kind == answers.dtype.kind
         return np.where(far, self.unknown, answers if alike else answers.astype(object))
 
     def distances(self, X: ArrayLike) -> Floats:
         """Each sample's distance to its nearest prototype, in the units of `max_distance`."""
-        return self._match(X).distance / (2 * self._limit)
+        return self._match(X)[1]
+
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: Any = None) -> float:
+        """Accuracy, with each unknown as a wrong answer."""
+        if self.max_distance is None:
+            return super().score(X, y, sample_weight)
+        return float(np.average(self.predict(X) == np.ravel(y), weights=sample_weight))
 
     @property
     def _limit(self) -> int:
         return 2 ** (self.threshold_bits_ - 1) - 1
 
-    def _scaling(self, features: Floats) -> Scaling:
-        return Scaling.of_range(features)
+    def _scaling(self, features: Floats, labels: NDArray) -> Scaling:
+        return Scaling.of_range(features, labels)
 
     def _levels(self, scaled: Floats) -> Codes:
         return np.rint(scaled.clip(-1, 1) * self._limit).astype(np.int32)
 
-    def _match(self, X: ArrayLike) -> Match:
+    def _match(self, X: ArrayLike) -> tuple[NDArray, Floats]:
+        """Labels and distances. What the levels had to clip off is as far from every prototype."""
         scaled = self._scaled(X)
         with self._device(len(self.held_.levels)) as device:
-            return device.match(self._levels(scaled))
+            match = device.match(self._levels(scaled))
+        return match.label, (
+            match.distance / self._limit + (abs(scaled) - 1).clip(0).sum(axis=1)
+        ) / 2
 
     def _forget(self) -> None:
         self.held_ = Prototypes(np.empty((0, self.n_features_in_), np.int32), np.empty(0, np.int64))
-        self.n_iter_ = 0
+        self.n_iter_ = self.samples_seen_ = 0
         self.cycles_: int | None = None
         self.learning_curve_: list[tuple[int, float]] = []
 
@@ -161,6 +175,7 @@ class PrototypeClassifier(DeviceClassifier):
                     f"{capacity} prototypes cannot stand for {len(self.classes_)} classes."
                 )
             samples, rate = self._levels(features), round(self.rate * (self._limit + 1))
+            rate = max(rate, self.rate > 0)
             for order in orders:
                 taught = device.teach(samples[order], labels[order], rate, capacity)
                 self.n_iter_, right = self.n_iter_ + 1, 1 - taught.mistakes / len(order)
@@ -169,6 +184,7 @@ class PrototypeClassifier(DeviceClassifier):
                     self.cycles_ = (self.cycles_ or 0) + taught.cycles
                 say(f"pass {self.n_iter_:,}, {right:.1%} right")
             self.held_ = device.read_prototypes()
+        self.samples_seen_ += len(labels)
 
     @contextmanager
     def _device(self, needed: int) -> Iterator[GradedDevice]:
@@ -176,7 +192,7 @@ class PrototypeClassifier(DeviceClassifier):
         held, inputs = self.held_, self.n_features_in_
         bits = self.threshold_bits_ if len(held.levels) else self.threshold_bits
         require_int("The number of features", inputs, 1, MAX_NEURONS)
-        neurons = max(needed, self.prototypes or DEFAULT_PROTOTYPES)
+        neurons = max(2, needed, self.prototypes or DEFAULT_PROTOTYPES)
         place: dict[str, Any] = {"on": self.on, "board": self.board, "preset": self.preset}
         with closing(open_array(neurons, bits, inputs=inputs, graded=True, **place)) as device:
             require_prototype_room(device.config, needed, inputs)
@@ -193,6 +209,7 @@ class PrototypeClassifier(DeviceClassifier):
     def _learned(self) -> tuple[Facts, Arrays]:
         facts = {
             "threshold_bits": self.threshold_bits_,
+            "samples_seen": self.samples_seen_,
             "cycles": self.cycles_,
             "learning_curve": self.learning_curve_,
         }
@@ -212,4 +229,5 @@ class PrototypeClassifier(DeviceClassifier):
             config.threshold_bits,
         )
         self.learning_curve_ = [(int(n), float(right)) for n, right in facts["learning_curve"]]
+        self.samples_seen_ = require_int("samples_seen", facts["samples_seen"], 1, 2**63)
         self.n_iter_, self.cycles_ = len(self.learning_curve_), facts["cycles"]

@@ -25,19 +25,21 @@ class Scaling:
         return cls(centre, spread)
 
     @classmethod
-    def of_range(cls, features: Floats) -> "Scaling":
-        """Maps each feature's range to -1 and 1 instead."""
-        return cls._between(*np.array([_range(column) for column in features.T]).T)
+    def of_range(cls, features: Floats, labels: NDArray) -> "Scaling":
+        """Maps each feature's range to -1 and 1 instead, taking in even the rarest class."""
+        ranges = np.array([_range(features[labels == label]) for label in np.unique(labels)])
+        return cls._between(ranges[:, 0].min(axis=0), ranges[:, 1].max(axis=0))
 
     @classmethod
     def _between(cls, low: Floats, high: Floats) -> "Scaling":
         half = high / 2 - low / 2
         return cls(low + half, np.where(half > 0, half, np.inf))
 
-    def covering(self, other: "Scaling") -> "Scaling":
-        """The scaling whose range takes in both."""
-        ends = np.concatenate([each.undo(np.array([[-1.0], [1.0]])) for each in (self, other)])
-        return self._between(ends.min(axis=0), ends.max(axis=0))
+    def widened(self, other: "Scaling", most: float) -> "Scaling":
+        """Takes in `other`'s range too, but moves each end by at most `most` spreads."""
+        (low, high), (lower, higher) = (s.undo(np.array([[-1.0], [1.0]])) for s in (self, other))
+        reach = most * self.spread
+        return self._between(lower.clip(low - reach, low), higher.clip(high, high + reach))
 
     def undo(self, scaled: Floats) -> Floats:
         return self.centre + scaled * np.where(np.isinf(self.spread), 0, self.spread)
@@ -48,11 +50,12 @@ class Scaling:
             return features / self.spread - self.centre / self.spread
 
 
-def _range(values: Floats) -> tuple[float, float]:
+def _range(values: Floats) -> tuple[Floats, Floats]:
     # Left in, one wild reading would squeeze all the others into a single code.
-    low = np.quantile(values, TAIL, method="higher")
-    high = np.quantile(values, 1 - TAIL, method="lower")
-    return (low, high) if low < high else (values.min(), values.max())
+    low = np.quantile(values, TAIL, axis=0, method="higher")
+    high = np.quantile(values, 1 - TAIL, axis=0, method="lower")
+    varies = low < high
+    return np.where(varies, low, values.min(axis=0)), np.where(varies, high, values.max(axis=0))
 
 
 def _centre_and_spread(values: Floats) -> tuple[float, float]:

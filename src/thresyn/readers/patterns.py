@@ -34,6 +34,21 @@ class Patterns:
     shape: Shape
     files: list[Path]
     notes: list[str]
+    pictured: NDArray[np.bool_]
+    """Which of them came from picture files."""
+
+    def graded(self, rule: str | None) -> Levels:
+        """Prototypes keep the levels as they are. For the other rules 0.5 has to divide ink from
+        paper, so each picture is stretched to full contrast.
+        """
+        if rule == "prototype":
+            return self.levels
+        low, span = (
+            self.levels.min(axis=1, keepdims=True),
+            np.ptp(self.levels, axis=1, keepdims=True),
+        )
+        stretch = self.pictured[:, None] & (span >= FLAT)
+        return np.where(stretch, (self.levels - low) / span.clip(FLAT), self.levels)
 
     @property
     def bits(self) -> NDArray[np.bool_]:
@@ -65,11 +80,15 @@ def read_patterns(
         raise InputError(f"--size is {spell(size)}, but the memory's patterns are {spell(like)}.")
     files, passed_over = _find(list(map(Path, paths)))
     reader, found = _Reader(size, like, layout, alone=len(files) == 1), []
+    pictured: list[bool] = []
     with progress.step("Reading") as update:
         for path, name in files.items():
             update(printable(name))
             try:
                 found += reader.read(path, name)
+                pictured += [path.suffix.lower() in pictures.SUFFIXES] * (
+                    len(found) - len(pictured)
+                )
             except grids.NoGridError:
                 if path in map(Path, paths):
                     raise
@@ -82,7 +101,8 @@ def read_patterns(
         reader.notes.append(f"Shrunk to the memory's size: {printable(listed(reader.shrunk))}.")
     levels = np.stack([pattern.ravel() for _, pattern in found])
     names, shape = [name for name, _ in found], like or found[0][1].shape
-    return Patterns(names, 1 - levels if invert else levels, shape, list(files), reader.notes)
+    levels = 1 - levels if invert else levels
+    return Patterns(names, levels, shape, list(files), reader.notes, np.array(pictured))
 
 
 def spell(shape: Shape) -> str:
