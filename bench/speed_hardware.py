@@ -48,7 +48,6 @@ def hardware(seed: int) -> Table:
     for board, preset, held, count in (
         ("icebreaker", "default", 10, 2000),
         ("ulx3s-85f", "default", 20, 1000),
-        ("icebreaker", "large", 20, 200),
     ):
         config = design_of(board, preset).config
         patterns, probes, answers = workload(seed, config.neurons, held, count)

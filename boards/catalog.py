@@ -26,9 +26,7 @@ _UP5K_PRESETS = {
     "default": _array(39, neurons=100, lanes=20, sums_in_ram=7),
     "trials": _array(36, neurons=100, lanes=10, sums_in_ram=7, trials=True),
     "graded": _array(24, neurons=64, lanes=8, sums_in_ram=8, patterns=62, graded=True),
-    "large": _array(33, neurons=256, lanes=6, patterns=64, single_port=True, sums_in_ram=6),
 }
-_25F_PRESETS = {"default": _array(75, neurons=256, lanes=64, patterns=256, trials=True)}
 
 
 def _ulx3s(size: int, part: Part, presets: dict[str, Preset]) -> Board:
@@ -66,9 +64,13 @@ _BOARDS = (
         usb_id=ICELINK,
         to_flash=("icesprog",),
     ),
-    _ulx3s(12, ECP5_12F, {"default": _array(75, neurons=196, lanes=49, trials=True)}),
-    _ulx3s(25, ECP5_25F, _25F_PRESETS),
-    _ulx3s(45, ECP5_45F, {"default": _array(75, neurons=400, lanes=80, patterns=256, trials=True)}),
+    _ulx3s(12, ECP5_12F, {"default": _array(75, neurons=196, lanes=28, trials=True)}),
+    _ulx3s(25, ECP5_25F, {"default": _array(75, neurons=256, lanes=64, patterns=256, trials=True)}),
+    _ulx3s(
+        45,
+        ECP5_45F,
+        {"default": _array(75, neurons=400, lanes=40, sums_in_ram=40, patterns=256, trials=True)},
+    ),
     _ulx3s(
         85,
         ECP5_85F,
@@ -82,7 +84,7 @@ _BOARDS = (
         name="colorlight-5a-75b",
         platform="amaranth_boards.colorlight_5a75b_r7_0:Colorlight_5A75B_R70Platform",
         part=ECP5_25F,
-        presets=_25F_PRESETS,
+        presets={"default": _array(75, neurons=256, lanes=32, sums_in_ram=32, trials=True)},
         to_ram=("openFPGALoader", "-c", "ft232"),
         to_flash=("openFPGALoader", "-c", "ft232", "-f", "--unprotect-flash"),
     ),

@@ -84,13 +84,6 @@ def plan_design(
         )
 
     has_spram = board.part is not None and board.part.sprams > 0
-    # The layer engine keeps only its samples there, and its weights in block RAM.
-    weights_in_spram = config.engine == "array" and getattr(config, "single_port", False)
-    if has_spram and contents is not None and weights_in_spram:
-        raise InputError(
-            "This build keeps its memory in SPRAM, which a bitstream cannot initialise. "
-            "Build it without --load, and load the memory over the serial port."
-        )
     # A smaller window only slows the link, so it gives way to the engine.
     for window, in_spram in ((WINDOW, spram and has_spram), (2048, False), (512, False)):
         link = LinkConfig(

@@ -4,7 +4,8 @@
 module pins;
   localparam STDIN = 32'h8000_0000, END_OF_FILE = -1;
   reg clock = 0, rx = 1;
-  wire clock_pin = clock, rx_pin = rx, tx;
+  wire clock_pin = clock, rx_pin = rx;
+  wire tx;
   integer character;
 
   `TOP chip (.`CLOCK(clock_pin), .`RX(rx_pin), .`TX(tx));

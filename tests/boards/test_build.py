@@ -59,7 +59,7 @@ def test_a_design_that_cannot_fit_is_refused_with_what_would(thresyn_cli):
         (["--board=icebreaker", "--clock=16.5"], "cannot make 3,000,000 baud"),
         (["--board=icebreaker", "--uart-pins=6"], "two pin names"),
         (["--board=icebreaker", "--set=colour=1"], "has no 'colour'"),
-        (["--board=icebreaker", "--preset=large", "--load=m.npz"], "SPRAM"),
+        (["--board=icebreaker", "--set=single_port=true", "--load=m.npz"], "blank at power-up"),
         (["--board=icebreaker", "--neurons=4", "--load=m.npz"], "holds 4"),
         (["--board=icebreaker", "--load=m.npz", "-o", "m.npz"], "one of the inputs"),
         (["--platform=no_such_module:Platform"], "Cannot load the platform"),
