@@ -110,7 +110,7 @@ def test_a_long_command_is_waited_for_without_resending(power_up):
     checks_for(twins.model.config)["perceptron rule"](twins, np.random.default_rng(0))
     port.clock_hz /= 400
     start = port.clock()
-    twins.run("trials", lambda d: d.trials(2, 200, 0, "rounds", 50))
+    twins.run("trials", lambda d: d.trials(2, 500, 0, "rounds", 50))
     assert port.clock() - start > PATIENCE
     assert twins.device.channel.resends == 0
 

@@ -1,9 +1,9 @@
 """Choosing and opening the array that a memory or a classifier runs on."""
 
+from os import PathLike
 from typing import Any
 
 from thresyn.devices.opening import open_device
-from thresyn.files import FilePath
 from thresyn.model.array.config import MAX_NEURONS, MAX_PATTERNS, ArrayConfig
 from thresyn.model.array.interface import Contents
 from thresyn.model.errors import InputError, require_int
@@ -52,7 +52,7 @@ def open_array(
     neurons: int,
     threshold_bits: int | None,
     *,
-    on: FilePath,
+    on: str | PathLike[str],
     board: str | None = None,
     preset: str | None = None,
     lanes: int | None = None,
