@@ -67,5 +67,5 @@ def netlist_pins(design: Design, folder: Path) -> GatePins:
         run_step(commands(plan)[0], folder)
     for model in (MODELS / family.name).glob("*.v*"):
         # Icarus 11 cannot parse $error outside a process.
-        (folder / model.name).write_text(re.sub(r"\$error\(.*\);", ";", model.read_text()))
+        (folder / model.name).write_text(re.sub(r"\$error\(.*\);", "begin end", model.read_text()))
     return GatePins([folder / "chip.v", folder / "cells_sim.v"], NAME, _ports(design), folder)
