@@ -21,7 +21,6 @@ SECTIONS = {
     "link": speed_hardware.link,
     "capacity": speed_hardware.capacity,
     "cpu": speed_cpu.recall_and_learning,
-    "simulators": speed_cpu.simulators,
     "calls": speed_cpu.calls,
 }
 

@@ -12,8 +12,6 @@ import peers
 from speed_hardware import Table, workload
 
 from thresyn import Memory
-from thresyn.model.array.config import ArrayConfig
-from thresyn.sim.verify import verify
 
 
 def seconds(action: Callable[[], object], repeats: int = 5) -> float:
@@ -72,33 +70,12 @@ def recall_and_learning(seed: int) -> Table:
     return table
 
 
-def simulators(seed: int) -> Table:
-    """The bench's time includes starting Icarus, so two runs of different lengths are compared."""
-    patterns, probes, _ = workload(seed, 256, 20, 500)
-    table = [["Simulator", "Lanes", "Cycles a second"]]
-    for lanes, place in (("32", {}), ("256 x 2", {"board": "ulx3s-85f"})):
-        memory = Memory(256, on="sim", **place)
-        memory.store(patterns[:2], "hebb")
-        start, cycles = time.process_time(), memory.recall(probes).cycles.sum()
-        table.append(['`on="sim"`', lanes, f"{cycles / (time.process_time() - start):,.0f}"])
-
-    def under_icarus(commands: int) -> tuple[int, float]:
-        start = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime
-        config = ArrayConfig(neurons=256, inputs=4, columns=2)
-        cycles = verify(config, seed=seed, commands=commands, simulator="icarus").cycles
-        return cycles, resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime - start
-
-    (few, short), (many, long) = under_icarus(1), under_icarus(30)
-    return [*table, ["cocotb under Icarus", "256 x 2", f"{(many - few) / (long - short):,.0f}"]]
-
-
 def calls(seed: int) -> Table:
     table = [["Memory", "`store`", "`recall`, one", "`recall`, 1,000", "`save`", "`load`"]]
     for on, size, held in (
         ("model", 100, 10),
         ("model", 2048, 200),
         ("sim", 100, 10),
-        ("sim", 1024, 10),
     ):
         patterns, probes, _ = workload(seed, size, held, 1000)
         memory = Memory(size, on=on)
