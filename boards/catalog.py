@@ -76,7 +76,7 @@ _BOARDS = (
         ECP5_85F,
         {
             "default": _array(81.25, neurons=256, columns=2, patterns=256, trials=True),
-            "graded": _array(75, neurons=256, lanes=64, patterns=254, graded=True),
+            "graded": _array(75, neurons=256, lanes=64, patterns=62, graded=True),
         },
     ),
     # Its one LED and its button share their pins with the UART, which needs an adapter on J19.
