@@ -22,9 +22,9 @@ def _array(clock_mhz: float, *, seed: int = 1, **parameters: Any) -> Preset:
     return Preset(config=ArrayConfig(**parameters), clock_mhz=clock_mhz, seed=seed)
 
 
-_UP5K_PRESETS = {
+_ICEBREAKER_PRESETS = {
     "default": _array(39, neurons=100, lanes=20, sums_in_ram=7),
-    "trials": _array(36, neurons=100, lanes=10, sums_in_ram=7, trials=True),
+    "trials": _array(30, neurons=64, lanes=8, sums_in_ram=8, trials=True),
     "graded": _array(24, neurons=64, lanes=8, sums_in_ram=8, patterns=62, graded=True),
 }
 
@@ -48,7 +48,7 @@ _BOARDS = (
         name="icebreaker",
         platform="amaranth_boards.icebreaker:ICEBreakerPlatform",
         part=UP5K,
-        presets=_UP5K_PRESETS,
+        presets=_ICEBREAKER_PRESETS,
         baud=3_000_000,
         leds={"error": 0, "alive": 1, "busy": 1},
         usb_id=FT2232H,
@@ -59,7 +59,8 @@ _BOARDS = (
         name="icesugar",
         platform="amaranth_boards.icesugar:ICESugarPlatform",
         part=UP5K,
-        presets={"default": _UP5K_PRESETS["trials"]},  # Its slow UART makes trials worth more.
+        # Its UART is too slow to keep more lanes busy.
+        presets={"default": _array(36, neurons=100, lanes=10, sums_in_ram=7)},
         leds={"error": 0, "alive": 1, "busy": 2},
         usb_id=ICELINK,
         to_flash=("icesprog",),
