@@ -70,7 +70,7 @@ _BOARDS = (
     _ulx3s(
         45,
         ECP5_45F,
-        {"default": _array(75, neurons=400, lanes=40, sums_in_ram=40, patterns=256, trials=True)},
+        {"default": _array(60, neurons=400, lanes=40, sums_in_ram=40, patterns=256, trials=True)},
     ),
     _ulx3s(
         85,
