@@ -27,6 +27,7 @@ _ICEBREAKER_PRESETS = {
     "trials": _array(30, neurons=64, lanes=8, sums_in_ram=8, trials=True),
     "graded": _array(24, neurons=64, lanes=8, sums_in_ram=8, patterns=62, graded=True),
 }
+_MIDDLE_PRESETS = {"default": _array(75, neurons=256, lanes=64, patterns=256, trials=True)}
 
 
 def _ulx3s(size: int, part: Part, presets: dict[str, Preset]) -> Board:
@@ -66,12 +67,8 @@ _BOARDS = (
         to_flash=("icesprog",),
     ),
     _ulx3s(12, ECP5_12F, {"default": _array(75, neurons=196, lanes=28, trials=True)}),
-    _ulx3s(25, ECP5_25F, {"default": _array(75, neurons=256, lanes=64, patterns=256, trials=True)}),
-    _ulx3s(
-        45,
-        ECP5_45F,
-        {"default": _array(60, neurons=400, lanes=40, sums_in_ram=40, patterns=256, trials=True)},
-    ),
+    _ulx3s(25, ECP5_25F, _MIDDLE_PRESETS),
+    _ulx3s(45, ECP5_45F, _MIDDLE_PRESETS),
     _ulx3s(
         85,
         ECP5_85F,
