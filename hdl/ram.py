@@ -15,6 +15,7 @@ class Ram(wiring.Component):
     """`read_data` follows `read_address` by one cycle.
 
     It is undefined after a cycle that wrote the same address, or, with `single_port`, any address.
+    Each of the `enables` bits of `write` covers an equal share of the word.
     `block` takes a block RAM even for a few words. `label` becomes an attribute of the memory.
     """
 
@@ -23,6 +24,7 @@ class Ram(wiring.Component):
         *,
         width: int,
         depth: int,
+        enables: int = 1,
         single_port: bool = False,
         block: bool = False,
         label: str = "",
@@ -37,7 +39,7 @@ class Ram(wiring.Component):
                 "read_data": Out(width),
                 "write_address": In(range(depth)),
                 "write_data": In(width),
-                "write": In(1),
+                "write": In(enables),
             }
         )
 
@@ -45,7 +47,8 @@ class Ram(wiring.Component):
         m = Module()
         memory = Memory(shape=self.width, depth=self.depth, init=self.init, attrs=self.attrs)
         m.submodules[SINGLE_PORT if self.single_port else "memory"] = memory
-        reader, writer = memory.read_port(), memory.write_port()
+        share = self.width // len(self.write) if len(self.write) > 1 else None
+        reader, writer = memory.read_port(), memory.write_port(granularity=share)
         m.d.comb += [
             self.read_data.eq(reader.data),
             writer.data.eq(self.write_data),

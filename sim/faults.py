@@ -6,8 +6,7 @@ from typing import Any
 from amaranth.hdl import Module, Mux
 from amaranth.lib.memory import Memory
 
-from thresyn.hdl.array.beats import GROUP_LANES
-from thresyn.hdl.array.group import threshold_label
+from thresyn.hdl.array.thresholds import groups_of, threshold_label
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.errors import require_int
 
@@ -33,15 +32,16 @@ class StuckBit:
         config = self.config
         fold, lane = divmod(self.neuron, config.lanes)
         column, bank = divmod(self.input, config.columns)
-        if memory.attrs.get("label") != threshold_label(lane - lane % GROUP_LANES, bank):
+        group = next(lanes for lanes in groups_of(config) if lane in lanes)
+        if memory.attrs.get("label") != threshold_label(group, bank):
             return memory.elaborate(None)
         m = Module()
         m.submodules.cells = cells = Memory(
             shape=memory.shape, depth=memory.depth, init=memory.init
         )
         (asked,), (told,) = memory.read_ports, memory.write_ports
-        reader, writer = cells.read_port(), cells.write_port()
-        stuck = 1 << lane % GROUP_LANES * config.threshold_bits + self.bit
+        reader, writer = cells.read_port(), cells.write_port(granularity=told.signature.granularity)
+        stuck = 1 << group.index(lane) * config.threshold_bits + self.bit
         here = told.addr == fold * config.bank_columns + column
         m.d.comb += [
             reader.addr.eq(asked.addr),

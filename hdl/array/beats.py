@@ -15,10 +15,6 @@ from thresyn.hdl.pipeline import LOOKUP_LATENCY
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.commands import WORD_BITS
 
-GROUP_LANES = 18
-"""Lanes that share a memory and a copy of the control signals. Block RAMs are 9, 18 or 36 bits
-wide, so 18 lanes fill them at any threshold width."""
-
 
 class Mode(Enum):
     """What a beat does to its columns. It may change only while the lanes are idle."""
@@ -61,7 +57,8 @@ class Bias(Enum):
 def beat_flags(config: ArrayConfig) -> dict[str, Any]:
     """`restart` zeroes the sums, `judge` takes marks from their signs, and `undo` negates the bias.
 
-    A graded beat is `aimed` at a neuron other than its column's own.
+    A graded beat is `aimed` at a neuron other than its column's own. For `peek` and `search`, see
+    `Searcher`.
     """
     graded = {
         "aimed": 1,
@@ -70,6 +67,7 @@ def beat_flags(config: ArrayConfig) -> dict[str, Any]:
         "absolute": 1,
         "negate": 1,
         "peek": 1,
+        "search": 1,
     }
     flags = {"restart": 1, "judge": 1, "bias": Bias, "undo": 1}
     return flags | ({"graded": data.StructLayout(graded)} if config.graded else {})
@@ -108,7 +106,8 @@ class Stages:
 
     @property
     def learned(self) -> int:
-        return self.weight + 1
+        """A build that holds only prototypes has no update unit in its lanes."""
+        return self.weight + (not self.config.prototypes_only)
 
     @property
     def total(self) -> int:

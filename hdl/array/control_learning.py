@@ -3,13 +3,13 @@
 from amaranth.hdl import Const, Signal
 
 from thresyn.hdl.array.beats import Mode
-from thresyn.hdl.array.machine import Machine
+from thresyn.hdl.array.binary import BinaryMachine
 from thresyn.hdl.pipeline import register
 from thresyn.hdl.streams import view
 from thresyn.model.array.commands import HEBB, PERCEPTRON
 
 
-def add_states(machine: Machine) -> None:
+def add_states(machine: BinaryMachine) -> None:
     m, steps, config, command = machine.m, machine.steps, machine.config, machine.command
     first = Signal.like(machine.slot, reset_less=True)
 
@@ -39,7 +39,7 @@ def add_states(machine: Machine) -> None:
         steps.goto("REPLY")
 
 
-def _passes(machine: Machine, first: Signal) -> None:
+def _passes(machine: BinaryMachine, first: Signal) -> None:
     """Present each pattern, and sweep the rule over the weights. A sweep also rebuilds the sums."""
     m, steps, slot = machine.m, machine.steps, machine.slot
     perceptron, clean = machine.running[PERCEPTRON], Signal()

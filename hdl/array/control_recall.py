@@ -2,13 +2,13 @@
 
 from amaranth.hdl import Mux, Signal, Value
 
+from thresyn.hdl.array.binary import BinaryMachine
 from thresyn.hdl.array.lanes import LOOK_LATENCY
-from thresyn.hdl.array.machine import Machine
 from thresyn.hdl.pipeline import delayed, register
 from thresyn.model.array.commands import ORDERS, RECALL
 
 
-def add_states(machine: Machine) -> None:
+def add_states(machine: BinaryMachine) -> None:
     m, steps, flipper = machine.m, machine.steps, machine.flipper
     order = machine.arguments(RECALL).order
     one_by_one, first_round, cursor = Signal(), Signal(), flipper.neuron
@@ -26,7 +26,7 @@ def add_states(machine: Machine) -> None:
     with steps.state("SETTLED?"), m.If(machine.judge()):
         m.d.sync += machine.flag.eq(~machine.lanes.any_marked)
         with m.If(~machine.lanes.any_marked | machine.spent):
-            steps.goto("SEND_STATES")
+            machine.goto_send_states()
         with m.Elif(one_by_one):
             steps.goto("VISIT")
         with m.Else():
@@ -50,7 +50,7 @@ def add_states(machine: Machine) -> None:
         steps.goto("SETTLED?")
 
 
-def _rounds(machine: Machine, one_by_one: Value, first_round: Value) -> None:
+def _rounds(machine: BinaryMachine, one_by_one: Value, first_round: Value) -> None:
     """Unstable neurons are counted as they are flipped, which needs no adder tree. In the rare
     round whose count turns out not to have fallen, they are flipped back.
     """

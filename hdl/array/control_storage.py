@@ -1,21 +1,15 @@
 """The control block for the commands that set and read what the memory holds."""
 
-from amaranth.hdl import Value
+from amaranth.hdl import Signal, Value
 
 from thresyn.hdl.array.beats import Mode
-from thresyn.hdl.array.machine import Machine
-from thresyn.hdl.streams import pack
+from thresyn.hdl.array.binary import BinaryMachine
+from thresyn.hdl.array.machine import at_most
 from thresyn.model.array import commands as c
 from thresyn.model.commands import Command
 
 
-def at_most(value: Value, most: Value | int) -> Value:
-    """Testing the high bits apart keeps the comparison short."""
-    bits = len(Value.cast(most))
-    return (value[bits:] == 0) & (value[:bits] <= most)
-
-
-def in_range(machine: Machine) -> dict[Command, Value]:
+def in_range(machine: BinaryMachine) -> dict[Command, Value]:
     """For each command here that can be refused, whether its arguments are acceptable."""
     config, arguments = machine.config, machine.arguments
 
@@ -34,21 +28,14 @@ def in_range(machine: Machine) -> dict[Command, Value]:
     }
 
 
-def add_states(machine: Machine) -> None:
+def add_states(machine: BinaryMachine) -> None:
     _bookkeeping(machine)
     _columns(machine)
     _patterns(machine)
 
 
-def _bookkeeping(machine: Machine) -> None:
+def _bookkeeping(machine: BinaryMachine) -> None:
     m, steps = machine.m, machine.steps
-    held = pack(m, c.STATUS.report[0], size=machine.size, count=machine.count)
-    history = pack(m, c.STATUS.report[1], steps=machine.taken, rule=machine.rule)
-    with steps.state("STATUS"), m.If(machine.send(held)):
-        steps.goto("HISTORY")
-    with steps.state("HISTORY"), m.If(machine.send(history)):
-        steps.goto("REPLY")
-
     with steps.state("CLEAR"):
         with m.If(machine.refused):
             steps.goto("REPLY")
@@ -70,11 +57,8 @@ def _bookkeeping(machine: Machine) -> None:
         steps.goto("REPLY")
 
 
-def _columns(machine: Machine) -> None:
-    m, steps, port, result = machine.m, machine.steps, machine.port, machine.result
-    cells = machine.cells
-    with m.If(cells.words.ready):
-        m.d.comb += machine.command.ready.eq(1)
+def _columns(machine: BinaryMachine) -> None:
+    m, steps, port = machine.m, machine.steps, machine.port
     with steps.state("WRITE_COLUMN"):
         m.d.sync += machine.stale.eq(1)
         with m.If(machine.run(port.write, port.done)):
@@ -82,16 +66,9 @@ def _columns(machine: Machine) -> None:
 
     with steps.state("READ_COLUMN"), m.If(machine.run(port.read, port.done)):
         steps.goto("REPLY")
-    with m.If(cells.fill[0]):
-        m.d.sync += result.payload.eq(0)
-    for place, fill in enumerate(cells.fill):
-        with m.If(fill):
-            m.d.sync += result.payload.data.word_select(place, cells.bits).eq(machine.outgoing_cell)
-    with m.If(cells.filled):
-        m.d.sync += result.valid.eq(1)
 
 
-def _patterns(machine: Machine) -> None:
+def _patterns(machine: BinaryMachine) -> None:
     m, steps, flipper, command = machine.m, machine.steps, machine.flipper, machine.command
     with steps.state("WRITE_PATTERN"):
         m.d.sync += machine.slot.eq(machine.arguments(c.WRITE_PATTERN).slot)
@@ -108,13 +85,17 @@ def _patterns(machine: Machine) -> None:
     # A pattern is read by way of the states, which saves a path to the result register.
     with steps.state("READ_PATTERN"):
         with m.If(machine.refused):
-            steps.goto("SEND_STATES")
+            machine.goto_send_states()
         with m.Else():
             m.d.sync += machine.slot.eq(machine.arguments(c.READ_PATTERN).slot)
             steps.goto("FETCH_PATTERN")
     with steps.state("FETCH_PATTERN"), m.If(machine.move_to_pattern()):
-        steps.goto("SEND_STATES")
-    with steps.state("SEND_STATES"), m.If(machine.send(flipper.state_word)):
-        m.d.comb += flipper.next_word.eq(1)
-        with m.If(flipper.last_word):
+        machine.goto_send_states()
+    final = Signal(reset_less=True)
+    with m.If(flipper.next_word):
+        m.d.sync += final.eq(flipper.last_word)
+    with steps.state("SEND_STATES"):
+        sent = machine.send(flipper.state_word)
+        m.d.comb += [flipper.pause.eq(~sent), flipper.next_word.eq(sent & ~final)]
+        with m.If(sent & final):
             steps.goto("REPLY")

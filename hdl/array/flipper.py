@@ -30,6 +30,7 @@ class Flipper(wiring.Component):
 
     Hold one request until `done`: `move` to the words of `target`, `flip_marked`, or `flip_one`,
     which flips `neuron`. While none is held, `next_word` steps `word` round for other users.
+    `state_word` follows `word` by a cycle, except that `pause` keeps it.
     """
 
     def __init__(self, config: ArrayConfig) -> None:
@@ -48,6 +49,7 @@ class Flipper(wiring.Component):
                 "word": Out(range(config.state_words)),
                 "last_word": Out(1),
                 "next_word": In(1),
+                "pause": In(1),
                 "state_word": Out(WORD_BITS),
                 "beat": Out(stream.Signature(beat_layout(config))),
             }
@@ -58,9 +60,14 @@ class Flipper(wiring.Component):
         words = range(self.config.state_words)
         states = [Signal(WORD_BITS, name=f"states_{word}", reset_less=True) for word in words]
         marks = Array(self.marks[word * WORD_BITS :][:WORD_BITS] for word in words)
+        # Each word lasts at least two cycles, which leaves one for these wide multiplexers.
+        mark_word = register(m, marks[self.word].as_value(), "mark_word")
+        state_word = Signal(WORD_BITS, reset_less=True)
+        with m.If(~self.pause):
+            m.d.sync += state_word.eq(Array(states)[self.word])
         m.d.comb += [
             self.states.eq(Cat(states)),
-            self.state_word.eq(Array(states)[self.word]),
+            self.state_word.eq(state_word),
             self.last_word.eq(self.word == self.last_neuron[BIT_IN_WORD:]),
         ]
 
@@ -77,9 +84,9 @@ class Flipper(wiring.Component):
         queue = (has_target | self.flip_marked | self.flip_one) & ~all_queued & (waiting == 0)
         one = (self.word == self.neuron[BIT_IN_WORD:]) << self.neuron[:BIT_IN_WORD]
         with m.If(waiting == 0):
-            chosen = Mux(self.flip_one, one, marks[self.word])
+            chosen = Mux(self.flip_one, one, mark_word)
             m.d.sync += [
-                flips.eq(Mux(has_target, target ^ self.state_word, chosen)),
+                flips.eq(Mux(has_target, target ^ state_word, chosen)),
                 flips_word.eq(self.word),
             ]
         with m.If(queue):

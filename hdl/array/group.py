@@ -1,22 +1,15 @@
 """A group of lanes, with their thresholds, their waiting sums and their copy of the control."""
 
-import numpy as np
-from amaranth.hdl import Cat, Module, Mux, Signal, Value, signed
+from amaranth.hdl import Cat, Module, signed
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from thresyn.hdl.array.beats import GROUP_LANES
-from thresyn.hdl.array.lane import Accumulator, Synapse, synapse_control
-from thresyn.hdl.pipeline import delayed, register
-from thresyn.hdl.ram import Ram
+from thresyn.hdl.array.lane import Synapse, synapse_control
+from thresyn.hdl.array.sums import SUM_CONTROL, accumulate
+from thresyn.hdl.array.thresholds import add_thresholds, keeps_copies
+from thresyn.hdl.pipeline import register
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.array.interface import Codes
-
-SUM_CONTROL = data.StructLayout({"advance": 1, "restart": 1})
-
-
-def threshold_label(first_lane: int, bank: int) -> str:
-    return f"thresholds of bank {bank} from lane {first_lane}"
 
 
 def bank_control(config: ArrayConfig) -> data.StructLayout:
@@ -62,54 +55,31 @@ class LaneGroup(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        # On a small part the copies cost more than the wires, so synthesis may merge them.
-        keep = self.config.lanes > 2 * GROUP_LANES
+        config, keep = self.config, keeps_copies(self.config)
         sums = register(m, self.sums, "sums_here", keep=keep)
         banks = [register(m, bank, "bank_here", keep=keep) for bank in self.banks]
         synapses = [self._bank(m, index, control) for index, control in enumerate(banks)]
 
         carries = Cat(bank.carry for bank in banks)
-        accumulators = [Accumulator(self.config) for _ in self.lanes]
-        for lane, accumulator in enumerate(accumulators):
-            m.submodules[f"accumulator_{lane}"] = accumulator
-            m.d.comb += [
-                accumulator.advance.eq(sums.advance),
-                accumulator.restart.eq(sums.restart),
-                accumulator.carries.eq(
-                    synapses[0][lane].negated if self.config.graded else carries
-                ),
-                *(
-                    term.eq(bank[lane].term)
-                    for term, bank in zip(accumulator.terms, synapses, strict=True)
-                ),
-            ]
-        latest = [accumulator.sum for accumulator in accumulators]
+        addends = [
+            ([synapse.term for synapse in lane], lane[0].negated if config.graded else carries)
+            for lane in zip(*synapses, strict=True)
+        ]
+        latest = accumulate(m, config, self.lanes, sums, addends)
         m.d.comb += self.negative.eq(Cat(sum[-1] for sum in latest))
-        if self.config.graded:
+        if config.graded:
             m.d.comb += [port.eq(sum) for port, sum in zip(self.latest, latest, strict=True)]
-        in_ram = max(0, self.config.sums_in_ram - self.lanes.start)
-        oldest = self._ring_in_ram(m, latest[:in_ram], sums.advance) if in_ram else []
-        oldest += self._ring_in_registers(m, latest[in_ram:], sums.advance)
-        m.d.comb += [each.earlier.eq(sum) for each, sum in zip(accumulators, oldest, strict=True)]
         return m
 
     def _bank(self, m: Module, bank: int, control: data.View) -> list[Synapse]:
-        config, bits = self.config, self.config.threshold_bits
-        m.submodules[f"thresholds_{bank}"] = ram = Ram(
-            width=len(self.lanes) * bits,
-            depth=config.bank_depth,
-            single_port=config.single_port,
-            label=threshold_label(self.lanes.start, bank),
-            init=self._rows(bank),
-        )
-        stored = delayed(m, ram.read_data, config.read_latency - 1, "stored")[-1]
-        synapses = [Synapse(config) for _ in self.lanes]
+        ram, stored = add_thresholds(m, self.config, self.lanes, bank, self.weights)
+        synapses = [Synapse(self.config) for _ in self.lanes]
         chain = [*(synapse.weight for synapse in synapses), self.shift_in[bank]]
         for lane, synapse in enumerate(synapses):
             m.submodules[f"synapse_{bank}_{lane}"] = synapse
             m.d.comb += [
                 synapse.control.eq(control.synapses),
-                synapse.stored.eq(stored.word_select(lane, bits)),
+                synapse.stored.eq(stored[lane]),
                 synapse.neighbour.eq(chain[lane + 1]),
                 synapse.state.eq(self.states[lane]),
                 synapse.marked.eq(self.marks[lane]),
@@ -123,40 +93,3 @@ class LaneGroup(wiring.Component):
             ram.write_data.eq(Cat(synapse.learned for synapse in synapses)),
         ]
         return synapses
-
-    def _rows(self, bank: int) -> list[int]:
-        """The bank's contents at power-up: all the columns of fold 0, then of fold 1, and so on."""
-        if self.weights is None:
-            return []
-        config, bits, (neurons, inputs) = (
-            self.config,
-            self.config.threshold_bits,
-            self.weights.shape,
-        )
-        padded = np.zeros((config.folds * config.lanes, config.bank_columns * config.columns), int)
-        padded[:neurons, :inputs] = self.weights % 2**bits
-        ours = padded.reshape(config.folds, config.lanes, -1)[:, self.lanes, bank :: config.columns]
-        rows = ours.transpose(0, 2, 1).reshape(config.bank_depth, -1).tolist()
-        return [sum(code << lane * bits for lane, code in enumerate(row)) for row in rows]
-
-    def _ring_in_registers(self, m: Module, sums: list[Value], advance: Value) -> list[Value]:
-        """Each lane's sums come round in turn, so none needs a multiplexer."""
-        for _ in range(self.config.folds - 1):
-            waiting = [Signal.like(sum, name="waiting", reset_less=True) for sum in sums]
-            with m.If(advance):
-                m.d.sync += [late.eq(sum) for late, sum in zip(waiting, sums, strict=True)]
-            sums = waiting
-        return sums
-
-    def _ring_in_ram(self, m: Module, sums: list[Value], advance: Value) -> list[Value]:
-        bits, depth = self.config.sum_bits, self.config.folds - 1
-        m.submodules.waiting = ram = Ram(width=bits * len(sums), depth=depth, block=True)
-        place = Signal(range(depth), reset_less=True)
-        m.d.sync += place.eq(ram.read_address)
-        m.d.comb += [
-            ram.read_address.eq(Mux(advance, Mux(place == depth - 1, 0, place + 1), place)),
-            ram.write.eq(advance),
-            ram.write_address.eq(place),
-            ram.write_data.eq(Cat(sums)),
-        ]
-        return [ram.read_data.word_select(lane, bits) for lane in range(len(sums))]

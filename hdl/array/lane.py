@@ -1,11 +1,11 @@
-"""One lane: a synapse for each bank, and an accumulator."""
+"""The synapse, of which a lane has one for each bank."""
 
-from amaranth.hdl import Cat, Module, Mux, Signal, signed
+from amaranth.hdl import Cat, Module, Mux, Signal, Value, signed
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from thresyn.hdl.pipeline import register
-from thresyn.hdl.update import UpdateUnit, add_with_carry
+from thresyn.hdl.update import UpdateUnit
 from thresyn.model.array.config import ArrayConfig
 
 
@@ -14,8 +14,8 @@ def synapse_control(config: ArrayConfig) -> data.StructLayout:
     step = config.threshold_bits - 1
     return data.StructLayout(
         {
-            # With the stored weight. `take` enables the weight's register; the next two choose
-            # its source.
+            # With the stored weight. The weight's register takes that, or with `shift` its
+            # neighbour's. `blank` zeroes it.
             "take": 1,
             "shift": 1,
             "blank": 1,
@@ -37,9 +37,8 @@ class Synapse(wiring.Component):
     """Passes a weight through the update unit, then gives it the input's sign, or forms |v + w|.
 
     The change is `erring_step` if the neuron is marked and `quiet_step` if not, and is negative if
-    the neuron's state differs from the input's; `short` makes a negative change one lower.
-    A negated `term` is short by one, which the
-    accumulator's carry makes up.
+    the neuron's state differs from the input's; `short` makes a negative change one lower. A
+    negated `term` is short by one, which the accumulator's carry makes up.
     """
 
     def __init__(self, config: ArrayConfig) -> None:
@@ -66,9 +65,10 @@ class Synapse(wiring.Component):
         m.submodules.update = update = UpdateUnit(bits=self.bits, change_bits=self.bits)
 
         weight = Signal.like(self.weight, reset_less=True)
-        with m.If(control.take):
-            source = Mux(control.shift, self.neighbour, self.stored)
-            m.d.sync += weight.eq(Mux(control.blank, 0, source))
+        with m.If(control.blank):
+            m.d.sync += weight.eq(0)
+        with m.Elif(control.take):
+            m.d.sync += weight.eq(Mux(control.shift, self.neighbour, self.stored))
 
         differ = self.state ^ control.input_state
         step = Mux(self.marked, control.erring_step, control.quiet_step)
@@ -82,57 +82,20 @@ class Synapse(wiring.Component):
         ]
         learned = register(m, Mux(self.diagonal, 0, update.updated), "learned")
 
-        total, negate = learned, control.negate
-        if self.graded:
-            total = register(m, learned + control.level, "total")
-            negate ^= control.absolute & total[-1]
-            m.d.comb += self.negated.eq(register(m, negate, "negated"))
-        scaled = Mux(control.double, total << 1, total)[: self.bits + 1]
-        term = register(m, Mux(negate, ~scaled, scaled), "term")
+        term, negated = synapse_term(m, learned, control, control.double)
         m.d.comb += [self.weight.eq(weight), self.learned.eq(learned), self.term.eq(term)]
+        if self.graded:
+            m.d.comb += self.negated.eq(register(m, negated, "negated"))
         return m
 
 
-class Accumulator(wiring.Component):
-    """Adds up the banks' terms and carries, onto the `earlier` sum of the neuron in turn.
-
-    `carries[k]` completes a negation by inversion. Carry 0 comes with the addend, and the others
-    with the level of the adder tree that takes them: see `carry_level`.
-    """
-
-    def __init__(self, config: ArrayConfig) -> None:
-        self.config = config
-        super().__init__(
-            {
-                "advance": In(1),
-                "restart": In(1),
-                "terms": In(signed(config.threshold_bits + 1)).array(config.columns),
-                "carries": In(config.columns),
-                "earlier": In(signed(config.sum_bits)),
-                "sum": Out(signed(config.sum_bits)),
-            }
-        )
-
-    def elaborate(self, platform: object) -> Module:
-        m = Module()
-        terms, span = list(self.terms), 1
-        while len(terms) > 1:
-            terms = [
-                register(
-                    m, add_with_carry(terms[k], terms[k + 1], self.carries[(k + 1) * span]), "pair"
-                )
-                for k in range(0, len(terms), 2)
-            ]
-            span *= 2
-
-        latest = Signal.like(self.sum, reset_less=True)
-        total = add_with_carry(self.earlier, terms[0], self.carries[0])
-        with m.If(self.advance):
-            m.d.sync += latest.eq(Mux(self.restart, 0, total))
-        m.d.comb += self.sum.eq(latest)
-        return m
-
-
-def carry_level(bank: int, columns: int) -> int:
-    """Cycles after its term that a bank's carry enters an adder."""
-    return ((bank & -bank or columns) - 1).bit_length()
+def synapse_term(
+    m: Module, weight: Value, control: data.View, double: Value | int = 0
+) -> tuple[Value, Value]:
+    """The term, and a cycle before it whether it is negated. A `level` adds a stage."""
+    total, negate = weight, control.negate
+    if "level" in control.shape().members:
+        total = register(m, weight + control.level, "total")
+        negate ^= control.absolute & total[-1]
+    scaled = Mux(double, total << 1, total)[: len(weight) + 1]
+    return register(m, Mux(negate, ~scaled, scaled), "term"), negate

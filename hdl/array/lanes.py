@@ -3,14 +3,15 @@
 from typing import Any
 
 from amaranth.hdl import Array, Cat, Module, Mux, Signal, Value, signed
-from amaranth.lib import data, stream, wiring
+from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from thresyn.hdl.array.beats import GROUP_LANES, Bias, Mode, Stages, beat_layout, column_shape
-from thresyn.hdl.array.group import SUM_CONTROL, LaneGroup, bank_control
-from thresyn.hdl.array.lane import carry_level
+from thresyn.hdl.array.beats import Bias, Mode, column_shape
+from thresyn.hdl.array.group import LaneGroup, bank_control
 from thresyn.hdl.array.marks import LEAD, Marks
-from thresyn.hdl.array.rows import RowIssuer
+from thresyn.hdl.array.rows import RowPipeline
+from thresyn.hdl.array.sums import SUM_CONTROL, carry_level
+from thresyn.hdl.array.thresholds import groups_of
 from thresyn.hdl.pipeline import LOOKUP_LATENCY, delayed, lookup, register
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.array.interface import Codes
@@ -24,8 +25,8 @@ SHIFT_LATENCY = 2
 """Cycles from `shift` to the cycle in which `shift_in` is taken and `shift_out` is still there."""
 
 
-class Lanes(wiring.Component):
-    """Works through beats at one row a cycle, and keeps each neuron's sum and mark.
+class Lanes(RowPipeline):
+    """Lanes that learn, and keep each neuron's sum and mark.
 
     `judged` pulses when a judging beat's `marks` and `any_marked` are known. `amount` is the
     Hebbian step, or the margin's low bits. It and `states` must hold while beats depend on them.
@@ -34,43 +35,34 @@ class Lanes(wiring.Component):
     """
 
     def __init__(self, config: ArrayConfig, weights: Codes | None, **more: wiring.Member) -> None:
-        self.config, self.weights, self.at = config, weights, Stages(config)
         weight = signed(config.threshold_bits)
         super().__init__(
-            {
-                "beat": In(stream.Signature(beat_layout(config))),
-                "mode": In(Mode),
-                "size": In(range(config.inputs + 1)),
-                "amount": In(config.threshold_bits - 1),
-                "learning": In(1),
-                "states": In(config.neurons),
-                "marks": Out(config.neurons),
-                "any_marked": Out(1),
-                "judged": Out(1),
-                "idle": Out(1),
-                "seen_column": Out(column_shape(config)),
-                "seen_marked": Out(config.columns),
-                "shift": In(1),
-                "shift_in": In(weight),
-                "shift_out": Out(weight).array(config.columns),
-                **more,
-            }
+            config,
+            weights,
+            amount=In(config.threshold_bits - 1),
+            learning=In(1),
+            states=In(config.neurons),
+            marks=Out(config.neurons),
+            any_marked=Out(1),
+            judged=Out(1),
+            seen_column=Out(column_shape(config)),
+            seen_marked=Out(config.columns),
+            shift=In(1),
+            shift_in=In(weight),
+            shift_out=Out(weight).array(config.columns),
+            **more,
         )
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
         config, at = self.config, self.at
-        m.submodules.issuer = issuer = RowIssuer(config)
+        issuer, rows = self._issue(m, at.sum)
+        self._rows = rows
         m.submodules.marks = marks = Marks(config)
-        wiring.connect(m, wiring.flipped(self.beat), issuer.beat)
-        self._rows = rows = delayed(m, issuer.row, at.sum, "row")
-        m.d.comb += issuer.size.eq(self.size)
         if config.single_port:
             # A row that is issued now would be read just as this one is written back.
             clash = rows[at.learned - at.address - 1].valid
             m.d.comb += issuer.hold.eq(clash & self._in(m, *WRITING))
-        busy = Cat(self.beat.valid, *(row.valid for row in rows[: at.sum])).any()
-        m.d.comb += self.idle.eq(~register(m, busy, "busy"))
 
         # What differs from lane to lane, and what all of a bank's lanes are told.
         fold, relaxing = rows[at.stored - 1].fold, self._in(m, Mode.LOWER, Mode.RAISE)
@@ -88,7 +80,6 @@ class Lanes(wiring.Component):
             self.seen_column.eq(rows[LOOK_LATENCY - 1].banks[0].column),
             marks.size.eq(self.size),
             marks.judge.eq(rows[at.sum - LEAD].judge),
-            marks.fold.eq(rows[at.sum - LEAD].fold),
             marks.states.eq(self.states),
             marks.negative.eq(Cat(group.negative for group in self._groups)),
             self.marks.eq(marks.marks),
@@ -104,10 +95,10 @@ class Lanes(wiring.Component):
             sums.restart.eq(adding.restart),
         ]
         groups, outgoing = [], self.shift_out
-        for start in range(0, config.lanes, GROUP_LANES):
-            ours = slice(start, min(start + GROUP_LANES, config.lanes))
-            groups.append(group := LaneGroup(config, range(config.lanes)[ours], self.weights))
-            m.submodules[f"lanes_{start}"] = group
+        for lanes in groups_of(config):
+            ours = slice(lanes.start, lanes.stop)
+            groups.append(group := LaneGroup(config, lanes, self.weights))
+            m.submodules[f"lanes_{lanes.start}"] = group
             m.d.comb += [
                 group.sums.eq(sums),
                 group.states.eq(self._states[ours]),
@@ -122,9 +113,6 @@ class Lanes(wiring.Component):
             outgoing = group.shift_in
         m.d.comb += [port.eq(self.shift_in) for port in outgoing]
         return groups
-
-    def _in(self, m: Module, *modes: Mode) -> Value:
-        return register(m, Cat(self.mode == mode for mode in modes).any(), "in_mode")
 
     def _of_fold(self, bits: Value, fold: Value) -> Value:
         lanes, folds = self.config.lanes, self.config.folds
@@ -143,15 +131,15 @@ class Lanes(wiring.Component):
         states = delayed(m, state, at.total - 1 - LOOKUP_LATENCY, "input_state")
         marks = delayed(m, marked, at.stored - 1 - LOOKUP_LATENCY, "input_marked")
         shift = register(m, self.shift, "shift")
-        active = stored.banks[index].active
+        active, loading = stored.banks[index].active, stored.valid & ~self._in(m, Mode.WRITE)
         total = rows[at.total - 1]
         negate = Mux(total.banks[index].active, ~states[-1], total.undo)
         m.d.comb += [
             self.seen_marked[index].eq(marked),
             control.read_address.eq(rows[at.address - 1].banks[index].address),
-            synapses.take.eq(shift | stored.valid & ~self._in(m, Mode.WRITE)),
+            synapses.take.eq(shift | loading),
             synapses.shift.eq(shift),
-            synapses.blank.eq((~active | self._in(m, Mode.BLANK)) & ~shift),
+            synapses.blank.eq(loading & (~active | self._in(m, Mode.BLANK)) & ~shift),
             control.write.eq(learned.banks[index].active & self._in(m, *WRITING)),
             control.write_address.eq(learned.banks[index].address),
             synapses.negate.eq(negate),

@@ -1,35 +1,27 @@
-"""The parts and registers that the array's control blocks share, and the actions that they take.
+"""The registers that all of the array's control blocks share, and their way to the two streams.
 
 A control block is a function that adds the states for some commands. The first state of each
 command has the command's name, and its last goes to REPLY.
 """
 
-import numpy as np
-from amaranth.hdl import Array, Cat, Module, Mux, Signal, Value, signed
+from amaranth.hdl import Cat, Module, Signal, Value, signed
 from amaranth.lib import data, stream
 
-from thresyn.hdl.array.beats import Mode
 from thresyn.hdl.array.cells import Cells
-from thresyn.hdl.array.columns import ColumnPort
-from thresyn.hdl.array.flipper import Flipper
-from thresyn.hdl.array.judge import Judge
-from thresyn.hdl.array.lanes import Lanes
-from thresyn.hdl.array.sweeper import Sweeper
+from thresyn.hdl.array.rows import RowPipeline
 from thresyn.hdl.pipeline import register
-from thresyn.hdl.ram import Ram
 from thresyn.hdl.steps import Merge, Steps
 from thresyn.hdl.streams import view
-from thresyn.model.array.commands import (
-    MAX_STEPS,
-    PERCEPTRON,
-    READ_COLUMN,
-    RECALL,
-    RULES,
-    TRIALS,
-)
+from thresyn.model.array.commands import MAX_STEPS, RECALL, RULES, TRIALS
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.array.interface import Contents
-from thresyn.model.commands import WORD_BITS, Command, pack_values
+from thresyn.model.commands import WORD_BITS, Command
+
+
+def at_most(value: Value, most: Value | int) -> Value:
+    """Testing the high bits apart keeps the comparison short."""
+    bits = len(Value.cast(most))
+    return (value[bits:] == 0) & (value[:bits] <= most)
 
 
 class Machine:
@@ -38,7 +30,7 @@ class Machine:
         m: Module,
         config: ArrayConfig,
         contents: Contents | None,
-        lanes: Lanes,
+        lanes: RowPipeline,
         command: stream.Interface,
         result: stream.Interface,
     ) -> None:
@@ -48,7 +40,8 @@ class Machine:
 
         # What the memory holds outlasts a reset, as the RAM does.
         size, count = config.max_size, 0
-        rule = "none" if contents is None else contents.rule
+        blank = "prototype" if config.prototypes_only else "none"
+        rule = blank if contents is None else contents.rule
         if contents is not None and rule != "prototype":
             size, count = len(contents.weights), len(contents.patterns)
         self.rules = RULES if config.graded else RULES[: RULES.index("graded hebb")]
@@ -65,6 +58,7 @@ class Machine:
             for known in config.commands
             if known is not TRIALS
         }
+        """TRIALS is not among these, because the trial engine runs it."""
         self.command_ends = Signal()
         self.flag, self.refused = Signal(), Signal()
         self.taken = Signal(range(MAX_STEPS + 1))
@@ -74,26 +68,14 @@ class Machine:
         self._step = Signal()
         with m.If(register(m, self._step, "step")):
             m.d.sync += self.taken.eq(self.taken + 1)
-        self.slot = Signal(range(config.patterns + 1), reset_less=True)
-        self.margin = Signal(range(config.max_margin + 1), reset_less=True)
-        """Or the Hebbian step: no rule has both."""
-        self.sweep_mode = Signal(Mode)
-        self.from_slot, self.visiting = Signal(), Signal()
 
         self._outgoing, self._free = Merge(m, WORD_BITS + 1), ~result.valid | result.ready
-
-        self.lanes = lanes
-        self.flipper, self.sweeper, self.judger = Flipper(config), Sweeper(config), Judge(config)
-        self.port, self.cells = ColumnPort(config), Cells(config)
         self.outgoing_cell = Signal(signed(config.threshold_bits))
-        self.patterns = Ram(
-            width=WORD_BITS, depth=config.patterns * config.slot_words, init=self._slots(contents)
-        )
-        for name in ("lanes", "flipper", "sweeper", "judger", "port", "cells", "patterns"):
-            m.submodules[name] = getattr(self, name)
-        self._connect_parts()
-        self._connect_beats()
-        self._connect_patterns()
+        m.submodules.lanes = self.lanes = lanes
+        m.submodules.cells = self.cells = Cells(config)
+        m.d.comb += lanes.size.eq(self.size)
+        m.d.sync += self.last.eq(self.size - 1)
+        self._connect_streams()
 
     def arguments(self, command: Command) -> data.View:
         return view(command.header, self.header)
@@ -101,26 +83,6 @@ class Machine:
     def count_step(self) -> None:
         """`spent` follows three cycles later."""
         self.m.d.comb += self._step.eq(1)
-
-    def run(self, request: Value, done: Value) -> Value:
-        """Ask a part for a job. Returns when it is done."""
-        self.m.d.comb += request.eq(1)
-        return done
-
-    def move_to_probe(self) -> Value:
-        self.m.d.comb += self.command.ready.eq(self.flipper.target.ready)
-        return self.run(self.flipper.move, self.flipper.done)
-
-    def move_to_pattern(self) -> Value:
-        self.m.d.comb += self.from_slot.eq(1)
-        return self.run(self.flipper.move, self.flipper.done)
-
-    def judge(self) -> Value:
-        return self.run(self.judger.start, self.judger.done)
-
-    def sweep(self, mode: Mode) -> Value:
-        self.m.d.sync += [self.sweep_mode.eq(mode), self.stale.eq(0)]
-        return self.run(self.sweeper.start, self.sweeper.done)
 
     def send(self, word: Value, *, last: bool = False) -> Value:
         """Put `word` in the result register. Returns when it has gone in."""
@@ -131,94 +93,27 @@ class Machine:
         self.steps.finish()
         self._outgoing.finish()
 
-    def _slots(self, contents: Contents | None) -> list[int]:
-        if contents is None or contents.patterns.dtype != bool:
-            return []
-        words = pack_values(contents.patterns, 1)
-        return (
-            np.pad(words, [(0, 0), (0, self.config.slot_words - words.shape[1])]).ravel().tolist()
-        )
-
-    def _connect_parts(self) -> None:
-        lanes, flipper, sweeper, port = self.lanes, self.flipper, self.sweeper, self.port
-        cells = self.cells
-        self.m.d.comb += [
-            lanes.size.eq(self.size),
-            lanes.states.eq(flipper.states),
-            lanes.amount.eq(self.margin),
-            lanes.learning.eq(self.running[PERCEPTRON]),
-            self.judger.learning.eq(self.running[PERCEPTRON]),
-            self.judger.margin.eq(self.margin),
-            self.judger.judged.eq(lanes.judged),
-            lanes.shift.eq(port.shift),
-            lanes.shift_in.eq(cells.incoming),
-            flipper.marks.eq(lanes.marks),
-            flipper.last_neuron.eq(self.last),
-            sweeper.last_column.eq(self.last),
-            sweeper.idle.eq(lanes.idle),
-            port.idle.eq(lanes.idle),
-            *(
-                getattr(port, name).eq(getattr(cells, name))
-                for name in ("move", "all_moved", "unsent")
-            ),
-            *(getattr(cells, name).eq(getattr(port, name)) for name in ("read", "write", "want")),
+    def _connect_streams(self) -> None:
+        m, cells, command, result = self.m, self.cells, self.command, self.result
+        m.d.comb += [
             cells.last.eq(self.last),
-            cells.words.valid.eq(self.command.valid),
-            cells.words.payload.eq(self.command.payload),
-            cells.sent.eq(self.result.valid & self.result.ready),
+            cells.words.valid.eq(command.valid),
+            cells.words.payload.eq(command.payload),
+            cells.sent.eq(result.valid & result.ready),
         ]
-        with self.m.If(self._free):
-            self.m.d.sync += self.result.valid.eq(self._outgoing.offered)
-        with self.m.If(self._free & self._outgoing.offered):
-            self.m.d.sync += self.result.payload.eq(self._outgoing.word)
-        self.m.d.sync += self.last.eq(self.size - 1)
+        with m.If(cells.words.ready):
+            m.d.comb += command.ready.eq(1)
 
-    def _connect_beats(self) -> None:
-        m, lanes, port, banks = self.m, self.lanes, self.port, self.config.columns
-        flips, sweep, judging, beat = (
-            self.flipper.beat,
-            self.sweeper.beat,
-            self.judger.beat,
-            lanes.beat,
-        )
-        m.d.comb += [
-            beat.valid.eq(flips.valid | sweep.valid | judging.valid | port.row),
-            # Flags are zero in a source that has nothing to send.
-            beat.payload.eq(sweep.payload.as_value() | judging.payload.as_value()),
-            *(source.ready.eq(beat.ready) for source in (flips, sweep, judging)),
-        ]
-        with m.If(self.visiting):
-            m.d.comb += [bank.column.eq(self.flipper.neuron) for bank in beat.payload.banks]
-        with m.If(flips.valid):
-            m.d.comb += beat.payload.banks.eq(flips.payload.banks)
-        column = self.arguments(READ_COLUMN).column
-        bank = column[: (banks - 1).bit_length()]
-        m.d.comb += self.outgoing_cell.eq(Array(lanes.shift_out)[bank])
-        with m.If(port.row):
-            for index, asked in enumerate(beat.payload.banks):
-                m.d.comb += [
-                    asked.column.eq(column),
-                    asked.active.eq((bank == index) & ~self.refused),
-                ]
-
-        with m.If(self.sweeper.sweeping):
-            m.d.sync += lanes.mode.eq(self.sweep_mode)
-        with m.Elif(port.read):
-            m.d.sync += lanes.mode.eq(Mode.READ)
-        with m.Elif(port.write):
-            m.d.sync += lanes.mode.eq(Mode.WRITE)
-        with m.Else():
-            m.d.sync += lanes.mode.eq(Mode.FLIP)
-
-    def _connect_patterns(self) -> None:
-        m, ram, target = self.m, self.patterns, self.flipper.target
-        address = Cat(self.flipper.word, self.slot)
-        # The flipper steps to its next word as it becomes ready, and the RAM takes a cycle.
-        fetched = register(m, target.ready, "fetched")
-        m.d.comb += [
-            ram.read_address.eq(address),
-            ram.write_address.eq(address),
-            ram.write_data.eq(self.command.payload),
-            target.payload.eq(Mux(self.from_slot, ram.read_data, self.command.payload)),
-            target.valid.eq(Mux(self.from_slot, fetched, self.command.valid)),
-        ]
+        with m.If(self._free):
+            m.d.sync += result.valid.eq(self._outgoing.offered)
+        with m.If(self._free & self._outgoing.offered):
+            m.d.sync += result.payload.eq(self._outgoing.word)
+        with m.If(cells.fill[0]):
+            m.d.sync += result.payload.eq(0)
+        for place, fill in enumerate(cells.fill):
+            with m.If(fill):
+                m.d.sync += result.payload.data.word_select(place, cells.bits).eq(
+                    self.outgoing_cell
+                )
+        with m.If(cells.filled):
+            m.d.sync += result.valid.eq(1)

@@ -8,7 +8,7 @@ from thresyn.hdl.pipeline import delayed, register, thermometer
 from thresyn.model.array.config import ArrayConfig
 
 LEAD = 3
-"""Cycles by which `judge` and `fold` come before `negative`."""
+"""Cycles by which `judge` comes before the first fold's `negative`."""
 GATHER = 16
 """Marks that meet in one register on their way to `any_marked`."""
 
@@ -22,7 +22,6 @@ class Marks(wiring.Component):
             {
                 "size": In(range(config.inputs + 1)),
                 "judge": In(1),
-                "fold": In(range(config.folds)),
                 "states": In(config.neurons),
                 "negative": In(config.lanes),
                 "marks": Out(config.neurons),
@@ -37,22 +36,22 @@ class Marks(wiring.Component):
 
         # Judging rows follow each other without a gap, so this counts down in step with them.
         left = Signal.like(self.size, reset_less=True)
-        m.d.sync += left.eq(Mux(self.fold == 0, self.size, Mux(left < lanes, 0, left - lanes)))
+        m.d.sync += left.eq(Mux(self.judge, self.size, Mux(left < lanes, 0, left - lanes)))
         in_use = thermometer(m, left, lanes)
 
         marks = [Signal(lanes, name=f"marks_{fold}", reset_less=True) for fold in range(folds)]
+        turns = delayed(m, self.judge, LEAD + folds - 1, "turn")[LEAD:]
         for fold, ours in enumerate(marks):
             states = self.states[fold * lanes :][:lanes]
-            with m.If(delayed(m, self.judge & (self.fold == fold), LEAD, "turn")[-1]):
+            with m.If(turns[fold]):
                 m.d.sync += ours.eq(in_use & ~(states ^ self.negative))
         m.d.comb += self.marks.eq(Cat(marks))
 
         some = Cat(self.marks[k : k + GATHER].any() for k in range(0, len(self.marks), GATHER))
         gathered = [self.marks, register(m, some, "some")]
         gathered.append(register(m, gathered[-1].any(), "any"))
-        final = self.judge & (self.fold == folds - 1)
         m.d.comb += [
             self.any_marked.eq(gathered[-1]),
-            self.judged.eq(delayed(m, final, LEAD + len(gathered), "final")[-1]),
+            self.judged.eq(delayed(m, turns[-1], len(gathered), "final")[-1]),
         ]
         return m

@@ -1,15 +1,21 @@
-"""Turns each beat into its rows."""
+"""Turns each beat into its rows, and follows them through the lanes."""
 
-from amaranth.hdl import Const, Module, Mux, Signal, signed
+from amaranth.hdl import Cat, Const, Module, Mux, Signal, Value, signed
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from thresyn.hdl.array.beats import beat_flags, beat_layout, column_shape
+from thresyn.hdl.array.beats import Mode, Stages, beat_flags, beat_layout, column_shape
+from thresyn.hdl.picker import radices
+from thresyn.hdl.pipeline import delayed, register
 from thresyn.model.array.config import ArrayConfig
+from thresyn.model.array.interface import Codes
 
 
 def row_layout(config: ArrayConfig) -> data.StructLayout:
-    """`own_lane` is the lane that serves the column's own neuron, if it is in range."""
+    """`own_lane` is the lane that serves the column's own neuron, if it is in range.
+
+    Only the first row of a beat has `judge`. The others follow it without a gap.
+    """
     lane = signed(max(len(column_shape(config)), config.folds * config.lanes).bit_length() + 1)
     bank = {
         "active": 1,
@@ -47,17 +53,18 @@ class RowIssuer(wiring.Component):
         m = Module()
         config, beat = self.config, self.beat.payload
         row, fold = Signal.like(self.row, reset_less=True), Signal(range(config.folds))
-        issue, first, last = self.beat.valid & ~self.hold, Const(1), Const(1)
+        free = ~self.hold & ~self._searching(m)
+        issue, first, last = self.beat.valid & free, Const(1), Const(1)
         if config.folds > 1:
             first, last = Signal(init=1), Signal()
             with m.If(issue):
                 m.d.sync += [first.eq(last), last.eq(fold == config.folds - 2)]
-        m.d.comb += [self.beat.ready.eq(~self.hold & last), self.row.eq(row)]
+        m.d.comb += [self.beat.ready.eq(free & last), self.row.eq(row)]
         m.d.sync += [
             row.valid.eq(issue),
             row.fold.eq(fold),
             *(row[flag].eq(beat[flag]) for flag in beat_flags(config)),
-            row.judge.eq(issue & beat.judge),
+            row.judge.eq(issue & beat.judge & first),
         ]
         with m.If(issue):
             m.d.sync += fold.eq(Mux(last, 0, fold + 1))
@@ -79,3 +86,41 @@ class RowIssuer(wiring.Component):
                     bank.own_lane.eq(bank.own_lane - config.lanes),
                 ]
         return m
+
+    def _searching(self, m: Module) -> Value:
+        """A search needs each fold's sums to stay while it steps through them."""
+        cycles = radices(self.config.lanes)[0] - 1
+        if not self.config.graded or self.config.folds == 1 or not cycles:
+            return Const(0)
+        left = Signal(cycles)
+        started = self.beat.valid & self.beat.payload.graded.search & ~left[0]
+        m.d.sync += left.eq(Mux(started, -1, left >> 1))
+        return left[0]
+
+
+class RowPipeline(wiring.Component):
+    """What all kinds of lanes share. They work through beats at one row a cycle."""
+
+    def __init__(self, config: ArrayConfig, weights: Codes | None, **more: wiring.Member) -> None:
+        self.config, self.weights, self.at = config, weights, Stages(config)
+        super().__init__(
+            {
+                "beat": In(stream.Signature(beat_layout(config))),
+                "mode": In(Mode),
+                "size": In(range(config.inputs + 1)),
+                "idle": Out(1),
+                **more,
+            }
+        )
+
+    def _issue(self, m: Module, last_stage: int) -> tuple[RowIssuer, list[data.View]]:
+        """The issuer, and the row that is in each stage."""
+        m.submodules.issuer = issuer = RowIssuer(self.config)
+        wiring.connect(m, wiring.flipped(self.beat), issuer.beat)
+        rows = delayed(m, issuer.row, last_stage, "row")
+        busy = Cat(self.beat.valid, *(row.valid for row in rows[:-1])).any()
+        m.d.comb += [issuer.size.eq(self.size), self.idle.eq(~register(m, busy, "busy"))]
+        return issuer, rows
+
+    def _in(self, m: Module, *modes: Mode) -> Value:
+        return register(m, Cat(self.mode == mode for mode in modes).any(), "in_mode")

@@ -1,9 +1,11 @@
 """The control block for graded patterns: their slots, recall, and the Hebbian rule."""
 
+from typing import Any
+
 from amaranth.hdl import Mux, Signal, Value
 
 from thresyn.hdl.array.beats import Mode
-from thresyn.hdl.array.control_storage import at_most
+from thresyn.hdl.array.machine import at_most
 from thresyn.hdl.graded.jobs import WORKING_SLOTS, Outcome
 from thresyn.hdl.graded.machine import GradedMachine
 from thresyn.hdl.pipeline import register
@@ -20,7 +22,8 @@ def in_range(graded: GradedMachine) -> dict[Command, Value]:
     }
 
 
-def add_states(graded: GradedMachine) -> None:
+def add_states(graded: GradedMachine, counter: Signal) -> None:
+    """`counter` is borrowed to count slots with."""
     machine, m, steps = graded.machine, graded.machine.m, graded.machine.steps
     slot = Mux(machine.refused, 0, machine.arguments(c.WRITE_LEVELS).slot + WORKING_SLOTS)
     with steps.state("WRITE_LEVELS"), m.If(graded.scan(receive=1, slot=slot)):
@@ -31,16 +34,16 @@ def add_states(graded: GradedMachine) -> None:
     states = Signal(range(WORKING_SLOTS))
     _rounds(graded, states)
     _one_by_one(graded, states)
-    _hebb(graded)
+    _hebb(graded, counter)
 
 
 def _add(
-    graded: GradedMachine, name: str, then: str, *, negate: int = 0, **job: Value | int
+    graded: GradedMachine, name: str, then: str, *, negate: int = 0, restart: int = 0, **job: Any
 ) -> None:
     """States that add the synapses of some inputs: |v + w|, and unless literal, -|-v + w|."""
     m, steps = graded.machine.m, graded.machine.steps
     job = {"active": 1, "absolute": 1, **job}
-    with steps.state(name), m.If(graded.scan(negate=negate, **job)):
+    with steps.state(name), m.If(graded.scan(negate=negate, restart=restart, **job)):
         with m.If(graded.machine.arguments(c.GRADED_RECALL).literal):
             steps.goto(then)
         with m.Else():
@@ -65,10 +68,8 @@ def _rounds(graded: GradedMachine, states: Signal) -> None:
     graded.take_parameter(c.GRADED_RECALL, "PROBE")
     with steps.state("PROBE"), m.If(graded.scan(receive=1, slot=states)):
         m.d.sync += before.eq(-1)
-        steps.goto("ZERO_SUMS")
-    with steps.state("ZERO_SUMS"), m.If(graded.restart()):
         steps.goto("ADD_ALL")
-    _add(graded, "ADD_ALL", "ASSESS_ALL", slot=states)
+    _add(graded, "ADD_ALL", "ASSESS_ALL", slot=states, restart=1)
     with steps.state("ASSESS_ALL"), m.If(_assess(graded, states)):
         m.d.sync += machine.flag.eq(changed == 0)
         steps.goto("ALL_STABLE?")
@@ -78,7 +79,7 @@ def _rounds(graded: GradedMachine, states: Signal) -> None:
         with m.Elif(together):
             m.d.sync += [states.eq(~states), before.eq(changed)]
             machine.count_step()
-            steps.goto("ZERO_SUMS")
+            steps.goto("ADD_ALL")
         with m.Else():
             steps.goto("BEGIN_VISITS")
     with steps.state("SEND_LEVELS"), m.If(graded.scan(send=1, slot=states)):
@@ -116,10 +117,10 @@ def _one_by_one(graded: GradedMachine, states: Signal) -> None:
         steps.goto("ASSESS")
 
 
-def _hebb(graded: GradedMachine) -> None:
+def _hebb(graded: GradedMachine, slot: Signal) -> None:
     """One shared unit works out the changes, a neuron's row at a time."""
     machine, m, steps = graded.machine, graded.machine.m, graded.machine.steps
-    asked, slot, neuron = graded.parameters(c.GRADED_HEBB), machine.slot, Signal.like(machine.last)
+    asked, neuron = graded.parameters(c.GRADED_HEBB), Signal.like(machine.last)
     most = 2**machine.config.threshold_bits
     acceptable = register(
         m, at_most(asked.rate, most) & at_most(asked.first, machine.count), "fine"
@@ -136,7 +137,7 @@ def _hebb(graded: GradedMachine) -> None:
     held = slot + WORKING_SLOTS
     with (
         steps.state("OWN_LEVEL"),
-        m.If(graded.restart(own=1, slot=held, first=neuron, last=neuron)),
+        m.If(graded.scan(restart=1, own=1, slot=held, first=neuron, last=neuron)),
     ):
         steps.goto("HEBB_ROW")
     with steps.state("HEBB_ROW"):

@@ -1,9 +1,9 @@
 """The control block for prototypes."""
 
-from amaranth.hdl import Signal, Value
+from amaranth.hdl import Mux, Signal, Value
 
 from thresyn.hdl.array.beats import Mode
-from thresyn.hdl.array.control_storage import at_most
+from thresyn.hdl.array.machine import at_most
 from thresyn.hdl.graded.jobs import Outcome
 from thresyn.hdl.graded.machine import GradedMachine
 from thresyn.hdl.pipeline import register
@@ -99,7 +99,7 @@ class PrototypeControl:
         graded, machine, m, steps = self.graded, self.machine, self.machine.m, self.machine.steps
         with m.If(machine.running[c.READ_PROTOTYPE]):
             m.d.comb += graded.readout.factor.eq(machine.config.limit + 1)
-        with steps.state("READ_PROTOTYPE"), m.If(graded.restart()):
+        with steps.state("READ_PROTOTYPE"):
             with m.If(~machine.refused):
                 m.d.sync += self.neuron.eq(machine.arguments(c.READ_PROTOTYPE).neuron)
             steps.goto("READ_ROW")
@@ -119,33 +119,29 @@ class PrototypeControl:
     def _row(self, **job: int) -> Value:
         """Put (v + w), scaled, in CHANGES for each of the neuron's weights."""
         return self.graded.scan(
-            active=1, slot=SAMPLE, neuron=self.neuron, outcome=Outcome.ROW, **job
+            restart=1, active=1, slot=SAMPLE, neuron=self.neuron, outcome=Outcome.ROW, **job
         )
 
     def _match(self) -> None:
         graded, machine, m, steps = self.graded, self.machine, self.machine.m, self.machine.steps
-        teaching, empty = machine.running[c.TEACH], register(m, graded.committed == 0, "empty")
-        with steps.state("MATCH"), m.If(graded.scan(receive=1, slot=SAMPLE)):
-            with m.If(~empty & ~machine.refused):
-                steps.goto("ZERO_DISTANCES")
-            with m.Elif(teaching):
-                steps.goto("JUDGE_ANSWER")
-            with m.Else():
-                steps.goto("SEND_DISTANCE")
-        with steps.state("ZERO_DISTANCES"), m.If(graded.restart()):
-            steps.goto("DISTANCES")
-        with steps.state("DISTANCES"), m.If(graded.scan(active=1, absolute=1, slot=SAMPLE)):
-            steps.goto("NEAREST")
+        any_held = register(m, graded.committed != 0, "any_held")
         last = register(m, graded.committed - 1, "last_committed")
-        with steps.state("NEAREST"):
-            # The winner is known well before the job ends, which gives its label time to come.
-            m.d.sync += self.neuron.eq(graded.readout.winner)
-            with m.If(graded.scan(silent=1, each_neuron=1, last=last, outcome=Outcome.NEAREST)):
-                with m.If(teaching):
-                    steps.goto("JUDGE_ANSWER")
+        searching = any_held & ~machine.refused
+        search = {"restart": 1, "active": searching, "absolute": 1, "neuron": last}
+        outcome = Mux(searching, Outcome.NEAREST, Outcome.NONE)
+        with m.If(machine.lanes.found):
+            m.d.sync += self.neuron.eq(machine.lanes.winner)
+        # Distances are added up as the sample arrives.
+        with steps.state("MATCH"):
+            with m.If(graded.scan(receive=1, slot=SAMPLE, outcome=outcome, **search)):
+                with m.If(machine.running[c.TEACH]):
+                    steps.goto("FETCH_LABEL")
                 with m.Else():
                     steps.goto("SEND_DISTANCE")
-        distance = pack(m, c.MATCH.report[0], distance=graded.readout.distance)
+        for name, then in (("FETCH_LABEL", "COMPARE_LABEL"), ("COMPARE_LABEL", "JUDGE_ANSWER")):
+            with steps.state(name):
+                steps.goto(then)
+        distance = pack(m, c.MATCH.report[0], distance=machine.lanes.sum[:-1])
         with steps.state("SEND_DISTANCE"), m.If(machine.send(distance)):
             steps.goto("SEND_LABEL")
 
@@ -190,9 +186,7 @@ class PrototypeControl:
                     m.d.sync += graded.committed.eq(graded.committed + 1)
                     steps.goto("ERASE")
                 with m.Else():
-                    steps.goto("ZERO_ROW")
-        with steps.state("ZERO_ROW"), m.If(graded.restart()):
-            steps.goto("DIFFERENCES")
+                    steps.goto("DIFFERENCES")
         with steps.state("DIFFERENCES"), m.If(self._row()):
             steps.goto("MOVE_WINNER")
         move = {"mode": Mode.NUDGE, "active": 1, "slot": CHANGES, "neuron": self.neuron}

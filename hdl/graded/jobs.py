@@ -12,7 +12,7 @@ WORKING_SLOTS = 2
 
 
 class Outcome(Enum):
-    """What becomes of the sums that a job peeks at."""
+    """What becomes of a job's sums."""
 
     NONE = 0
     ACTIVATE = 1
@@ -20,6 +20,7 @@ class Outcome(Enum):
     ROW = 2
     """What each beat added to one neuron's sum goes, scaled, to the other working slot."""
     NEAREST = 3
+    """The lanes search for the smallest sum after the last beat, up to the job's neuron."""
 
 
 def index_shape(config: ArrayConfig) -> range:
@@ -33,18 +34,20 @@ def job_layout(config: ArrayConfig) -> data.StructLayout:
             "slot": range(WORKING_SLOTS + config.patterns),
             "first": index,
             "last": index,
-            # Move the slot's levels in from the command or out to the reply, and send no beats.
+            # Move the slot's levels in from the command or out to the reply. That sends no beats,
+            # unless they are `active`.
             "receive": 1,
             "send": 1,
             # Send a beat for each index, with the slot's level. Only `active` ones read columns.
             "mode": Mode,
             "active": 1,
-            "restart": 1,
             "absolute": 1,
             "negate": 1,
             "neuron": index,
             "each_neuron": 1,
             "outcome": Outcome,
+            # Zero the sums first.
+            "restart": 1,
             # Send zero, the level's negative or the Hebbian change in its place.
             "silent": 1,
             "invert": 1,

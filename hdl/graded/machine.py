@@ -17,7 +17,7 @@ from thresyn.model.array import commands as c
 from thresyn.model.array.interface import Contents
 from thresyn.model.commands import WORD_BITS, Command
 
-PROTOTYPE_COMMANDS = (c.WRITE_PROTOTYPE, c.READ_PROTOTYPE, c.MATCH, c.TEACH)
+ON_PROTOTYPES = (c.WRITE_PROTOTYPE, c.READ_PROTOTYPE, c.MATCH, c.TEACH)
 
 
 class GradedMachine:
@@ -36,7 +36,7 @@ class GradedMachine:
         self._jobs = Merge(m, job_layout(config).size)
         m.submodules.scanner = self.scanner = Scanner(config, init)
         m.submodules.readout = self.readout = Readout(config)
-        on_prototypes = self._running(*PROTOTYPE_COMMANDS)
+        on_prototypes = self._running(*ON_PROTOTYPES)
         self.last = register(m, Mux(on_prototypes, self.inputs - 1, machine.last), "last_input")
         with m.If(register(m, on_prototypes, "on_prototypes")):
             m.d.comb += machine.lanes.size.eq(self.inputs)
@@ -62,12 +62,9 @@ class GradedMachine:
         for name, value in {"mode": Mode.LEVEL, "last": self.last, **fields}.items():
             self.machine.m.d.comb += job[name].eq(value)
         self._jobs.offer(job)
+        if "restart" in fields:
+            self.machine.m.d.sync += self.machine.stale.eq(1)
         return self.scanner.done
-
-    def restart(self, **fields: Any) -> Value:
-        """Zero the sums. They then no longer belong to the binary states."""
-        self.machine.m.d.sync += self.machine.stale.eq(1)
-        return self.scan(**{"restart": 1, "last": 0, **fields})
 
     def finish(self) -> None:
         self._jobs.finish()
@@ -89,7 +86,7 @@ class GradedMachine:
             scanner.move.eq(cells.move),
             scanner.moved.eq(cells.all_moved & ~cells.unsent),
             scanner.incoming.eq(cells.incoming),
-            scanner.read_out.eq(readout.finished),
+            scanner.read_out.eq(readout.finished | lanes.found),
             *(
                 getattr(scanner, name).eq(getattr(readout, name))
                 for name in ("look", "put", "put_index", "put_level")
@@ -113,7 +110,7 @@ class GradedMachine:
             m.d.comb += [
                 cells.read.eq(scanner.read),
                 cells.write.eq(scanner.write),
-                cells.want.eq(scanner.read | scanner.write),
+                cells.want.eq(scanner.want),
                 cells.last.eq(self.last),
                 machine.outgoing_cell.eq(scanner.level),
             ]

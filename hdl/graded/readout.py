@@ -1,4 +1,4 @@
-"""What is made of the sums that the lanes show: new levels, changes to a row, or the winner."""
+"""What is made of the sums that the lanes show: new levels, or changes to a row."""
 
 from amaranth.hdl import Module, Mux, Signal, Value, signed
 from amaranth.lib import wiring
@@ -38,8 +38,6 @@ class Readout(wiring.Component):
                 "put_level": Out(level),
                 "finished": Out(1),
                 "changed": Out(range(config.max_size + 1)),
-                "winner": Out(index),
-                "distance": Out(config.sum_bits - 1),
             }
         )
 
@@ -49,13 +47,10 @@ class Readout(wiring.Component):
         value, centring = self._centre(m)
         level, old, shaping = self._shape(m, value, centring)
         arrived = delayed(m, self.peeked, centring + shaping, "peeked")[-1]
-        nearest = job.outcome == Outcome.NEAREST
-        m.d.comb += [self.put.eq(arrived & ~nearest), self.put_level.eq(level)]
+        m.d.comb += [self.put.eq(arrived), self.put_level.eq(level)]
 
         with m.If(self.peeked):
             m.d.sync += self.look.eq(self.look + 1)
-            with m.If(nearest & (self.sum[:-1] < self.distance)):
-                m.d.sync += [self.distance.eq(self.sum), self.winner.eq(self.look)]
         with m.If(arrived):
             m.d.sync += self.put_index.eq(self.put_index + 1)
         ended = register(m, arrived & (self.put_index == job.last), "ended")
@@ -67,8 +62,6 @@ class Readout(wiring.Component):
         with m.If(self.begun):
             m.d.sync += [self.look.eq(job.first), self.put_index.eq(job.first)]
             m.d.sync += [self.changed.eq(0), self.finished.eq(0)]
-            with m.If(nearest):
-                m.d.sync += self.distance.eq(-1)
         return m
 
     def _centre(self, m: Module) -> tuple[Value, int]:

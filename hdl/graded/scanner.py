@@ -22,7 +22,7 @@ LEVEL_LATENCY = SHIFT_LATENCY
 class Scanner(wiring.Component):
     """Hold `start` and `asked` until `done`. `job` then stays as it is until the next.
 
-    It sends a beat every `folds` cycles, which is exactly as fast as the lanes take them, so
+    It sends at most a beat every `folds` cycles, which is as fast as the lanes take them, so
     nothing in its pipeline ever stalls. The readout borrows the RAM through `look` and `put`.
     """
 
@@ -44,6 +44,7 @@ class Scanner(wiring.Component):
                 # From and to `Cells`.
                 "read": Out(1),
                 "write": Out(1),
+                "want": Out(1),
                 "move": In(1),
                 "moved": In(1),
                 "incoming": In(level),
@@ -61,6 +62,9 @@ class Scanner(wiring.Component):
         job, folds = self.job, self.config.folds
         index, column = Signal.like(job.first), Signal.like(job.first)
         fold, tick, last_sent = Signal(range(folds)), Signal(), Signal()
+        moving, beating = job.receive | job.send, Signal(reset_less=True)
+        with m.If(tick & beating | (fold != 0)):
+            m.d.sync += fold.eq(Mux(fold == folds - 1, 0, fold + 1))
 
         steps = Steps(m, "WAIT")
         # Only adding may overlap: the lanes' mode must not change under beats in flight.
@@ -69,18 +73,21 @@ class Scanner(wiring.Component):
             steps.goto("BEGIN")
         with steps.state("BEGIN"):
             m.d.comb += self.begun.eq(1)
-            m.d.sync += [index.eq(job.first), column.eq(job.first), fold.eq(0), last_sent.eq(0)]
-            with m.If(job.receive | job.send):
+            m.d.sync += [index.eq(job.first), column.eq(job.first), last_sent.eq(0)]
+            m.d.sync += [beating.eq(job.active | ~moving), fold.eq(job.restart)]
+            with m.If(moving):
                 steps.goto("MOVE")
             with m.Else():
                 steps.goto("SCAN")
         with steps.state("MOVE"):
-            m.d.comb += [self.read.eq(job.send), self.write.eq(job.receive), tick.eq(self.move)]
-            with m.If(self.moved):
+            m.d.comb += [self.read.eq(job.send), self.write.eq(job.receive)]
+            m.d.comb += [self.want.eq(fold == 0), tick.eq(self.move)]
+            with m.If(self.moved & beating):
+                steps.goto("SENDING")
+            with m.Elif(self.moved):
                 steps.goto("DRAIN")
         with steps.state("SCAN"):
             m.d.comb += tick.eq(fold == 0)
-            m.d.sync += fold.eq(Mux(fold == folds - 1, 0, fold + 1))
             with m.If(tick & (index == job.last)):
                 steps.goto("SENDING")
         with steps.state("SENDING"), m.If(last_sent & ~self.beat.valid):
@@ -101,13 +108,17 @@ class Scanner(wiring.Component):
 
         with m.If(tick):
             m.d.sync += index.eq(index + 1)
-        arrived = self._send(m, tick, column)
+        # The one code below -limit has no negative, so it is taken as -limit.
+        received = (self.incoming | (self.incoming == -self.config.limit - 1))[: len(self.level)]
+        arrived = self._send(m, tick, column, beating, received)
         with m.If(arrived):
             m.d.sync += [column.eq(column + 1), last_sent.eq(column == job.last)]
-        self._store(m, index, column, arrived)
+        self._store(m, index, column, arrived, received)
         return m
 
-    def _send(self, m: Module, tick: Value, column: Value) -> Value:
+    def _send(
+        self, m: Module, tick: Value, column: Value, beating: Value, received: Value
+    ) -> Value:
         """Turn each level into a beat. Returns when one has arrived for `column`."""
         job, own = self.job, Signal.like(self.level, reset_less=True)
         change, latency = hebb_change(m, own, self.level, self.literal, self.rate)
@@ -116,12 +127,17 @@ class Scanner(wiring.Component):
         arrived = Mux(job.hebb, late, early)
 
         level = Mux(job.hebb, change, Mux(job.invert, -self.level, self.level))
+        level = Mux(job.receive, received, level)
         silent = job.silent | job.hebb & (column == job.neuron)
         beat = Signal.like(self.beat.payload, reset_less=True)
         m.d.comb += self.beat.payload.eq(beat)
         with m.If(self.beat.ready):
             m.d.sync += self.beat.valid.eq(0)
-        with m.If(arrived & ~job.receive & ~job.send):
+        with m.If(self.begun):
+            m.d.sync += [beat.banks[0].active.eq(0), beat.graded.peek.eq(0)]
+            m.d.sync += [beat.graded.search.eq(0), beat.restart.eq(1)]
+            m.d.sync += self.beat.valid.eq(job.restart)
+        with m.Elif(arrived & beating):
             self._fill(m, beat, Mux(silent, 0, level), column)
             m.d.sync += self.beat.valid.eq(1)
             with m.If(job.own):
@@ -133,22 +149,23 @@ class Scanner(wiring.Component):
         m.d.sync += [
             beat.banks[0].active.eq(job.active),
             beat.banks[0].column.eq(column),
-            beat.restart.eq(job.restart),
+            beat.restart.eq(0),
             beat.graded.aimed.eq(1),
             beat.graded.neuron.eq(Mux(job.each_neuron, column, job.neuron)),
             beat.graded.level.eq(level),
             beat.graded.absolute.eq(job.absolute),
             beat.graded.negate.eq(job.negate),
-            beat.graded.peek.eq(job.outcome != Outcome.NONE),
+            beat.graded.peek.eq((job.outcome == Outcome.ACTIVATE) | (job.outcome == Outcome.ROW)),
+            beat.graded.search.eq((job.outcome == Outcome.NEAREST) & (column == job.last)),
         ]
 
-    def _store(self, m: Module, index: Value, column: Value, arrived: Value) -> None:
+    def _store(
+        self, m: Module, index: Value, column: Value, arrived: Value, received: Value
+    ) -> None:
         config, job, bits = self.config, self.job, self.config.threshold_bits
         depth = (WORKING_SLOTS + config.patterns) * config.slot_levels
         m.submodules.levels = ram = Ram(width=bits, depth=depth, init=self.init)
         within, other = (config.slot_levels - 1).bit_length(), ~job.slot[0]
-        # The one code below -limit has no negative, so it is taken as -limit.
-        received = self.incoming | (self.incoming == -config.limit - 1)
         m.d.comb += [
             ram.read_address.eq(Cat(Mux(job.each_neuron, self.look, index)[:within], job.slot)),
             self.level.eq(register(m, ram.read_data, "level")),

@@ -11,13 +11,15 @@ from thresyn.model.array.commands import ORDERS
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.array.interface import ArrayDevice, Bits, Codes
 from thresyn.sim.checks import graded
-from thresyn.sim.checks.graded import one_of
+from thresyn.sim.checks.choices import one_of
 from thresyn.sim.twins import Twins
 
 ArrayTwins = Twins[ArrayDevice]
 
 
 def checks(config: ArrayConfig) -> dict[str, Callable[[Any, Generator], None]]:
+    if config.prototypes_only:
+        return {"prototypes": graded.prototypes}
     found: dict[str, Callable[[Any, Generator], None]] = {
         "threshold RAM": threshold_ram,
         "pattern RAM": pattern_ram,
@@ -26,7 +28,9 @@ def checks(config: ArrayConfig) -> dict[str, Callable[[Any, Generator], None]]:
         "recall": recall_from_noise,
     }
     found |= {"trials": on_chip_trials} if config.trials else {}
-    return found | (graded.CHECKS if config.graded else {})
+    if config.graded:
+        found |= {"graded states": graded.graded_states, "prototypes": graded.prototypes}
+    return found
 
 
 def threshold_ram(twins: ArrayTwins, rng: Generator) -> None:
@@ -72,9 +76,11 @@ def on_chip_trials(twins: ArrayTwins, rng: Generator) -> None:
         _trials(twins, rng, flips, 10, "rounds", 50)
 
 
-def random_commands(twins: ArrayTwins, rng: Generator, count: int) -> None:
+def random_commands(twins: Twins[Any], rng: Generator, count: int) -> None:
     """Every kind of command in shuffled decks, at the full size first and then at others."""
-    config = twins.model.config
+    config, first = twins.model.config, twins.commands
+    while config.prototypes_only and twins.commands < count:
+        graded.random_prototypes(twins, rng, full=twins.commands == first)
     deck = [_random_weights, _random_hebb, _random_perceptron, _random_relax, _random_patterns]
     deck += [_random_trials] if config.trials else []
     size = config.max_size
@@ -91,11 +97,9 @@ def random_commands(twins: ArrayTwins, rng: Generator, count: int) -> None:
 
 
 def _random_graded(twins: Twins[Any], rng: Generator, size: int) -> None:
-    config = twins.model.config
     graded.graded_states(twins, rng, size)
     _recall(twins, _random_bits(rng, 1, size), "rounds", 5)
-    full = size == config.max_size
-    graded.prototypes(twins, rng, config.inputs if full else int(rng.integers(config.inputs)) + 1)
+    graded.random_prototypes(twins, rng, full=size == twins.model.config.max_size)
 
 
 def _random_weights(twins: ArrayTwins, rng: Generator) -> None:

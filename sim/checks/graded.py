@@ -1,12 +1,11 @@
 """Checks of a graded build's own commands."""
 
-from collections.abc import Callable
-
 import numpy as np
 from numpy.random import Generator
 
 from thresyn.model.array.commands import ORDERS
 from thresyn.model.array.interface import Codes, GradedDevice, Grading
+from thresyn.sim.checks.choices import one_of
 from thresyn.sim.twins import Twins
 
 GradedTwins = Twins[GradedDevice]
@@ -54,14 +53,9 @@ def prototypes(twins: GradedTwins, rng: Generator, inputs: int | None = None) ->
     twins.run("match", lambda d: d.match(probes), "probe")
 
 
-CHECKS: dict[str, Callable[[GradedTwins, Generator], None]] = {
-    "graded states": graded_states,
-    "prototypes": prototypes,
-}
-
-
-def one_of(rng: Generator, *choices: int | np.integer) -> int:
-    return int(choices[rng.integers(len(choices))])
+def random_prototypes(twins: GradedTwins, rng: Generator, *, full: bool) -> None:
+    inputs = twins.model.config.inputs
+    prototypes(twins, rng, inputs if full else int(rng.integers(inputs)) + 1)
 
 
 def _levels(rng: Generator, count: int, size: int, limit: int) -> Codes:

@@ -31,6 +31,8 @@ CONFIGS = {
     "slow RAM, spare inputs": ArrayConfig(neurons=6, inputs=9, lanes=3, columns=2, read_latency=4),
     "graded": ArrayConfig(neurons=3, graded=True, threshold_bits=16),
     "graded, folded": ArrayConfig(neurons=5, inputs=7, lanes=2, threshold_bits=4, graded=True),
+    "prototypes only": ArrayConfig(neurons=19, inputs=5, threshold_bits=6, prototypes_only=True),
+    "prototypes only, folded": ArrayConfig(neurons=7, inputs=3, lanes=3, prototypes_only=True),
 }
 
 
