@@ -4,6 +4,7 @@ from amaranth.hdl import Module, Signal, Value
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
+from thresyn.hdl.counter import count_up
 from thresyn.hdl.pipeline import register
 from thresyn.model.commands import TRAILER, WORD_BITS, Layout
 
@@ -51,13 +52,12 @@ class Trailer(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        # The top bit stops the count, which keeps saturation out of the carry chain.
         cycles = Signal(TRAILER["cycles"], reset_less=True)
         paused = register(m, self.pause, "paused")
-        with m.If(self.start):
-            m.d.sync += cycles.eq(2 + self.lead)
-        with m.Elif(~cycles[-1] & ~paused):
-            m.d.sync += cycles.eq(cycles + 1)
+        header_and_trailer = 2
+        count_up(
+            m, cycles, 1, when=~paused, restart=self.start, first=header_and_trailer + self.lead
+        )
         word = pack(m, TRAILER, cycles=cycles, flag=self.flag, refused=self.refused)
         m.d.comb += self.word.eq(word)
         return m

@@ -9,6 +9,7 @@ import zlib
 from dataclasses import astuple, dataclass
 from enum import IntEnum
 
+from thresyn.model.cobs import LONGEST_RUN
 from thresyn.model.commands import Layout, pack_fields
 from thresyn.model.config import EngineConfig
 
@@ -58,7 +59,7 @@ class LinkConfig:
 
 def encoded_size(payload_bytes: int) -> int:
     """The most bytes that a frame takes on the line."""
-    return payload_bytes + OVERHEAD + (payload_bytes + OVERHEAD) // 254 + 2
+    return payload_bytes + OVERHEAD + (payload_bytes + OVERHEAD) // LONGEST_RUN + 2
 
 
 def buffer_size(config: EngineConfig, at_least: int) -> int:

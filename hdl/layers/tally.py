@@ -4,6 +4,7 @@ from amaranth.hdl import Module, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
+from thresyn.hdl.counter import count_up
 from thresyn.hdl.layers.neurons import response_layout
 from thresyn.model.layers.commands import MAX_SATURATIONS
 from thresyn.model.layers.config import LayersConfig
@@ -45,11 +46,7 @@ class Tally(wiring.Component):
             m.d.sync += self.mistakes.eq(self.mistakes + wrong)
             m.d.sync += self.misclassified.eq(self.misclassified + ~largest_is_target)
 
-        # The top bit stops the count, which keeps saturation out of the carry chain.
         count = Signal(len(self.saturations) + 1)
-        with m.If(self.new_run):
-            m.d.sync += count.eq(0)
-        with m.Elif(~count[-1] & self.counting):
-            m.d.sync += count.eq(count + self.saturated)
+        count_up(m, count, self.saturated, when=self.counting, restart=self.new_run)
         m.d.comb += self.saturations.eq(count[:-1] | count[-1].replicate(len(self.saturations)))
         return m

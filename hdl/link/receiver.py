@@ -7,10 +7,48 @@ from amaranth.lib.wiring import In, Out
 from thresyn.hdl.link.crc import Crc32
 from thresyn.hdl.link.ring import Ring
 from thresyn.hdl.pipeline import register
+from thresyn.model.cobs import LONGEST_RUN
 from thresyn.model.commands import WORD_BITS
 
 FRAME_WORD = data.StructLayout({"data": WORD_BITS, "end": 1})
 """After each frame's header and payload comes a word with `end` set and a low byte of zero."""
+
+
+class CobsDecoder(wiring.Component):
+    """A cycle after each `strobe`, may pulse `store` with a `decoded` byte, or `close` at the end
+    of a frame. `whole` then says whether its last block was complete, and `decoded` is zero.
+
+    A code byte n is followed by n - 1 bytes, and then by a zero unless the run was the longest.
+    """
+
+    def __init__(self) -> None:
+        super().__init__(
+            {
+                "byte": In(8),
+                "strobe": In(1),
+                "decoded": Out(8),
+                "store": Out(1),
+                "close": Out(1),
+                "whole": Out(1),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        left, zero_due, decoded = Signal(8), Signal(), Signal(8, reset_less=True)
+        delimiter, at_code = self.byte == 0, left[1:] == 0
+        m.d.comb += self.decoded.eq(decoded)
+        m.d.sync += [self.store.eq(0), self.close.eq(0)]
+        with m.If(self.strobe):
+            m.d.sync += decoded.eq(Mux(at_code, 0, self.byte))
+            with m.If(delimiter):
+                m.d.sync += [self.close.eq(1), self.whole.eq(at_code), left.eq(0), zero_due.eq(0)]
+            with m.Elif(at_code):
+                m.d.sync += [self.store.eq(zero_due), left.eq(self.byte)]
+                m.d.sync += zero_due.eq(self.byte != LONGEST_RUN + 1)
+            with m.Else():
+                m.d.sync += [self.store.eq(1), left.eq(left - 1)]
+        return m
 
 
 class FrameReceiver(wiring.Component):
@@ -33,54 +71,49 @@ class FrameReceiver(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        m.submodules.ring = ring = Ring(width=9, depth=self.depth, single_port=self.single_port)
+        m.submodules.cobs = cobs = CobsDecoder()
         m.submodules.crc = crc = Crc32()
-
-        # COBS: a code byte n is followed by n - 1 bytes, and then by a zero unless n is 255.
-        left, zero_due, store, close = Signal(8), Signal(), Signal(), Signal()
-        decoded, whole = Signal(8, reset_less=True), Signal()
-        delimiter, at_code = self.byte == 0, left[1:] == 0
-        m.d.sync += [store.eq(0), close.eq(0)]
-        with m.If(self.strobe):
-            m.d.sync += decoded.eq(Mux(at_code, 0, self.byte))
-            with m.If(delimiter):
-                m.d.sync += [close.eq(1), whole.eq(at_code), left.eq(0), zero_due.eq(0)]
-            with m.Elif(at_code):
-                m.d.sync += [store.eq(zero_due), left.eq(self.byte), zero_due.eq(self.byte != 255)]
-            with m.Else():
-                m.d.sync += [store.eq(1), left.eq(left - 1)]
-
-        tail, overrun, words = Signal.like(ring.head), Signal(), Signal(2)
-        full = register(m, (tail + 1)[: len(tail)] == ring.head, "full")
-        intact = register(m, crc.matches & ~overrun & words[1] & (tail[:2] == 0), "intact")
-        # The CRC's own word is not needed again, so it becomes the end marker.
-        accept = close & whole & intact
+        m.submodules.ring = ring = Ring(width=9, depth=self.depth, single_port=self.single_port)
         m.d.comb += [
-            crc.byte.eq(decoded),
-            crc.take.eq(store),
-            crc.start.eq(close),
-            ring.write.eq(store & ~full | accept),
-            ring.address.eq(Cat(tail[:2], tail[2:] - close)),
-            ring.data.eq(Cat(decoded, close)),
+            cobs.byte.eq(self.byte),
+            cobs.strobe.eq(self.strobe),
+            crc.byte.eq(cobs.decoded),
+            crc.take.eq(cobs.store),
+            crc.start.eq(cobs.close),
         ]
-        with m.If(store & full):
-            m.d.sync += overrun.eq(1)
-        with m.Elif(store):
-            m.d.sync += tail.eq(tail + 1)
-            with m.If(tail[:2] == 3):
-                m.d.sync += words.eq(Cat(1, words[0]))
-        with m.If(close):
-            m.d.sync += [overrun.eq(0), words.eq(0)]
-            with m.If(accept):
-                m.d.sync += ring.committed[2:].eq(tail[2:])
-            with m.Else():
-                m.d.sync += tail.eq(ring.committed)
-        m.d.sync += self.dropped.eq(close & ~accept & (words[0] | tail[:2].any()))
-
+        self._keep(m, cobs, crc, ring)
         self._gather(m, ring)
         return m
 
+    def _keep(self, m: Module, cobs: CobsDecoder, crc: Crc32, ring: Ring) -> None:
+        """Write each byte to the ring. At the frame's end, commit them all or take them back."""
+        tail, overrun, one_word, two_words = Signal.like(ring.head), Signal(), Signal(), Signal()
+        place, word = tail[:2], tail[2:]
+        full = register(m, ring.full_at(tail), "full")
+        intact = register(m, crc.matches & ~overrun & two_words & (place == 0), "intact")
+        accept = cobs.close & cobs.whole & intact
+        # The CRC's own word is not needed again, so it becomes the end marker.
+        m.d.comb += [
+            ring.write.eq(cobs.store & ~full | accept),
+            ring.address.eq(Cat(place, word - cobs.close)),
+            ring.data.eq(Cat(cobs.decoded, cobs.close)),
+        ]
+        with m.If(cobs.store & full):
+            m.d.sync += overrun.eq(1)
+        with m.Elif(cobs.store):
+            m.d.sync += tail.eq(tail + 1)
+            with m.If(place == 3):
+                m.d.sync += [one_word.eq(1), two_words.eq(one_word)]
+        with m.If(cobs.close):
+            m.d.sync += [overrun.eq(0), one_word.eq(0), two_words.eq(0)]
+            with m.If(accept):
+                m.d.sync += ring.committed[2:].eq(word)
+            with m.Else():
+                m.d.sync += tail.eq(ring.committed)
+        m.d.sync += self.dropped.eq(cobs.close & ~accept & (one_word | place.any()))
+
     def _gather(self, m: Module, ring: Ring) -> None:
+        """Join the ring's bytes into words."""
         entry, word, place = ring.entries.payload, Signal(FRAME_WORD, reset_less=True), Signal(2)
         m.d.comb += [ring.entries.ready.eq(~self.words.valid), self.words.payload.eq(word)]
         with m.If(self.words.valid):

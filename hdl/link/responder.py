@@ -13,6 +13,46 @@ from thresyn.model.commands import WORD_BITS
 from thresyn.model.link import HEADER, Kind
 
 
+class ByteWriter:
+    """Lets any state send a value to `reply`, a byte at a time. Call `finish` after the last."""
+
+    def __init__(self, m: Module, reply: stream.Interface, longest: int) -> None:
+        self._m, self._reply = m, reply
+        self._byte, self._last = Merge(m, 8), Merge(m, 1)
+        self._place, self._sent = Signal(range(longest)), Signal()
+        # A byte takes two cycles or more, so there is time to register the end of a run of them.
+        m.d.sync += self._sent.eq(0)
+        with m.If(reply.valid):
+            m.d.sync += reply.valid.eq(~reply.ready)
+        with m.Else():
+            m.d.sync += [
+                reply.valid.eq(self._byte.offered),
+                reply.payload.data.eq(self._byte.word),
+                reply.payload.end.eq(0),
+                self._sent.eq(self._last.word),
+            ]
+            with m.If(self._byte.offered):
+                m.d.sync += self._place.eq(Mux(self._last.word, 0, self._place + 1))
+
+    def send(self, bits: Value) -> Value:
+        """Send the bytes of `bits`, lowest first. Returns when the last has gone."""
+        count = len(bits) // 8
+        place = self._place[: (count - 1).bit_length()]
+        self._byte.offer(bits.word_select(place, 8))
+        self._last.offer(place == count - 1)
+        return self._sent
+
+    def end_frame(self) -> Value:
+        """Returns when the frame's end has gone."""
+        with self._m.If(~self._reply.valid):
+            self._m.d.sync += [self._reply.valid.eq(1), self._reply.payload.end.eq(1)]
+        return ~self._reply.valid
+
+    def finish(self) -> None:
+        self._byte.finish()
+        self._last.finish()
+
+
 class Responder(wiring.Component):
     """A frame with the same header as the last one is a resend, and does not run again.
 
@@ -33,39 +73,37 @@ class Responder(wiring.Component):
             }
         )
         self.running, self.padding = Signal(), Signal()
-        self._place, self._sent = Signal(range(len(identity))), Signal()
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        request, result = self.request, self.engine.result
+        self.steps = steps = Steps(m, "IDLE")
+        writer = ByteWriter(m, self.reply, len(self.identity))
+        self._open(m, writer)
+        self._answer(m, writer)
+        self._feed(m)
+        self._run(m, writer)
+        with steps.state("FINISH"):
+            m.d.comb += self.request.ready.eq(1)
+            with m.If(self.request.valid & self.request.payload.end):
+                steps.goto("END")
+        with steps.state("END"), m.If(writer.end_frame()):
+            steps.goto("IDLE")
+        steps.finish()
+        writer.finish()
+        m.d.comb += self.busy.eq(~steps.active["IDLE"])
+        return m
+
+    def _open(self, m: Module, writer: ByteWriter) -> None:
+        """Echo a frame's header, and choose what to do with the rest."""
+        steps, request = self.steps, self.request
         header, last = view(HEADER, request.payload.data), view(HEADER, Signal(WORD_BITS))
         hello = register(m, header.kind == Kind.HELLO, "hello")
         ours = register(m, (header.kind == Kind.RUN) & (header.nonce == last.nonce), "ours")
         again = register(m, (header.sequence == last.sequence) & (last.kind == Kind.RUN), "again")
-
-        # A byte takes two cycles or more, so there is time to register the end of a run of them.
-        self._outgoing, self._last = Merge(m, 8), Merge(m, 1)
-        m.d.sync += self._sent.eq(0)
-        with m.If(self.reply.valid):
-            m.d.sync += self.reply.valid.eq(~self.reply.ready)
-        with m.Else():
-            m.d.sync += [
-                self.reply.valid.eq(self._outgoing.offered),
-                self.reply.payload.data.eq(self._outgoing.word),
-                self.reply.payload.end.eq(0),
-                self._sent.eq(self._last.word),
-            ]
-            with m.If(self._outgoing.offered):
-                m.d.sync += self._place.eq(Mux(self._last.word, 0, self._place + 1))
-
-        self.steps = steps = Steps(m, "IDLE")
-        m.d.comb += self.busy.eq(1)
-        with steps.state("IDLE"):
-            m.d.comb += self.busy.eq(0)
-            with m.If(request.valid):
-                steps.goto("ECHO")
         echo = Cat(header.nonce, header.sequence, Mux(hello | ours, header.kind, Kind.STRANGER))
-        with steps.state("ECHO"), m.If(self._send(m, echo)):
+        with steps.state("IDLE"), m.If(request.valid):
+            steps.goto("ECHO")
+        with steps.state("ECHO"), m.If(writer.send(echo)):
             steps.goto("CHOOSE")
         with steps.state("CHOOSE"):
             m.d.comb += request.ready.eq(1)
@@ -81,46 +119,19 @@ class Responder(wiring.Component):
                 m.d.sync += self.running.eq(1)
                 steps.goto("RELEASE")
 
+    def _answer(self, m: Module, writer: ByteWriter) -> None:
+        """The replies that run nothing."""
+        steps = self.steps
+        identity = Const(int.from_bytes(self.identity, "little"), 8 * len(self.identity))
         with steps.state("IDENTITY"):
             m.d.comb += self.greeted.eq(1)
-            with m.If(
-                self._send(
-                    m, Const(int.from_bytes(self.identity, "little"), 8 * len(self.identity))
-                )
-            ):
+            with m.If(writer.send(identity)):
                 steps.goto("FINISH")
-        with steps.state("REPEAT"), m.If(self._send(m, result.payload.data)):
+        with steps.state("REPEAT"), m.If(writer.send(self.engine.result.payload.data)):
             steps.goto("FINISH")
 
-        with steps.state("RELEASE"):
-            m.d.comb += result.ready.eq(1)
-            steps.goto("RESULT")
-        with steps.state("RESULT"), m.If(result.valid), m.If(self._send(m, result.payload.data)):
-            with m.If(result.payload.last):
-                steps.goto("MORE?")
-            with m.Else():
-                steps.goto("RELEASE")
-        padding = self._feed(m)
-        with steps.state("MORE?"), m.If(request.valid & ~padding):
-            with m.If(request.payload.end):
-                m.d.sync += [self.running.eq(0), padding.eq(0)]
-                steps.goto("FINISH")
-            with m.Else():
-                steps.goto("RELEASE")
-
-        with steps.state("FINISH"):
-            m.d.comb += request.ready.eq(1)
-            with m.If(request.valid & request.payload.end):
-                steps.goto("END")
-        with steps.state("END"), m.If(~self.reply.valid):
-            m.d.sync += [self.reply.valid.eq(1), self.reply.payload.end.eq(1)]
-            steps.goto("IDLE")
-        for part in (steps, self._outgoing, self._last):
-            part.finish()
-        return m
-
-    def _feed(self, m: Module) -> Signal:
-        """Pass payload words to the engine. Returns whether an end marker is on offer."""
+    def _feed(self, m: Module) -> None:
+        """Pass payload words to the engine. `padding` says that the end marker is on offer."""
         request, command, padding = self.request, self.engine.command, self.padding
         at_end = request.valid & request.payload.end
         m.d.comb += command.payload.eq(request.payload.data)
@@ -131,12 +142,21 @@ class Responder(wiring.Component):
             ]
             with m.If(command.ready):
                 m.d.sync += padding.eq(at_end & ~padding)
-        return padding
 
-    def _send(self, m: Module, bits: Value) -> Value:
-        """Send the bytes of `bits`, lowest first. Returns when the last has gone."""
-        count = len(bits) // 8
-        place = self._place[: (count - 1).bit_length()]
-        self._outgoing.offer(bits.word_select(place, 8))
-        self._last.offer(place == count - 1)
-        return self._sent
+    def _run(self, m: Module, writer: ByteWriter) -> None:
+        """Send the engine's results. Each is released only once another is wanted."""
+        steps, request, result = self.steps, self.request, self.engine.result
+        with steps.state("RELEASE"):
+            m.d.comb += result.ready.eq(1)
+            steps.goto("RESULT")
+        with steps.state("RESULT"), m.If(result.valid), m.If(writer.send(result.payload.data)):
+            with m.If(result.payload.last):
+                steps.goto("MORE?")
+            with m.Else():
+                steps.goto("RELEASE")
+        with steps.state("MORE?"), m.If(request.valid & ~self.padding):
+            with m.If(request.payload.end):
+                m.d.sync += [self.running.eq(0), self.padding.eq(0)]
+                steps.goto("FINISH")
+            with m.Else():
+                steps.goto("RELEASE")

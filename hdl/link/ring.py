@@ -1,6 +1,6 @@
 """A circular buffer whose writer decides when entries become readable."""
 
-from amaranth.hdl import Module, Signal
+from amaranth.hdl import Module, Signal, Value
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -25,6 +25,10 @@ class Ring(wiring.Component):
                 "entries": Out(stream.Signature(width)),
             }
         )
+
+    def full_at(self, tail: Value) -> Value:
+        """Whether a writer that has reached `tail` must wait."""
+        return (tail + 1)[: len(tail)] == self.head
 
     def elaborate(self, platform: object) -> Module:
         m = Module()

@@ -1,6 +1,6 @@
 """Adds the CRC to frames, encodes them, and sends each once it is whole."""
 
-from amaranth.hdl import Module, Signal
+from amaranth.hdl import Cat, Module, Signal
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -8,6 +8,7 @@ from thresyn.hdl.link.crc import Crc32
 from thresyn.hdl.link.ring import Ring
 from thresyn.hdl.pipeline import register
 from thresyn.hdl.steps import Steps
+from thresyn.model.cobs import LONGEST_RUN
 
 FRAME_BYTE = data.StructLayout({"data": 8, "end": 1})
 """An entry with `end` set carries no byte."""
@@ -31,20 +32,18 @@ class FrameSender(wiring.Component):
         m.submodules.crc = crc = Crc32()
         wiring.connect(m, ring.entries, wiring.flipped(self.bytes))
 
-        byte, code_place, tail = (
-            Signal(8, reset_less=True),
-            Signal.like(ring.head),
-            Signal.like(ring.head),
-        )
-        code, closing, crc_place = Signal(8), Signal(), Signal(range(5))
-        block_full, zero = Signal(), register(m, byte == 0, "zero")
-        room = register(m, (tail + 1)[: len(tail)] != ring.head, "room")
+        byte, tail = Signal(8, reset_less=True), Signal.like(ring.head)
+        code, code_place, block_full = Signal(8), Signal.like(ring.head), Signal()
+        closing, crc_sent, crc_place = Signal(), Signal(), Signal(2)
+        crc_bytes = Cat(crc_place, crc_sent)
+        zero = register(m, byte == 0, "zero")
+        room = register(m, ~ring.full_at(tail), "room")
         m.d.comb += [crc.byte.eq(byte), ring.address.eq(tail), ring.data.eq(byte)]
 
         steps = Steps(m, "BEGIN")
         with steps.state("BEGIN"):
             m.d.comb += crc.start.eq(1)
-            m.d.sync += [closing.eq(0), crc_place.eq(0), ring.committed.eq(tail)]
+            m.d.sync += [closing.eq(0), crc_bytes.eq(0), ring.committed.eq(tail)]
             steps.goto("OPEN_BLOCK")
         with steps.state("OPEN_BLOCK"), m.If(room):
             m.d.sync += [code_place.eq(tail), tail.eq(tail + 1), code.eq(1), block_full.eq(0)]
@@ -53,13 +52,13 @@ class FrameSender(wiring.Component):
             with m.If(block_full):
                 m.d.sync += byte.eq(code)
                 steps.goto("CLOSE_BLOCK")
-            with m.Elif(crc_place[2]):
+            with m.Elif(crc_sent):
                 m.d.sync += byte.eq(code)
                 steps.goto("LAST_BLOCK")
             with m.Elif(closing):
                 m.d.sync += [
-                    byte.eq(crc.crc.word_select(crc_place[:2], 8)),
-                    crc_place.eq(crc_place + 1),
+                    byte.eq(crc.crc.word_select(crc_place, 8)),
+                    crc_bytes.eq(crc_bytes + 1),
                 ]
                 steps.goto("EXAMINE")
             with m.Else():
@@ -78,7 +77,8 @@ class FrameSender(wiring.Component):
                 steps.goto("CLOSE_BLOCK")
             with m.Else():
                 m.d.comb += ring.write.eq(1)
-                m.d.sync += [tail.eq(tail + 1), code.eq(code + 1), block_full.eq(code == 254)]
+                m.d.sync += [tail.eq(tail + 1), code.eq(code + 1)]
+                m.d.sync += block_full.eq(code == LONGEST_RUN)
                 steps.goto("TAKE")
         for name, then in (("CLOSE_BLOCK", "OPEN_BLOCK"), ("LAST_BLOCK", "DELIMIT")):
             with steps.state(name):

@@ -7,9 +7,12 @@ from amaranth.lib.wiring import In, Out
 
 from thresyn.hdl.pipeline import register
 
+BITS_A_BYTE = 10
+"""With the start bit and the stop bit."""
+
 
 class UartReceiver(wiring.Component):
-    """`strobe` pulses in the middle of the stop bit, and `byte` holds for a bit and a half more.
+    """`strobe` pulses with each `byte`, in the middle of its stop bit.
 
     A bad stop bit is left for the CRC to find.
     """
@@ -22,7 +25,8 @@ class UartReceiver(wiring.Component):
         m = Module()
         line, was_high = Signal(init=1), Signal(init=1)
         m.submodules.synchronizer = FFSynchronizer(self.rx, line, init=1)
-        timer, bits_left = Signal(range(self.divisor), reset_less=True), Signal(range(11))
+        timer = Signal(range(self.divisor), reset_less=True)
+        bits_left = Signal(range(BITS_A_BYTE + 1))
         byte = Signal(8, reset_less=True)
         m.d.comb += self.byte.eq(byte)
         m.d.sync += [timer.eq(timer - 1), self.strobe.eq(0), was_high.eq(line)]
@@ -30,10 +34,10 @@ class UartReceiver(wiring.Component):
             # The edge is seen half a cycle late on average, and a timer of 0 samples a cycle on.
             m.d.sync += timer.eq((self.divisor - 1) // 2 - 1)
             with m.If(was_high & ~line):
-                m.d.sync += bits_left.eq(10)
+                m.d.sync += bits_left.eq(BITS_A_BYTE)
         with m.Elif(timer == 0):
             m.d.sync += [timer.eq(self.divisor - 1), bits_left.eq(bits_left - 1)]
-            with m.If((bits_left == 10) & line):
+            with m.If((bits_left == BITS_A_BYTE) & line):
                 m.d.sync += bits_left.eq(0)  # A glitch, not a start bit.
             with m.If(bits_left == 1):
                 m.d.sync += self.strobe.eq(1)
@@ -53,7 +57,7 @@ class UartTransmitter(wiring.Component):
         m = Module()
         timer, tick = Signal(range(self.divisor)), Signal()
         # The bits to come, up to the stop bit. When only zeros are left, the byte has gone.
-        shifter = Signal(9)
+        shifter = Signal(BITS_A_BYTE - 1)
         m.d.sync += [timer.eq(timer + 1), tick.eq(timer == self.divisor - 2)]
         empty = register(m, shifter == 0, "empty")
         m.d.comb += self.bytes.ready.eq(tick & empty)
