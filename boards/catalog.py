@@ -22,12 +22,28 @@ def _array(clock_mhz: float, *, seed: int = 1, **parameters: Any) -> Preset:
     return Preset(config=ArrayConfig(**parameters), clock_mhz=clock_mhz, seed=seed)
 
 
+def _ecp5(clock_mhz: float, **parameters: Any) -> Preset:
+    """The block RAM's output takes half the cycle, so it has a register to itself."""
+    return _array(clock_mhz, read_latency=2, **parameters)
+
+
 _ICEBREAKER_PRESETS = {
-    "default": _array(39, neurons=100, lanes=20, sums_in_ram=7),
-    "trials": _array(30, neurons=64, lanes=8, sums_in_ram=8, trials=True),
-    "graded": _array(24, neurons=64, lanes=8, sums_in_ram=8, patterns=62, graded=True),
+    "default": _array(45, neurons=100, lanes=20, sums_in_ram=7),
+    "trials": _array(42, neurons=64, lanes=8, sums_in_ram=8, trials=True),
+    "graded": _array(42, neurons=64, lanes=8, sums_in_ram=8, patterns=62, graded=True),
+    # Eight lanes are as wide as the four SPRAMs. With 352 neurons, the logic has room for four.
+    "large": _array(39, neurons=256, lanes=8, sums_in_ram=8, single_port=True),
+    "largest": _array(36, neurons=352, lanes=4, sums_in_ram=4, single_port=True),
 }
-_MIDDLE_PRESETS = {"default": _array(75, neurons=256, lanes=64, patterns=256, trials=True)}
+_ROOMY = {"patterns": 256, "trials": True}
+_85F_PRESETS = {
+    "default": _ecp5(100, neurons=256, columns=2, **_ROOMY),
+    "graded": _ecp5(90.625, neurons=256, lanes=64, patterns=62, graded=True),
+    "prototypes": _array(87.5, neurons=576, inputs=256, patterns=1, prototypes_only=True),
+    # These lane counts make the thresholds just under 4,096 rows deep, which fills the RAMs.
+    "large": _ecp5(68.75, neurons=784, threshold_bits=5, lanes=157),
+    "largest": _ecp5(68.75, neurons=1024, threshold_bits=3, lanes=256),
+}
 
 
 def _ulx3s(size: int, part: Part, presets: dict[str, Preset]) -> Board:
@@ -61,29 +77,21 @@ _BOARDS = (
         platform="amaranth_boards.icesugar:ICESugarPlatform",
         part=UP5K,
         # Its UART is too slow to keep more lanes busy.
-        presets={"default": _array(36, neurons=100, lanes=10, sums_in_ram=7)},
+        presets={"default": _array(39, neurons=100, lanes=10, sums_in_ram=7)},
         leds={"error": 0, "alive": 1, "busy": 2},
         usb_id=ICELINK,
         to_flash=("icesprog",),
     ),
-    _ulx3s(12, ECP5_12F, {"default": _array(75, neurons=196, lanes=28, trials=True)}),
-    _ulx3s(25, ECP5_25F, _MIDDLE_PRESETS),
-    _ulx3s(45, ECP5_45F, _MIDDLE_PRESETS),
-    _ulx3s(
-        85,
-        ECP5_85F,
-        {
-            "default": _array(81.25, neurons=256, columns=2, patterns=256, trials=True),
-            "graded": _array(75, neurons=256, lanes=64, patterns=62, graded=True),
-            "prototypes": _array(87.5, neurons=576, inputs=256, patterns=1, prototypes_only=True),
-        },
-    ),
+    _ulx3s(12, ECP5_12F, {"default": _ecp5(90.625, neurons=196, lanes=49, trials=True)}),
+    _ulx3s(25, ECP5_25F, {"default": _ecp5(90.625, neurons=256, lanes=128, **_ROOMY)}),
+    _ulx3s(45, ECP5_45F, {"default": _ecp5(90.625, neurons=256, **_ROOMY)}),
+    _ulx3s(85, ECP5_85F, _85F_PRESETS),
     # Its one LED and its button share their pins with the UART, which needs an adapter on J19.
     Board(
         name="colorlight-5a-75b",
         platform="amaranth_boards.colorlight_5a75b_r7_0:Colorlight_5A75B_R70Platform",
         part=ECP5_25F,
-        presets={"default": _array(75, neurons=256, lanes=32, sums_in_ram=32, trials=True)},
+        presets={"default": _ecp5(90.625, neurons=256, lanes=32, sums_in_ram=32, trials=True)},
         to_ram=("openFPGALoader", "-c", "ft232"),
         to_flash=("openFPGALoader", "-c", "ft232", "-f", "--unprotect-flash"),
     ),
@@ -91,7 +99,7 @@ _BOARDS = (
         name="tang-nano-9k",
         platform="amaranth_boards.tang_nano_9k:TangNano9kPlatform",
         part=GW1NR_9,
-        presets={"default": _array(45, neurons=144, lanes=18)},
+        presets={"default": _array(81, neurons=144, lanes=18)},
         leds={"alive": 0, "busy": 1, "error": 2},
         usb_id=FT2232H,
         to_ram=("openFPGALoader", "-b", "tangnano9k"),

@@ -94,7 +94,7 @@ class Stages:
     @property
     def address(self) -> int:
         """Late enough for the input's state and mark to be looked up by the time they are used."""
-        return LOOKUP_LATENCY
+        return max(1, LOOKUP_LATENCY + 1 - self.config.read_latency)
 
     @property
     def stored(self) -> int:
