@@ -75,6 +75,7 @@ _BOARDS = (
         {
             "default": _array(81.25, neurons=256, columns=2, patterns=256, trials=True),
             "graded": _array(75, neurons=256, lanes=64, patterns=62, graded=True),
+            "prototypes": _array(87.5, neurons=576, inputs=256, patterns=1, prototypes_only=True),
         },
     ),
     # Its one LED and its button share their pins with the UART, which needs an adapter on J19.

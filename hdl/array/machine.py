@@ -20,13 +20,12 @@ from thresyn.hdl.ram import Ram
 from thresyn.hdl.steps import Merge, Steps
 from thresyn.hdl.streams import view
 from thresyn.model.array.commands import (
-    BINARY_COMMANDS,
-    GRADED_COMMANDS,
     MAX_STEPS,
     PERCEPTRON,
     READ_COLUMN,
     RECALL,
     RULES,
+    TRIALS,
 )
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.array.interface import Contents
@@ -63,7 +62,8 @@ class Machine:
         self.header = Signal(WORD_BITS, reset_less=True)
         self.running = {
             known: Signal(name=f"running_{known.name.lower()}", reset_less=True)
-            for known in BINARY_COMMANDS + GRADED_COMMANDS * config.graded
+            for known in config.commands
+            if known is not TRIALS
         }
         self.command_ends = Signal()
         self.flag, self.refused = Signal(), Signal()

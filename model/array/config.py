@@ -4,7 +4,8 @@ import math
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
-from thresyn.model.commands import WORD_BITS, words_for
+from thresyn.model.array import commands as c
+from thresyn.model.commands import WORD_BITS, Command, words_for
 from thresyn.model.config import EngineConfig
 from thresyn.model.errors import InputError, require_int
 
@@ -42,6 +43,8 @@ class ArrayConfig(EngineConfig):
     """Include the engine that runs recall trials on chip."""
     graded: bool = False
     """Include graded states and prototypes. Needs one column a cycle, and two-port RAM."""
+    prototypes_only: bool = False
+    """Leave out all but the prototypes, so that lanes need no update unit. Implies `graded`."""
 
     def __post_init__(self) -> None:
         neurons = require_int("neurons", self.neurons, 2, MAX_NEURONS)
@@ -57,6 +60,10 @@ class ArrayConfig(EngineConfig):
         ):
             object.__setattr__(self, name, require_int(name, value, low, high))
         require_int("sums_in_ram", self.sums_in_ram, 0, self.lanes)
+        if self.prototypes_only:
+            object.__setattr__(self, "graded", True)
+            if self.trials:
+                raise InputError("A build with prototypes_only has no trials. Set trials=false.")
         if self.graded and (self.columns > 1 or self.single_port):
             raise InputError("A graded build needs columns=1 and single_port=false.")
         if self.columns == 3:
@@ -76,6 +83,13 @@ class ArrayConfig(EngineConfig):
         folds = -(-values.get("neurons", self.neurons) // lanes)
         in_ram = min(self.sums_in_ram, lanes) if folds >= 3 else 0
         return super().changed(**{"sums_in_ram": in_ram} | values)
+
+    @property
+    def commands(self) -> tuple[Command, ...]:
+        if self.prototypes_only:
+            return (c.STATUS, *c.PROTOTYPE_COMMANDS)
+        graded = c.LEVEL_COMMANDS + c.PROTOTYPE_COMMANDS
+        return (c.STATUS, *c.BINARY_COMMANDS) + (c.TRIALS,) * self.trials + graded * self.graded
 
     @property
     def limit(self) -> int:
@@ -147,7 +161,8 @@ class ArrayConfig(EngineConfig):
     def memories(self) -> list[tuple[int, ...]]:
         bank = self.lanes * self.threshold_bits, self.bank_depth, self.single_port
         memories: list[tuple[int, ...]] = [bank] * self.columns
-        memories.append((WORD_BITS, self.patterns * self.slot_words))
+        if not self.prototypes_only:
+            memories.append((WORD_BITS, self.patterns * self.slot_words))
         if self.sums_in_ram:
             memories.append((self.sums_in_ram * self.sum_bits, self.folds - 1))
         if self.graded:

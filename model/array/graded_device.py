@@ -19,6 +19,11 @@ from thresyn.model.array.interface import (
 
 
 class GradedModel(ArrayModel, GradedDevice):
+    def __init__(self, config: ArrayConfig) -> None:
+        super().__init__(config)
+        if config.prototypes_only:
+            self.hold_prototypes(config.inputs, 0)
+
     def clear(self, size: int) -> None:
         super().clear(size)
         self._levels = np.zeros((self.config.patterns, size), np.int32)

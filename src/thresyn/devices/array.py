@@ -88,6 +88,8 @@ def require_graded(config: ArrayConfig) -> None:
 
 
 def require_room(config: ArrayConfig, neurons: int, threshold_bits: int, patterns: int = 0) -> None:
+    if neurons and config.prototypes_only:
+        raise InputError("This build holds only prototypes. Use that rule, or another preset.")
     if neurons > config.max_size:
         raise InputError(
             f"The memory has {neurons:,} neurons, but this build holds {config.max_size:,}. "

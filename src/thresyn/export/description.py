@@ -11,15 +11,11 @@ from amaranth.lib import wiring
 
 from thresyn.hdl.engines import ENGINES
 from thresyn.hdl.ports import STATE, Register
-from thresyn.model.array.commands import GRADED_COMMANDS, TRIALS
 from thresyn.model.commands import TRAILER, WORD_BITS, Command, Layout
 from thresyn.model.config import EngineConfig
 from thresyn.preload import Preload
 
 Description = dict[str, Any]
-
-OPTIONAL = {"trials": (TRIALS,), "graded": GRADED_COMMANDS}
-"""The commands that a build has only with a generator option."""
 
 
 def describe(
@@ -54,9 +50,8 @@ def describe(
     return description
 
 
-def _commands_of(config: EngineConfig) -> list[Command]:
-    absent = [x for option, xs in OPTIONAL.items() if not getattr(config, option, True) for x in xs]
-    return [command for command in ENGINES[config.engine].commands if command not in absent]
+def _commands_of(config: EngineConfig) -> tuple[Command, ...]:
+    return getattr(config, "commands", ENGINES[config.engine].commands)
 
 
 def _command(command: Command) -> Description:
