@@ -5,8 +5,9 @@ import numpy as np
 from thresyn.model.array import rules
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.array.interface import ArrayDevice, Bits, Codes, Recall, Status, Tally, Training
-from thresyn.model.array.recall import exact_type, recall, spins
+from thresyn.model.array.recall import recall
 from thresyn.model.array.trials import tally
+from thresyn.model.array.weights import exact_type, spins
 
 
 class ArrayModel(ArrayDevice):

@@ -5,14 +5,14 @@ from numpy.typing import NDArray
 
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.array.interface import Codes, Grading, Recall
-from thresyn.model.array.tables import ENTRIES, sigmoid_table
+from thresyn.model.array.tables import sigmoid_table
+from thresyn.model.array.weights import Exact, adjust
 
 
 def scale(values: NDArray, factor: int, shift: int) -> NDArray[np.int64]:
     """values * factor / 2**shift, to the nearest whole number, with halves away from zero."""
-    return np.sign(values) * (
-        (np.abs(values).astype(np.int64) * factor + 2 ** (shift - 1)) >> shift
-    )
+    exact = np.multiply(values, factor / 2**shift, dtype=np.float64)
+    return (exact + np.copysign(0.5, exact)).astype(np.int64)
 
 
 def synapse(v: NDArray, w: NDArray, limit: int, literal: bool) -> NDArray:
@@ -29,33 +29,36 @@ def activate(sums: NDArray, levels: Codes, config: ArrayConfig, gain: int) -> Co
     if not gain:
         return np.where(sums == 0, levels, np.sign(sums) * config.limit).astype(np.int32)
     argument = scale(sums, gain, config.threshold_bits - 1)
-    entries = sigmoid_table(config.limit)[np.minimum(abs(argument), ENTRIES - 1)]
+    entries = sigmoid_table(config.limit).take(abs(argument), mode="clip")
     return np.where(argument < 0, -entries, entries)
 
 
 def recall(
-    weights: Codes, probes: Codes, config: ArrayConfig, grading: Grading, order: str, limit: int
+    weights: Exact, probes: Codes, config: ArrayConfig, grading: Grading, order: str, limit: int
 ) -> Recall:
     """A neuron is unstable when updating it would change its level. Orders are as for bits."""
-    states, settled = probes.astype(np.int32), np.zeros(len(probes), bool)
+    # The narrowest type that holds a synapse's terms, since they are most of the work.
+    columns = weights.T.astype(np.min_scalar_type(-2 * config.limit - 1))
+    states, settled = probes.astype(columns.dtype), np.zeros(len(probes), bool)
     for row, levels in enumerate(states):
-        settled[row] = _settle(weights, levels, config, grading, order, limit)
-    return Recall(states, settled)
+        settled[row] = _settle(columns, levels, config, grading, order, limit)
+    return Recall(states.astype(np.int32), settled)
 
 
 def _settle(
-    weights: Codes, v: Codes, config: ArrayConfig, grading: Grading, order: str, limit: int
+    columns: NDArray, v: NDArray, config: ArrayConfig, grading: Grading, order: str, limit: int
 ) -> bool:
-    def inputs(columns: NDArray) -> NDArray:
-        terms = synapse(v[columns], weights[:, columns], config.limit, grading.literal)
-        terms[columns, np.arange(len(columns))] = 0  # No neuron feeds itself.
-        return terms.sum(axis=1, dtype=np.int64)
+    def terms_from(inputs: NDArray) -> NDArray:
+        terms = synapse(v[inputs, None], columns[inputs], config.limit, grading.literal)
+        terms[np.arange(len(inputs)), inputs] = 0  # No neuron feeds itself.
+        return terms
 
-    sums = inputs(np.arange(len(v)))
+    terms = terms_from(np.arange(len(v)))
+    sums = terms.sum(axis=0, dtype=np.int32)
     together, before, last = order != "sequential", len(v) + 1, -1
     for steps_left in range(limit, -1, -1):
         targets = activate(sums, v, config, grading.gain)
-        unstable = np.flatnonzero(targets != v)
+        unstable = (targets != v).nonzero()[0]
         if not unstable.size or not steps_left:
             break
         together = together and (order == "synchronous" or unstable.size < before)
@@ -63,19 +66,20 @@ def _settle(
         if not together:
             last = unstable[np.searchsorted(unstable, last, "right") % unstable.size]
             unstable = np.array([last])
-        sums -= inputs(unstable)
         v[unstable] = targets[unstable]
-        sums += inputs(unstable)
+        new = terms_from(unstable)
+        sums += (new - terms[unstable]).sum(axis=0, dtype=np.int32)
+        terms[unstable] = new
     return not unstable.size
 
 
-def hebb(weights: NDArray, v: Codes, config: ArrayConfig, rate: int, literal: bool) -> None:
+def hebb(weights: Exact, v: Codes, config: ArrayConfig, rate: int, literal: bool) -> None:
     """Equation (2), in place, with eta = rate / 2**bits.
 
     literal:   T_ij <- T_ij + eta (|V_i - V_j| - 0.5)
     balanced:  T_ij <- T_ij + eta (|V_i - V_j| - |V_i - (1 - V_j)|) / 2
     """
-    difference = synapse(v[:, None], -v, config.limit, literal)
-    weights -= scale(difference, rate, config.threshold_bits)
-    np.clip(weights, -config.limit, config.limit, out=weights)
-    np.fill_diagonal(weights, 0)
+    levels, kinds = np.unique(v, return_inverse=True)
+    difference = synapse(levels[:, None], -levels, config.limit, literal)
+    table = -scale(difference, rate, config.threshold_bits).astype(weights.dtype)
+    adjust(weights, table, kinds, config.limit)

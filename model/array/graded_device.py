@@ -16,6 +16,7 @@ from thresyn.model.array.interface import (
     Teaching,
     Training,
 )
+from thresyn.model.array.weights import Exact, exact_type
 
 
 class GradedModel(ArrayModel, GradedDevice):
@@ -35,7 +36,7 @@ class GradedModel(ArrayModel, GradedDevice):
         return self._levels[: self._count].copy()
 
     def graded_recall(self, probes: Codes, grading: Grading, order: str, limit: int) -> Recall:
-        return graded.recall(self.read_weights(), probes, self.config, grading, order, limit)
+        return graded.recall(self._weights, probes, self.config, grading, order, limit)
 
     def graded_hebb(self, first: int, rate: int, passes: int, literal: bool) -> Training:
         for _ in range(passes):
@@ -45,7 +46,8 @@ class GradedModel(ArrayModel, GradedDevice):
 
     def hold_prototypes(self, inputs: int, count: int) -> None:
         if self._rule != "prototype" or self._prototypes.shape[1] != inputs:
-            self._prototypes: Codes = np.zeros((self.config.neurons, inputs), np.int32)
+            exact = exact_type(inputs * self.config.limit**2)
+            self._prototypes: Exact = np.zeros((self.config.neurons, inputs), exact)
             self._labels = np.zeros(self.config.neurons, np.int64)
         self.hold(0, "prototype")
         self._committed = count
@@ -56,16 +58,16 @@ class GradedModel(ArrayModel, GradedDevice):
 
     def read_prototypes(self) -> Prototypes:
         count = self._committed
-        return Prototypes(self._prototypes[:count].copy(), self._labels[:count].copy())
+        return Prototypes(self._prototypes[:count].astype(np.int32), self._labels[:count].copy())
 
     def match(self, probes: Codes) -> Match:
         held = self._prototypes[: self._committed]
-        found = np.array([prototypes.nearest(held, v) for v in probes], np.int64).reshape(-1, 2)
-        return Match(found[:, 0], found[:, 1], self._labels[found[:, 0]])
+        winners, distances = prototypes.nearest(held, probes.astype(held.dtype), self.config.limit)
+        return Match(winners, distances, self._labels[winners])
 
     def teach(self, samples: Codes, labels: NDArray, rate: int, capacity: int) -> Teaching:
         rows, mistakes = self._prototypes[: max(capacity, self._committed)], 0
-        for v, label in zip(samples, labels.tolist(), strict=True):
+        for v, label in zip(samples.astype(rows.dtype), labels.tolist(), strict=True):
             self._committed, right = prototypes.teach(
                 rows, self._labels, self._committed, v, label, rate, self.config
             )

@@ -6,7 +6,7 @@ level is V - 0.5 in the same codes.
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -48,10 +48,10 @@ class Recall:
     cycles: Any = field(default=None, compare=False)
     """Counted by the core, from first command word to last result word. None on the model."""
 
-    def only(self, states: NDArray) -> Self:
+    def only(self, states: NDArray) -> "Recall":
         """The result for a batch of one, with plain values in place of arrays."""
-        rest = {k: v if v is None else v.item() for k, v in vars(self).items() if k != "states"}
-        return type(self)(states, **rest)
+        cycles = None if self.cycles is None else self.cycles.item()
+        return Recall(states, self.settled.item(), cycles)
 
 
 @dataclass(frozen=True)

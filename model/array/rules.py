@@ -4,7 +4,7 @@ import numpy as np
 
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.array.interface import Training
-from thresyn.model.array.recall import Exact
+from thresyn.model.array.weights import Exact, adjust
 
 
 def hebb(weights: Exact, patterns: Exact, config: ArrayConfig, step: int) -> None:
@@ -35,20 +35,19 @@ def perceptron(
     e_i  = 1 when s_i sum_j w_ij s_j <= margin
     w_ij <- clip(w_ij + step (e_i + e_j) s_i s_j, -limit, limit)
     """
-    step, double, limit = config.perceptron_step, config.perceptron_double_step, config.limit
+    # A neuron is of one of four kinds, by its s and its e.
+    s, e = np.array([[-1, 1, -1, 1], [0, 0, 1, 1]])
+    steps = np.array([0, config.perceptron_step, config.perceptron_double_step])
+    table = (steps[e[:, None] + e] * s[:, None] * s).astype(weights.dtype)
     for done in range(1, passes + 1):
         clean = True
         for s in patterns:
-            error = s * (weights @ s) <= margin
-            erring = np.flatnonzero(error)
+            e = s * weights.dot(s) <= margin
+            (erring,) = e.nonzero()
             if erring.size:
-                clean = False
-                # Only the rows and the columns of erring neurons change.
-                change = np.outer(s[erring], np.where(error, double * s, step * s))
-                rows, columns = weights[erring] + change, weights.T[erring] + change
-                weights[erring] = rows.clip(-limit, limit, out=rows)
-                weights.T[erring] = columns.clip(-limit, limit, out=columns)
-                weights[erring, erring] = 0
+                clean, kinds = False, (s > 0).astype(np.intp)
+                kinds[erring] += 2
+                adjust(weights, table, kinds, config.limit, only=erring)
         if clean:
             return Training(converged=True, passes=done)
     return Training(converged=False, passes=passes)

@@ -1,5 +1,6 @@
 """Recall trials: stored patterns corrupted by an exact number of bits, recalled and tallied."""
 
+import functools
 from typing import Protocol
 
 import numpy as np
@@ -9,6 +10,7 @@ from thresyn.model.array.commands import TRIAL_STRIDE, XORSHIFT
 from thresyn.model.array.interface import Bits, Recall, Tally
 
 BITS_AT_ONCE = 2**22
+DRAWS_AT_ONCE = 16
 
 
 class Recalls(Protocol):
@@ -26,16 +28,34 @@ def noise(size: int, flips: int, seed: int, trials: NDArray) -> Bits:
     span = 2 ** (size - 1).bit_length()
     taken = np.zeros((len(trials), span), bool)
     taken[:, size:] = True
-    wanted, starts = np.full(len(trials), flips), np.arange(len(trials)) * span
+    wanted, starts = np.full(len(trials), flips, np.int16), np.arange(len(trials)) * span
+    flat = taken.ravel()
     while wanted.any():
-        x ^= x << XORSHIFT[0]
-        x ^= x >> XORSHIFT[1]
-        x ^= x << XORSHIFT[2]
-        drawn = starts + (x & span - 1)
-        new = (wanted > 0) & ~taken.ravel()[drawn]
-        taken.ravel()[drawn[new]] = True
-        wanted -= new
+        draws = _draws_after(x)
+        x = draws[:, -1]
+        for drawn in np.add(starts, draws.T & span - 1, order="C"):
+            new = np.logical_and(~flat[drawn], wanted)
+            flat[drawn[new]] = True
+            wanted -= new
     return taken[:, :size]
+
+
+def _draws_after(x: NDArray[np.uint32]) -> NDArray[np.uint32]:
+    """A row of draws for each state. Xorshift is linear, so each byte adds a share of its own."""
+    shares = (table.take(x >> 8 * byte & 255, axis=0) for byte, table in enumerate(_byte_draws()))
+    return functools.reduce(np.bitwise_xor, shares)
+
+
+@functools.cache
+def _byte_draws() -> NDArray[np.uint32]:
+    """The draws that follow each state of which only one byte is set."""
+    x, draws = np.arange(256, dtype=np.uint32) << np.arange(0, 32, 8, np.uint32)[:, None], []
+    for _ in range(DRAWS_AT_ONCE):
+        x = x ^ x << XORSHIFT[0]
+        x = x ^ x >> XORSHIFT[1]
+        x = x ^ x << XORSHIFT[2]
+        draws.append(x)
+    return np.stack(draws, axis=-1)
 
 
 def tally(

@@ -45,26 +45,27 @@ def read_bits(array: NDArray, noun: str, usual: Coding) -> tuple[Bits, Coding]:
     if array.dtype.kind == "b":
         return array, "boolean"
     ones = array == 1
-    others = np.count_nonzero(array) - np.count_nonzero(ones)
+    others = array.size - np.count_nonzero(ones)
     if not others:
-        all_ones = usual == "+-1" and array.dtype.kind != "u" and ones.all()
-        return ones, "+-1" if all_ones else "0/1"
-    if np.count_nonzero(array == -1) == others:
-        if array.all():
-            return ones, "+-1"
-        raise InputError(
-            f"The {noun}s mix codings: they hold both 0 and -1. Use 0 and 1, or -1 and +1."
-        )
+        return ones, "+-1" if usual == "+-1" and array.dtype.kind != "u" else "0/1"
+    low = array.item(ones.argmin())
+    if low in (0, -1) and np.count_nonzero(array == low) == others:
+        return ones, "+-1" if low else "0/1"
     wrong = ~ones & (array != 0) & (array != -1)
-    raise refuse_value(
-        array, wrong, noun, "Use booleans, 0 and 1, or -1 and +1. Grey needs graded=True."
+    if wrong.any():
+        advice = "Use booleans, 0 and 1, or -1 and +1. Grey needs graded=True."
+        raise refuse_value(array, wrong, noun, advice)
+    raise InputError(
+        f"The {noun}s mix codings: they hold both 0 and -1. Use 0 and 1, or -1 and +1."
     )
 
 
 def write_bits(bits: Bits, coding: Coding, dtype: type | np.dtype = int) -> NDArray:
     if coding == "boolean":
         return bits
-    return np.subtract(bits, ~bits, dtype=dtype) if coding == "+-1" else bits.astype(dtype)
+    if coding == "0/1":
+        return bits.astype(dtype)
+    return (bits.view(np.int8) - (~bits).view(np.int8)).astype(dtype)
 
 
 def unit_levels(array: NDArray, noun: str, limit: int) -> Codes:
@@ -76,10 +77,10 @@ def unit_levels(array: NDArray, noun: str, limit: int) -> Codes:
 
 def read_levels(array: NDArray, noun: str, usual: Coding, limit: int) -> tuple[Codes, Coding]:
     """Grey values from 0 to 1, or binary ones in any coding."""
-    if ((array > 0) & (array < 1)).any() or not np.isin(array, (-1, 0, 1)).all():
+    if not ((array == 0) | (abs(array) == 1)).all():
         return unit_levels(array, noun, limit), "0/1"
     bits, coding = read_bits(array, noun, usual)
-    return np.where(bits, np.int32(limit), np.int32(-limit)), coding
+    return write_bits(bits, "+-1", np.int32) * limit, coding
 
 
 def write_levels(levels: Codes, coding: Coding, limit: int, dtype: type | np.dtype) -> NDArray:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from thresyn.model.array.interface import Codes, GradedDevice, Recall
 
@@ -17,6 +18,14 @@ class PrototypeRecall(Recall):
     """The sum of |V - T|. Between binary patterns it is the number of bits that differ."""
     label: Any
     """The winner's name."""
+
+    def only(self, states: NDArray) -> "PrototypeRecall":
+        return PrototypeRecall(
+            **vars(super().only(states)),
+            winner=self.winner.item(),
+            distance=self.distance.item(),
+            label=None if self.label is None else self.label.item(),
+        )
 
 
 @dataclass(frozen=True)
@@ -37,11 +46,12 @@ class Nearest:
     def recall(self, probes: Codes, order: str = "rounds", limit: int = 0) -> PrototypeRecall:
         """There are no steps to order or limit."""
         match = self.device.match(probes)
+        labels = [self.names[winner] for winner in match.winner.tolist()] if self.names else None
         return PrototypeRecall(
             self.patterns[match.winner],
             np.ones(len(probes), bool),
             match.cycles,
             winner=match.winner,
             distance=match.distance / (2 * self.device.config.limit),
-            label=np.array(self.names, object)[match.winner] if self.names else None,
+            label=None if labels is None else np.array(labels, object),
         )
