@@ -83,6 +83,9 @@ class Prototypes:
     levels: Codes = field(metadata={"axes": ("neuron", "input")})
     labels: Counts = field(metadata={"axes": ("neuron",)})
 
+    def as_contents(self, threshold_bits: int) -> Contents:
+        return Contents(threshold_bits, -self.levels, self.levels, "prototype", self.labels)
+
 
 @dataclass(frozen=True)
 class Match:
@@ -200,8 +203,7 @@ class GradedDevice(ArrayDevice):
     def snapshot(self) -> Contents:
         bits, rule = self.config.threshold_bits, self.status().rule
         if rule == "prototype":
-            held = self.read_prototypes()
-            return Contents(bits, -held.levels, held.levels, rule, held.labels)
+            return self.read_prototypes().as_contents(bits)
         if rule == "graded hebb":
             return Contents(bits, self.read_weights(), self.read_levels(), rule)
         return super().snapshot()

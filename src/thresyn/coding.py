@@ -1,5 +1,6 @@
-"""Patterns as users write them: booleans, 0 and 1, -1 and +1, or grey levels."""
+"""Patterns as users write them: booleans, 0 and 1, -1 and +1, or grey levels, and their names."""
 
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 import numpy as np
@@ -75,6 +76,13 @@ def unit_levels(array: NDArray, noun: str, limit: int) -> Codes:
     return np.rint((array.astype(float) - 0.5) * (2 * limit)).astype(np.int32)
 
 
+def unit_values(levels: Codes, limit: int) -> NDArray[np.float64]:
+    """The inverse of `unit_levels`."""
+    values = levels / (2 * limit)
+    values += 0.5
+    return values
+
+
 def read_levels(array: NDArray, noun: str, usual: Coding, limit: int) -> tuple[Codes, Coding]:
     """Grey values from 0 to 1, or binary ones in any coding."""
     if not ((array == 0) | (abs(array) == 1)).all():
@@ -87,4 +95,31 @@ def write_levels(levels: Codes, coding: Coding, limit: int, dtype: type | np.dty
     """In `coding` and `dtype` if all are black or white, and otherwise as floats over its range."""
     if (abs(levels) == limit).all():
         return write_bits(levels > 0, coding, dtype)
-    return levels / limit if coding == "+-1" else 0.5 + levels / (2 * limit)
+    return levels / limit if coding == "+-1" else unit_values(levels, limit)
+
+
+def read_patterns(
+    values: ArrayLike, size: int, rule: str, usual: Coding, limit: int | None
+) -> tuple[NDArray, Coding]:
+    """Rows of levels up to `limit`, or of bits if that is None."""
+    array = np.atleast_2d(as_rows(values, size, "pattern"))
+    if not len(array):
+        raise InputError("There are no patterns to store.")
+    if limit is not None:
+        return read_levels(array, "pattern", usual, limit)
+    if rule == "perceptron" and (grey := (array > 0) & (array < 1)).any():
+        advice = 'The perceptron rule takes binary patterns. rule="prototype" keeps grey ones.'
+        raise refuse_value(array, grey, "pattern", advice)
+    return read_bits(array, "pattern", usual)
+
+
+def read_names(names: Sequence[str] | None, first: int, count: int) -> tuple[str, ...]:
+    """The names of `count` patterns in the slots from `first` on."""
+    if names is None:
+        return tuple(f"pattern {slot}" for slot in range(first, first + count))
+    if isinstance(names, str) or not isinstance(names, Iterable):
+        names = [names]
+    given = tuple(map(str, names))
+    if len(given) != count:
+        raise InputError(f"There are {count} patterns, but {len(given)} names.")
+    return given

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from numbers import Real
+from typing import Any
 
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.array.interface import Grading
@@ -34,3 +35,12 @@ class Sigmoid:
         scale = PER_UNIT * (config.limit + 1) / config.limit
         gain = 0 if self.gain == math.inf else round(self.gain * scale)
         return Grading(gain, self.synapse == "literal")
+
+
+def sigmoid_for(graded: bool, gain: float | None, synapse: str | None) -> Sigmoid | None:
+    """What `Memory`'s arguments ask for. None is binary states."""
+    settings: dict[str, Any] = {"gain": gain, "synapse": synapse}
+    settings = {name: value for name, value in settings.items() if value is not None}
+    if settings and not graded:
+        raise InputError(f"{' and '.join(settings)} can be set only with graded=True.")
+    return Sigmoid(**settings) if graded else None

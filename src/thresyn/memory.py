@@ -1,25 +1,24 @@
 """An associative memory on the threshold-synapse array."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from thresyn import coding, training
-from thresyn.devices import array as arrays
+from thresyn import coding, storing, training
 from thresyn.files import FilePath
-from thresyn.grading import Sigmoid
-from thresyn.memory_file import SavedMemory, is_picture_shape, read_memory, write_memory
-from thresyn.model.array.commands import MAX_STEPS, MAX_TRIALS, ORDERS
+from thresyn.grading import Sigmoid, sigmoid_for
+from thresyn.memory_file import Notes, SavedMemory, is_picture_shape, read_memory, write_memory
+from thresyn.model.array.commands import MAX_TRIALS
 from thresyn.model.array.config import ArrayConfig
-from thresyn.model.array.interface import Contents, Recall, Tally
-from thresyn.model.errors import DeviceError, InputError, require_choice, require_int
+from thresyn.model.array.interface import Recall, Tally
+from thresyn.model.errors import InputError, require_choice, require_int
+from thresyn.placing import Place, make_blank, undoing_on_error
 from thresyn.prototypes import Nearest
+from thresyn.storing import StoreReport
 from thresyn.tracing import Trace, trace
-from thresyn.training import StoreReport
 
 RULES = ("perceptron", "hebb", "prototype")
 MAX_SEED = 2**32 - 1
@@ -33,7 +32,8 @@ class Memory:
 
     A `graded` memory takes values from 0 to 1, where 0.5 means unknown. `gain` sets its sigmoid
     (4 by default; infinity is a step), and `synapse` is "balanced" or the paper's "literal".
-    A memory whose `inputs` differ from its neurons holds only prototypes.
+    A memory holds only prototypes if its `inputs` differ from its neurons, or if that is all that
+    its build can do.
     """
 
     def __init__(
@@ -50,44 +50,19 @@ class Memory:
         synapse: str | None = None,
         inputs: int | None = None,
         shape: tuple[int, ...] | None = None,
-        _holding: Contents | None = None,
     ) -> None:
-        settings: dict[str, Any] = {"gain": gain, "synapse": synapse}
-        settings = {name: value for name, value in settings.items() if value is not None}
-        if settings and not graded:
-            raise InputError(f"{' and '.join(settings)} can be set only with graded=True.")
-        self._sigmoid = Sigmoid(**settings) if graded else None
-        self._place: dict[str, Any] = {"on": on, "board": board, "preset": preset, "lanes": lanes}
-        only_prototypes = inputs not in (None, neurons)
-        self._device = arrays.open_array(
-            neurons,
-            threshold_bits,
-            inputs=inputs,
-            graded=bool(graded) or only_prototypes,
-            **self._place,
-        )
-        self.neurons, self.inputs, self.shape = int(neurons), int(inputs or neurons), shape
-        self._patterns: NDArray = np.empty((0, self.inputs), bool)
-        self._names: tuple[str, ...] = ()
-        self._coding: coding.Coding = "0/1"
-        self._rule, self._blank = "none", True
-        with self._closing_on_error():
-            if shape is not None and not is_picture_shape(shape, self.inputs):
-                raise InputError(
-                    f"shape must be (height, width), with {self.inputs} pixels in all."
-                )
-            if only_prototypes:
-                arrays.require_prototype_room(self.config, self.neurons, self.inputs)
-            elif _holding is None or _holding.rule != "prototype":
-                arrays.require_room(self.config, self.neurons, self.threshold_bits)
-            if _holding is not None:
-                arrays.require_room_for(self.config, _holding)
-                self._device.restore(_holding)
-            elif only_prototypes:
-                self._device.hold_prototypes(self.inputs, 0)
-                self._note(self._device.snapshot(), ())
-            else:
-                self._device.clear(self.neurons)
+        sigmoid = sigmoid_for(graded, gain, synapse)
+        place = Place(on=on, board=board, preset=preset, lanes=lanes)
+        needs_levels = sigmoid is not None or inputs not in (None, neurons)
+        with place.opening(neurons, threshold_bits, inputs, graded=needs_levels) as device:
+            neurons, inputs = int(neurons), int(inputs or neurons)
+            if shape is not None and not is_picture_shape(shape, inputs):
+                raise InputError(f"shape must be (height, width), with {inputs} pixels in all.")
+            rule = make_blank(device, neurons, inputs)
+        patterns = np.empty((0, inputs), np.int32 if rule == "prototype" else bool)
+        notes = Notes(neurons=neurons, sigmoid=sigmoid, shape=shape)
+        self._adopt(place, device, notes, patterns, rule)
+        self._blank = True
 
     @classmethod
     def load(
@@ -100,41 +75,41 @@ class Memory:
         lanes: int | None = None,
     ) -> Self:
         """A saved memory. A board keeps what it held if the memory does not fit."""
-        saved = read_memory(path)
-        contents, sigmoid = saved.contents, saved.sigmoid
-        memory = cls(
-            saved.neurons,
-            contents.threshold_bits,
-            on=on,
-            board=board,
-            preset=preset,
-            lanes=lanes,
-            graded=sigmoid is not None or contents.rule == "prototype",
-            inputs=contents.patterns.shape[1],
-            shape=saved.shape,
-            _holding=contents,
-        )
-        memory._note(contents, saved.names)
-        memory._sigmoid, memory._coding = sigmoid, saved.coding
+        saved, place = read_memory(path), Place(on=on, board=board, preset=preset, lanes=lanes)
+        memory, contents = cls.__new__(cls), saved.contents
+        memory._adopt(place, place.open_holding(saved), saved, contents.patterns, contents.rule)
         return memory
 
     @classmethod
-    def attach(cls, on: FilePath = "auto", *, graded: bool = False, **device: Any) -> Self:
+    def attach(
+        cls,
+        on: FilePath = "auto",
+        *,
+        graded: bool = False,
+        board: str | None = None,
+        preset: str | None = None,
+    ) -> Self:
         """The memory that a board already holds, such as one baked into its bitstream."""
         if on in ("model", "sim"):
             raise InputError("Only a board holds a memory of its own. Give its port, or auto.")
-        memory = cls(2)
-        memory._device, memory._place = (
-            arrays.open_array(2, None, on=on, graded=graded, **device),
-            {},
+        memory, place = cls.__new__(cls), Place(on=on, board=board, preset=preset)
+        with place.opening(2, None, None, graded=graded) as device:
+            contents = device.snapshot()
+        count, inputs = contents.patterns.shape
+        notes = Notes(
+            neurons=device.config.neurons if contents.rule == "prototype" else inputs,
+            sigmoid=Sigmoid() if graded or contents.rule == "graded hebb" else None,
+            names=coding.read_names(None, 0, count),
         )
-        with memory._closing_on_error():
-            contents = memory._device.snapshot()
-        count, memory.inputs = contents.patterns.shape
-        memory.neurons = memory.config.neurons if contents.rule == "prototype" else memory.inputs
-        memory._sigmoid = Sigmoid() if graded or contents.rule == "graded hebb" else None
-        memory._note(contents, _names_for(None, 0, count))
+        memory._adopt(place, device, notes, contents.patterns, contents.rule)
         return memory
+
+    def _adopt(self, place: Place, device: Any, notes: Notes, patterns: NDArray, rule: str) -> None:
+        """Become the memory that `device` holds."""
+        self.neurons, self.inputs, self.shape = notes.neurons, patterns.shape[1], notes.shape
+        self._place, self._device, self._blank = place, device, False
+        self._sigmoid, self._names, self._coding = notes.sigmoid, notes.names, notes.coding
+        self._patterns, self._rule = patterns, rule
 
     @property
     def config(self) -> ArrayConfig:
@@ -171,7 +146,11 @@ class Memory:
         Assign a whole array to write them. Values round to the nearest code, and the diagonal,
         which no neuron uses, stays at 0.5. With prototypes there is a row for each pattern.
         """
-        thresholds = 0.5 - self._device.snapshot().weights / (2 * self.config.limit)
+        if self._rule == "prototype":
+            levels = self._device.read_prototypes().levels
+        else:
+            levels = -self._device.read_weights()
+        thresholds = coding.unit_values(levels, self.config.limit)
         thresholds.flags.writeable = False  # Changing this copy would change nothing.
         return thresholds
 
@@ -217,20 +196,21 @@ class Memory:
         options = training.Options(rule, passes, margin, step, relax_every, literal)
         options.check(self.config, self.neurons)
         seed = require_int("seed", seed, 0, MAX_SEED)
-        new, given = self._read_patterns(patterns, rule)
-        first = len(self._patterns)
+        grey = rule == "prototype" or (rule == "hebb" and self.graded and self._rule != "hebb")
+        limit = self.config.limit if grey else None
+        new, given = coding.read_patterns(patterns, self.inputs, rule, self._coding, limit)
+        first, sizes = len(self._patterns), (self.neurons, self.inputs)
         held = np.concatenate([self._patterns.astype(new.dtype), new])
-        all_names = self._names + _names_for(names, first, len(new))
-        self._make_room(rule, len(held))
+        all_names = self._names + coding.read_names(names, first, len(new))
+        self._device = self._place.with_room(self._device, *sizes, rule, len(held))
         checked = strict and rule == "perceptron"
         if checked:
-            training.refuse_near_twins(held, all_names)
+            storing.refuse_near_twins(held, all_names)
 
-        with self._undoing_on_error():
-            report = training.store(self._device, held, first, options, seed)
+        with undoing_on_error(self._device, *sizes, blank=self._blank):
+            report = storing.store(self._device, held, first, options, seed, graded=self.graded)
             if checked:
-                training.require_recallable(report)
-        report = replace(report, graded=self.graded and rule != "prototype")
+                storing.require_recallable(report)
         self._patterns, self._names, self._blank = held, all_names, False
         self._rule, self._coding = training.device_rule(rule, held), given
         return report
@@ -243,9 +223,9 @@ class Memory:
         The states come back in the probes' shape and coding, as floats where any is grey. With
         prototypes they are the nearest pattern, which also gives `winner`, `distance` and `label`.
         """
-        limit = self._limit(order, limit)
+        limit = training.step_limit(self.neurons, order, limit)
         array = coding.as_rows(probes, self.inputs, "probe")
-        rows = array.reshape(-1, self.inputs)
+        rows = array if array.ndim == 2 else array[None]
         if self._sigmoid is None and self._rule != "prototype":
             bits, given = coding.read_bits(rows, "probe", self._coding)
             result = self._device.recall(bits, order, limit)
@@ -277,13 +257,11 @@ class Memory:
             require_int("count", count, 1, MAX_TRIALS),
             require_int("seed", seed, 0, MAX_SEED),
             order,
-            self._limit(order, limit),
+            training.step_limit(self.neurons, order, limit),
         )
 
     def trace(self, probe: ArrayLike, *, order: str = "rounds", limit: int | None = None) -> Trace:
         """The states and energy at each step of one recall, and what it ended in."""
-        if self.graded or self._rule == "prototype":
-            raise InputError("Only a memory with binary states can be traced.")
         return trace(self, probe, order=order, limit=limit)
 
     def save(self, path: FilePath) -> None:
@@ -314,40 +292,6 @@ class Memory:
             f"holding {len(self._patterns)} patterns>"
         )
 
-    def _note(self, contents: Contents, names: tuple[str, ...]) -> None:
-        self._patterns, self._names = contents.patterns, names
-        self._rule, self._blank = contents.rule, False
-
-    def _read_patterns(self, patterns: ArrayLike, rule: str) -> tuple[NDArray, coding.Coding]:
-        """Bits, or levels for the rules that take grey."""
-        array = np.atleast_2d(coding.as_rows(patterns, self.inputs, "pattern"))
-        if not len(array):
-            raise InputError("There are no patterns to store.")
-        if rule == "prototype" or (rule == "hebb" and self.graded and self._rule != "hebb"):
-            return coding.read_levels(array, "pattern", self._coding, self.config.limit)
-        if rule == "perceptron" and (grey := (array > 0) & (array < 1)).any():
-            advice = 'The perceptron rule takes binary patterns. rule="prototype" keeps grey ones.'
-            raise coding.refuse_value(array, grey, "pattern", advice)
-        return coding.read_bits(array, "pattern", self._coding)
-
-    def _make_room(self, rule: str, count: int) -> None:
-        if rule != "prototype":
-            arrays.require_room(self.config, self.neurons, self.threshold_bits, count)
-            return
-        if count > self.neurons:
-            raise InputError(
-                f"Each prototype takes a neuron, and {self.neurons:,} cannot hold {count:,}. "
-                f"Use Memory(neurons={count}, inputs={self.inputs})."
-            )
-        ours_to_choose = self._place.get("on") in ("model", "sim") and not self._place["board"]
-        if ours_to_choose and not self.config.graded:
-            self._device = arrays.open_array(
-                self.neurons, self.threshold_bits, graded=True, **self._place
-            )
-            self._device.clear(self.neurons)
-        arrays.require_graded(self.config)
-        arrays.require_prototype_room(self.config, count, self.inputs)
-
     def _recall_levels(self, levels: NDArray, order: str, limit: int) -> Recall:
         if self._sigmoid is not None and self._rule != "prototype":
             return self._device.graded_recall(
@@ -356,42 +300,3 @@ class Memory:
         if not len(self._patterns):
             raise InputError("The memory holds no prototypes to match.")
         return Nearest(self._device, self._patterns, self._names).recall(levels)
-
-    def _limit(self, order: str, limit: int | None) -> int:
-        require_choice("order", order, ORDERS)
-        if limit is None:
-            return training.default_limit(self.neurons, order)
-        return require_int("limit", limit, 0, MAX_STEPS)
-
-    @contextmanager
-    def _closing_on_error(self) -> Iterator[None]:
-        try:
-            yield
-        except BaseException:
-            self.close()
-            raise
-
-    @contextmanager
-    def _undoing_on_error(self) -> Iterator[None]:
-        before = None if self._blank else self._device.snapshot()
-        try:
-            yield
-        except DeviceError:
-            raise  # There is nothing to put it back into.
-        except BaseException:
-            if before is None:
-                self._device.clear(self.neurons)
-            else:
-                self._device.restore(before)
-            raise
-
-
-def _names_for(names: Sequence[str] | None, first: int, count: int) -> tuple[str, ...]:
-    if names is None:
-        return tuple(f"pattern {slot}" for slot in range(first, first + count))
-    if isinstance(names, str) or not isinstance(names, Iterable):
-        names = [names]
-    given = tuple(map(str, names))
-    if len(given) != count:
-        raise InputError(f"There are {count} patterns, but {len(given)} names.")
-    return given

@@ -19,15 +19,21 @@ KIND, VERSION = "memory", 1
 
 
 @dataclass(frozen=True, kw_only=True)
-class SavedMemory:
-    contents: Contents
+class Notes:
+    """What a memory knows that its device does not."""
+
     neurons: int
     sigmoid: Sigmoid | None
     """None for binary states."""
-    names: tuple[str, ...]
-    coding: Coding
-    shape: tuple[int, ...] | None
+    names: tuple[str, ...] = ()
+    coding: Coding = "0/1"
+    shape: tuple[int, ...] | None = None
     """The height and width of the pictures, if the patterns are pictures."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class SavedMemory(Notes):
+    contents: Contents
 
 
 def write_memory(path: FilePath, saved: SavedMemory) -> None:

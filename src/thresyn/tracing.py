@@ -7,10 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from thresyn.coding import as_rows
-from thresyn.model.array.commands import MAX_STEPS
 from thresyn.model.array.interface import Bits, Recall
-from thresyn.model.errors import InputError, require_int
-from thresyn.training import default_limit
+from thresyn.model.errors import InputError
+from thresyn.training import step_limit
 
 if TYPE_CHECKING:
     from thresyn.memory import Memory
@@ -66,6 +65,8 @@ def trace(
     memory: "Memory", probe: ArrayLike, *, order: str = "rounds", limit: int | None = None
 ) -> Trace:
     """Follow `memory.recall(probe, order=order, limit=limit)`. Every state is the device's own."""
+    if memory.graded or memory.rule == "prototype":
+        raise InputError("Only a memory with binary states can be traced.")
     array = as_rows(probe, memory.neurons, "probe")
     if array.ndim == 2 and len(array) != 1:
         raise InputError(f"A trace follows one probe, not {len(array):,}.")
@@ -109,8 +110,8 @@ def endings(states: Bits, settled: Bits, patterns: Bits) -> tuple[NDArray, NDArr
 
 def _follow(memory: "Memory", probe: NDArray, order: str, limit: int | None) -> list[Recall]:
     results = [memory.recall(probe, order=order, limit=0)]
-    limit = default_limit(memory.neurons, order) if limit is None else limit
-    too_long = require_int("limit", limit, 0, MAX_STEPS) > MAX_TRACE_STEPS
+    limit = step_limit(memory.neurons, order, limit)
+    too_long = limit > MAX_TRACE_STEPS
     if too_long and not memory.recall(probe, order=order, limit=MAX_TRACE_STEPS).settled:
         raise InputError(
             f"This recall takes more than the {MAX_TRACE_STEPS:,} steps that a trace can follow. "

@@ -117,7 +117,13 @@ class PrototypeClassifier(DeviceClassifier):
 
     @property
     def _limit(self) -> int:
-        return 2 ** (self.threshold_bits_ - 1) - 1
+        return ArrayConfig(neurons=2, threshold_bits=self.threshold_bits_).limit
+
+    @property
+    def _asked(self) -> int | None:
+        if self.prototypes is None:
+            return None
+        return require_int("prototypes", self.prototypes, 1, MAX_NEURONS)
 
     def _scaling(self, features: Floats, labels: NDArray) -> Scaling:
         return Scaling.of_range(features, labels)
@@ -130,9 +136,8 @@ class PrototypeClassifier(DeviceClassifier):
         scaled = self._scaled(X)
         with self._device(len(self.held_.levels)) as device:
             match = device.match(self._levels(scaled))
-        return match.label, (
-            match.distance / self._limit + (abs(scaled) - 1).clip(0).sum(axis=1)
-        ) / 2
+        clipped = (abs(scaled) - 1).clip(0).sum(axis=1)
+        return match.label, (match.distance / self._limit + clipped) / 2
 
     def _forget(self) -> None:
         self.held_ = Prototypes(np.empty((0, self.n_features_in_), np.int32), np.empty(0, np.int64))
@@ -160,22 +165,15 @@ class PrototypeClassifier(DeviceClassifier):
         if not isinstance(self.rate, Real) or not 0 <= self.rate <= 0.5:
             raise InputError(f"rate must be from 0 to 0.5, not {self.rate!r}.")
         require_int("The number of classes", len(self.classes_), 1, 2**LABEL_BITS)
-        asked = (
-            0
-            if self.prototypes is None
-            else require_int("prototypes", self.prototypes, 1, MAX_NEURONS)
-        )
-        with (
-            self._device(max(asked, len(self.held_.levels))) as device,
-            progress.step("Training") as say,
-        ):
-            capacity = asked or min(DEFAULT_PROTOTYPES, device.config.neurons)
+        needed = max(self._asked or 0, len(self.held_.levels))
+        with self._device(needed) as device, progress.step("Training") as say:
+            capacity = self._asked or min(DEFAULT_PROTOTYPES, device.config.neurons)
             if capacity < len(self.classes_):
                 raise InputError(
                     f"{capacity} prototypes cannot stand for {len(self.classes_)} classes."
                 )
             samples, rate = self._levels(features), round(self.rate * (self._limit + 1))
-            rate = max(rate, self.rate > 0)
+            rate = max(rate, self.rate > 0)  # A small rate must not round to no learning.
             for order in orders:
                 taught = device.teach(samples[order], labels[order], rate, capacity)
                 self.n_iter_, right = self.n_iter_ + 1, 1 - taught.mistakes / len(order)
@@ -192,7 +190,7 @@ class PrototypeClassifier(DeviceClassifier):
         held, inputs = self.held_, self.n_features_in_
         bits = self.threshold_bits_ if len(held.levels) else self.threshold_bits
         require_int("The number of features", inputs, 1, MAX_NEURONS)
-        neurons = max(2, needed, self.prototypes or DEFAULT_PROTOTYPES)
+        neurons = max(2, needed, self._asked or DEFAULT_PROTOTYPES)
         place: dict[str, Any] = {"on": self.on, "board": self.board, "preset": self.preset}
         with closing(open_array(neurons, bits, inputs=inputs, graded=True, **place)) as device:
             require_prototype_room(device.config, needed, inputs)
@@ -203,8 +201,7 @@ class PrototypeClassifier(DeviceClassifier):
     @property
     def contents_(self) -> Contents:
         """What an array holds when it is this classifier."""
-        held = self.held_
-        return Contents(self.threshold_bits_, -held.levels, held.levels, "prototype", held.labels)
+        return self.held_.as_contents(self.threshold_bits_)
 
     def _learned(self) -> tuple[Facts, Arrays]:
         facts = {
@@ -216,18 +213,15 @@ class PrototypeClassifier(DeviceClassifier):
         return facts, dict(vars(self.held_))
 
     def _recover(self, facts: Facts, arrays: Arrays) -> None:
-        config = ArrayConfig(neurons=2, threshold_bits=facts["threshold_bits"])
+        self.threshold_bits_ = facts["threshold_bits"]
         levels, labels = (arrays[k].astype(np.int64, casting="safe") for k in ("levels", "labels"))
         if labels.ndim != 1 or levels.shape != (len(labels), self.n_features_in_):
             raise ValueError("its prototypes do not match its features and labels")
-        if max(-int(levels.min()), levels.max()) > config.limit:
+        if max(-int(levels.min()), levels.max()) > self._limit:
             raise ValueError("its prototypes are out of range")
         if labels.min() < 0 or labels.max() >= len(self.classes_):
             raise ValueError("its labels do not match its classes")
-        self.held_, self.threshold_bits_ = (
-            Prototypes(levels.astype(np.int32), labels),
-            config.threshold_bits,
-        )
+        self.held_ = Prototypes(levels.astype(np.int32), labels)
         self.learning_curve_ = [(int(n), float(right)) for n, right in facts["learning_curve"]]
         self.samples_seen_ = require_int("samples_seen", facts["samples_seen"], 1, 2**63)
         self.n_iter_, self.cycles_ = len(self.learning_curve_), facts["cycles"]
