@@ -9,6 +9,7 @@ from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.utils.estimator_checks import check_estimator
 
 from thresyn import InputError, Memory, PrototypeClassifier, load_classifier
+from thresyn.model.array.graded_device import GradedModel
 from thresyn.model.engines import model_for
 from thresyn.sim.checks.suites import random_commands
 from thresyn.sim.twins import Twins
@@ -101,6 +102,53 @@ def test_a_prototype_comes_back_with_its_distance_and_label(on, tmp_path):
             == [[1, 1, 1, 0], [0.5] * 3 + [1]]
         )
         assert each.recall([0, 0, 0, 0]).label == "none"
+
+
+@pytest.fixture
+def prototypes_only(monkeypatch):
+    """The arguments for such a build, whose model here refuses what its core would."""
+    clear = GradedModel.clear
+
+    def clear_only_at_power_up(device, size):
+        assert not (device.config.prototypes_only and hasattr(device, "_weights"))
+        clear(device, size)
+
+    monkeypatch.setattr(GradedModel, "clear", clear_only_at_power_up)
+    return {"board": "ulx3s-85f", "preset": "prototypes"}
+
+
+@pytest.mark.parametrize(("neurons", "inputs"), [(16, None), (16, 16), (576, 16)])
+def test_a_build_for_prototypes_holds_nothing_else(prototypes_only, neurons, inputs, tmp_path):
+    patterns, memory = bits(5, 16), Memory(neurons, inputs=inputs, **prototypes_only)
+    assert memory.rule == "prototype"
+    with pytest.raises(InputError, match='Pass rule="prototype"'):
+        memory.store(patterns)
+    memory.store(patterns, "prototype")
+    memory.save(tmp_path / "m.npz")
+    for each in (memory, Memory.load(tmp_path / "m.npz", **prototypes_only)):
+        assert each.recall(patterns ^ np.eye(5, 16, dtype=bool)).winner.tolist() == [0, 1, 2, 3, 4]
+
+
+def test_an_interrupted_store_of_prototypes_is_undone(prototypes_only, monkeypatch):
+    def interrupt(*args):
+        raise KeyboardInterrupt
+
+    patterns, memory = bits(4, 16), Memory(16, **prototypes_only)
+    for held in (0, 1):
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr(GradedModel, "match", interrupt)
+            memory.store(patterns[2:], "prototype")
+        assert np.array_equal(memory.thresholds, patterns[:held])
+        assert memory.store(patterns[held], "prototype").patterns == held + 1
+
+
+def test_the_classifier_learns_the_same_on_a_build_for_prototypes(prototypes_only):
+    X, y = load_iris(return_X_y=True)
+    plain, built = (PrototypeClassifier(**place).fit(X, y) for place in ({}, prototypes_only))
+    assert (built.prototypes_ == plain.prototypes_).all()
+    assert (built.predict(X) == plain.predict(X)).all()
+    with pytest.raises(InputError, match="holds 576 of 256"):
+        PrototypeClassifier(prototypes=577, **prototypes_only).fit(X, y)
 
 
 @pytest.mark.parametrize("on", ["model", "sim"])

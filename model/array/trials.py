@@ -49,7 +49,7 @@ def _draws_after(x: NDArray[np.uint32]) -> NDArray[np.uint32]:
 @functools.cache
 def _byte_draws() -> NDArray[np.uint32]:
     """The draws that follow each state of which only one byte is set."""
-    x, draws = np.arange(256, dtype=np.uint32) << np.arange(0, 32, 8, np.uint32)[:, None], []
+    x, draws = np.array([np.arange(256) << 8 * byte for byte in range(4)], np.uint32), []
     for _ in range(DRAWS_AT_ONCE):
         x = x ^ x << XORSHIFT[0]
         x = x ^ x >> XORSHIFT[1]

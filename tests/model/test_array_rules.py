@@ -7,10 +7,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from thresyn.model.array.commands import ORDERS
+from thresyn.model.array.commands import ORDERS, TRIAL_STRIDE
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.array.device import ArrayModel
+from thresyn.model.array.graded_device import GradedModel
 from thresyn.model.array.trials import noise
+from thresyn.model.array.weights import adjust
 
 SEEDS = st.integers(0, 2**32 - 1)
 
@@ -100,6 +102,42 @@ def test_perceptron_follows_its_rule(seed, size, bits):
     assert (model.read_weights() == w).all()
 
 
+@pytest.mark.parametrize("erring", [1, 5, 250, 500])
+def test_a_large_array_changes_alike_for_few_neurons_and_for_many(erring):
+    rng, table = np.random.default_rng(0), np.array([[0, 2, -3], [2, 5, -1], [-3, -1, 4]], "f4")
+    weights, kinds = rng.integers(-7, 8, (500, 500)).astype("f4", order="F"), np.zeros(500, int)
+    only = rng.choice(500, erring, replace=False)
+    kinds[only] = rng.integers(1, 3, erring)
+    expected = np.clip(weights + table[kinds[:, None], kinds], -7, 7) * (1 - np.eye(500))
+    adjust(weights, table, kinds, 7, only)
+    assert (weights == expected).all()
+
+
+@pytest.mark.parametrize("order", ORDERS)
+def test_a_large_batch_is_its_probes_one_at_a_time(order):
+    rng = np.random.default_rng(0)
+    model, probes = model_with(rng, 12, 8), rng.random((40, 12)) < 0.5
+    picks = rng.integers(40, size=12_000)
+    alone = [model.recall(probe[None], order, 7) for probe in probes]
+    result = model.recall(probes[picks], order, 7)
+    assert (result.states == np.vstack([each.states for each in alone])[picks]).all()
+    assert (result.settled == np.hstack([each.settled for each in alone])[picks]).all()
+
+
+@given(SEEDS, st.sampled_from([2, 5, 40, 1100]), st.sampled_from([2, 3, 8, 16]), st.booleans())
+def test_the_first_of_the_nearest_prototypes_wins(seed, inputs, bits, binary):
+    rng = np.random.default_rng(seed)
+    model = GradedModel(ArrayConfig(neurons=30, inputs=inputs, threshold_bits=bits, graded=True))
+    limit = model.config.limit
+    levels = rng.choice([-limit, limit] if binary else np.arange(-limit, limit + 1), (40, inputs))
+    held, probes = rng.choice(levels, 30), levels[:20]
+    model.hold_prototypes(inputs, 30)
+    model.write_prototypes(0, held, np.arange(30))
+    distances, match = abs(probes[:, None] - held).sum(axis=2), model.match(probes)
+    assert (match.winner == distances.argmin(axis=1)).all()
+    assert (match.distance == distances.min(axis=1)).all()
+
+
 def test_relaxing_moves_one_code_towards_zero():
     model = ArrayModel(ArrayConfig(neurons=3))
     model.write_weights(np.array([[0, 127, -127], [1, 0, -1], [0, 5, 0]]))
@@ -123,3 +161,16 @@ def test_noise_flips_an_exact_number_of_bits_evenly(size, flips):
     assert (masks.sum(axis=1) == flips).all()
     share = flips / size
     assert abs(masks.mean(axis=0) - share).max() <= 5 * np.sqrt(share * (1 - share) / 4000)
+
+
+@given(SEEDS, st.integers(2, 70), st.data())
+def test_noise_follows_its_generator(seed, size, data):
+    flips, trials = data.draw(st.integers(0, size)), np.array([0, 1, 2**24])
+    for trial, mask in zip(trials.tolist(), noise(size, flips, seed, trials), strict=True):
+        x, flipped = (seed + (trial + 1) * TRIAL_STRIDE) % 2**32 | 2**31, set()
+        while len(flipped) < flips:
+            x ^= (x << 13) % 2**32
+            x ^= x >> 17
+            x ^= (x << 5) % 2**32
+            flipped |= {x % 2 ** (size - 1).bit_length()} & set(range(size))
+        assert set(np.flatnonzero(mask)) == flipped
