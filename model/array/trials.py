@@ -49,7 +49,8 @@ def _draws_after(x: NDArray[np.uint32]) -> NDArray[np.uint32]:
 @functools.cache
 def _byte_draws() -> NDArray[np.uint32]:
     """The draws that follow each state of which only one byte is set."""
-    x, draws = np.array([np.arange(256) << 8 * byte for byte in range(4)], np.uint32), []
+    x: NDArray = np.array([np.arange(256) << 8 * byte for byte in range(4)], np.uint32)
+    draws = []
     for _ in range(DRAWS_AT_ONCE):
         x = x ^ x << XORSHIFT[0]
         x = x ^ x >> XORSHIFT[1]
