@@ -6,7 +6,7 @@ level is V - 0.5 in the same codes.
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -48,10 +48,10 @@ class Recall:
     cycles: Any = field(default=None, compare=False)
     """Counted by the core, from first command word to last result word. None on the model."""
 
-    def only(self, states: NDArray) -> Self:
+    def only(self, states: NDArray) -> "Recall":
         """The result for a batch of one, with plain values in place of arrays."""
-        rest = {k: v if v is None else v.item() for k, v in vars(self).items() if k != "states"}
-        return type(self)(states, **rest)
+        cycles = None if self.cycles is None else self.cycles.item()
+        return Recall(states, self.settled.item(), cycles)
 
 
 @dataclass(frozen=True)
@@ -82,6 +82,9 @@ class Grading:
 class Prototypes:
     levels: Codes = field(metadata={"axes": ("neuron", "input")})
     labels: Counts = field(metadata={"axes": ("neuron",)})
+
+    def as_contents(self, threshold_bits: int) -> Contents:
+        return Contents(threshold_bits, -self.levels, self.levels, "prototype", self.labels)
 
 
 @dataclass(frozen=True)
@@ -200,8 +203,7 @@ class GradedDevice(ArrayDevice):
     def snapshot(self) -> Contents:
         bits, rule = self.config.threshold_bits, self.status().rule
         if rule == "prototype":
-            held = self.read_prototypes()
-            return Contents(bits, -held.levels, held.levels, rule, held.labels)
+            return self.read_prototypes().as_contents(bits)
         if rule == "graded hebb":
             return Contents(bits, self.read_weights(), self.read_levels(), rule)
         return super().snapshot()
