@@ -5,8 +5,8 @@ from functools import partial
 
 import numpy as np
 import peers
-from speed_hardware import Table, workload
 from timing import seconds, shown
+from workloads import Table, workload
 
 from thresyn import Memory
 

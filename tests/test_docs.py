@@ -43,3 +43,12 @@ def test_the_command_tables_are_current(monkeypatch):
     monkeypatch.syspath_prepend(ROOT / "bench")
     for table in runpy.run_path(ROOT / "bench/protocol.py")["tables"]().values():
         assert table in (ROOT / "docs/protocol.md").read_text()
+
+
+def test_every_preset_is_recorded_as_meeting_timing(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "bench")
+    table = runpy.run_path(ROOT / "bench/builds_table.py")
+    rows = table["read_rows"](table["PAGE"], "builds")
+    assert [tuple(row[:2]) for row in rows] == table["PRESETS"]
+    for board, preset, _, _, _, fmax, *_ in rows:
+        assert table["timed_design"](board, preset).clock_mhz <= float(fmax.split()[0])

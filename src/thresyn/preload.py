@@ -115,5 +115,6 @@ def _array_for(contents: Contents, neurons: int, *, graded: bool) -> ArrayConfig
         lanes=lanes,
         patterns=1 if prototypes else max(ArrayConfig.patterns, count),
         sums_in_ram=lanes if folds > 4 else 0,
-        graded=graded or prototypes,
+        graded=graded,
+        prototypes_only=prototypes,
     )

@@ -29,6 +29,7 @@ def default_config(
         inputs=0 if inputs is None else max(2, require_int("inputs", inputs, 1, MAX_NEURONS)),
         patterns=MAX_PATTERNS,
         graded=graded,
+        prototypes_only=graded and inputs not in (None, neurons),
     )
     if lanes is not None:
         exact = exact.changed(lanes=require_int("lanes", lanes, 1, exact.lanes))
@@ -38,12 +39,12 @@ def default_config(
     neurons, inputs = (
         n if lanes else -(-n // SIM_LANES) * SIM_LANES for n in (exact.neurons, exact.inputs)
     )
-    lanes = lanes or SIM_LANES
+    lanes, patterns = lanes or SIM_LANES, max(256 if graded else 1024, 2 * neurons)
     return exact.changed(
         neurons=neurons,
         inputs=inputs,
         lanes=lanes,
-        patterns=min(MAX_PATTERNS, max(256 if graded else 1024, 2 * neurons)),
+        patterns=1 if exact.prototypes_only else min(MAX_PATTERNS, patterns),
         sums_in_ram=lanes if neurons > 4 * lanes else 0,
     )
 

@@ -1,0 +1,33 @@
+"""What the UART lets through."""
+
+from workloads import workload
+
+from thresyn.boards.design import Design
+from thresyn.devices.link import Link
+from thresyn.hdl.engines import driver_for
+from thresyn.model.commands import words_for
+from thresyn.sim.line import SimulatedPort
+from thresyn.sim.virtual import CompiledTop
+from thresyn.sim.wire import Wire
+from thresyn.training import Options, default_limit, learn
+
+PROBES = 4000
+LATENCY = 0.016
+"""Seconds that a USB bridge can add to a round trip."""
+
+
+def words_a_second(design: Design, seed: int) -> float:
+    """The commands' own words, while recalls go through the top level at its real baud rate."""
+    size = design.config.max_size
+    wire = Wire(CompiledTop(design.config, design.link), design.link.divisor)
+    port = SimulatedPort(wire, design.link.clock_hz, latency=LATENCY)
+    device = driver_for(design.config, Link(port, "the line", clock=port.clock))
+    patterns, probes, answers = workload(seed, size, size // 10, PROBES)
+    device.write_patterns(0, patterns)
+    device.hold(len(patterns), "perceptron")
+    learn(device, patterns, 0, Options("perceptron"), lambda detail: None)
+    start = port.clock()
+    states = device.recall(probes, "rounds", default_limit(size, "rounds")).states
+    if (states == answers).all(axis=1).mean() < 0.99:
+        raise SystemExit("Recall through the link fails.")
+    return PROBES * (1 + words_for(size, 1)) / (port.clock() - start)
