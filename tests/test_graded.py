@@ -123,6 +123,9 @@ def test_a_build_for_prototypes_holds_nothing_else(prototypes_only, neurons, inp
     assert memory.rule == "prototype"
     with pytest.raises(InputError, match='Pass rule="prototype"'):
         memory.store(patterns)
+    Memory(16).save(tmp_path / "binary.npz")
+    with pytest.raises(InputError, match="prototypes"):
+        Memory.load(tmp_path / "binary.npz", **prototypes_only)
     memory.store(patterns, "prototype")
     memory.save(tmp_path / "m.npz")
     for each in (memory, Memory.load(tmp_path / "m.npz", **prototypes_only)):

@@ -18,6 +18,11 @@ Codes = NDArray[np.int32]
 Counts = NDArray[np.int64]
 
 
+def any_set(bits: Bits) -> bool:
+    """`bits.any()`, without the cost of starting a reduction, which outweighs one probe's work."""
+    return 1 in bits.tobytes()
+
+
 @dataclass(frozen=True)
 class Status:
     size: int

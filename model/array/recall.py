@@ -14,7 +14,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from thresyn.model.array.interface import Bits, Recall
+from thresyn.model.array.interface import Bits, Recall, any_set
 from thresyn.model.array.weights import Exact
 
 STATES_AT_ONCE = 2**17
@@ -61,7 +61,7 @@ def _together(
         v, sums = _levels_and_sums(weights, now)
         v *= sums
         unstable = v < ZERO
-        if not np.count_nonzero(unstable):
+        if not any_set(unstable):
             states[rows], settled[rows] = now, True
             break
         # The first round is taken whatever its count, and most recalls need no second.

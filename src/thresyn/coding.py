@@ -1,12 +1,13 @@
 """Patterns as users write them: booleans, 0 and 1, -1 and +1, or grey levels, and their names."""
 
+import functools
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from thresyn.model.array.interface import Bits, Codes
+from thresyn.model.array.interface import Bits, Codes, any_set
 from thresyn.model.errors import InputError
 
 Coding = Literal["boolean", "0/1", "+-1"]
@@ -45,12 +46,12 @@ def read_bits(array: NDArray, noun: str, usual: Coding) -> tuple[Bits, Coding]:
     """The states in `array`, and their coding. Nothing but ones counts as the `usual` coding."""
     if array.dtype.kind == "b":
         return array, "boolean"
-    ones = array == 1
-    others = array.size - np.count_nonzero(ones)
-    if not others:
+    ones = array == _number(1, array.dtype)
+    low = array.item(ones.argmin()) if array.size else 1
+    if low == 1:
         return ones, "+-1" if usual == "+-1" and array.dtype.kind != "u" else "0/1"
-    low = array.item(ones.argmin())
-    if low in (0, -1) and np.count_nonzero(array == low) == others:
+    # Each value must be 1 or `low`, and none can be both.
+    if low in (0, -1) and not any_set(ones == (array == _number(low, array.dtype))):
         return ones, "+-1" if low else "0/1"
     wrong = ~ones & (array != 0) & (array != -1)
     if wrong.any():
@@ -64,9 +65,17 @@ def read_bits(array: NDArray, noun: str, usual: Coding) -> tuple[Bits, Coding]:
 def write_bits(bits: Bits, coding: Coding, dtype: type | np.dtype = int) -> NDArray:
     if coding == "boolean":
         return bits
-    if coding == "0/1":
-        return bits.astype(dtype)
-    return (bits.view(np.int8) - (~bits).view(np.int8)).astype(dtype)
+    values: NDArray = bits.astype(dtype)
+    if coding == "+-1":
+        values += values
+        values -= _number(1, dtype)
+    return values
+
+
+@functools.cache
+def _number(value: int, dtype: type | np.dtype) -> NDArray:
+    """As an array, because converting a Python number takes as long as comparing a whole probe."""
+    return np.array(value, dtype)
 
 
 def unit_levels(array: NDArray, noun: str, limit: int) -> Codes:
