@@ -41,8 +41,9 @@ _85F_PRESETS = {
     "graded": _ecp5(90.625, neurons=256, lanes=64, patterns=62, graded=True),
     "prototypes": _array(87.5, neurons=576, inputs=256, patterns=1, prototypes_only=True),
     # These lane counts make the thresholds just under 4,096 rows deep, which fills the RAMs.
-    "large": _ecp5(68.75, neurons=784, threshold_bits=5, lanes=157),
-    "largest": _ecp5(68.75, neurons=1024, threshold_bits=3, lanes=256),
+    # Each weight then comes from one of two blocks, which can lie far apart and set the clock.
+    "large": _array(56.25, neurons=784, threshold_bits=5, lanes=157, read_latency=3),
+    "largest": _array(56.25, neurons=1024, threshold_bits=3, lanes=256, read_latency=3),
 }
 
 
