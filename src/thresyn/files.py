@@ -38,6 +38,11 @@ def check_writable(path: FilePath, *, inputs: Iterable[FilePath] = ()) -> None:
         raise InputError(f"Cannot write {path}: no permission to write in {target.parent}.")
 
 
+def holds_anything(path: Path) -> bool:
+    """Whether writing to `path` would lose something."""
+    return path.exists() and path.stat().st_size > 0
+
+
 @contextmanager
 def write_atomically(path: FilePath) -> Iterator[BinaryIO]:
     """A file that replaces `path` when the block ends without an error."""

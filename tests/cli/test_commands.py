@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from thresyn.boards.catalog import BOARDS
-from thresyn.cli.main import COMMANDS
+from thresyn.cli.main import COMMANDS, GROUPS
 
 
 def test_the_demo_recalls_every_letter_in_rtl(thresyn_cli):
@@ -45,18 +45,46 @@ def test_doctor_says_how_to_mend_things(thresyn_cli, monkeypatch):
     assert 'ATTRS{idProduct}=="6015"' in thresyn_cli("doctor", "--udev")[1]
 
 
-@pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.parametrize(
+    "command", [*COMMANDS, *(f"{group} {name}" for group in GROUPS for name in GROUPS[group])]
+)
 def test_every_command_has_help(thresyn_cli, capsys, command):
     with pytest.raises(SystemExit, match="0"):
-        thresyn_cli(command, "--help")
+        thresyn_cli(*command.split(), "--help")
     assert "--json" in capsys.readouterr().out
 
 
-def test_the_main_help_imports_nothing_heavy():
-    command = [sys.executable, "-X", "importtime", "-m", "thresyn", "--help"]
-    done = subprocess.run(command, capture_output=True, text=True, check=True)
-    assert "demo" in done.stdout
-    assert "numpy" not in done.stderr
+@pytest.mark.parametrize(
+    ("command", "unwanted"),
+    [
+        ("--help", {"numpy"}),
+        ("reproduce --help", {"numpy"}),
+        ("reproduce paper --help", {"sklearn", "amaranth"}),
+        ("reproduce backprop --help", {"sklearn", "matplotlib"}),
+        ("reproduce perceptron --table=or --on=model", {"sklearn", "matplotlib", "rich"}),
+    ],
+)
+def test_a_command_imports_nothing_heavy_that_it_does_not_use(command, unwanted):
+    arguments = [sys.executable, "-X", "importtime", "-m", "thresyn", *command.split()]
+    done = subprocess.run(arguments, capture_output=True, text=True, check=True)
+    imported = {line.split()[-1] for line in done.stderr.splitlines()}
+    assert "thresyn.cli.main" in imported
+    assert not imported & unwanted
+
+
+def test_json_may_come_before_or_after_the_command_of_a_group(thresyn_cli):
+    before = thresyn_cli("reproduce", "--json", "perceptron", "--table=or", "--on=model")[1]
+    after = thresyn_cli("reproduce", "perceptron", "--table=or", "--on=model", "--json")[1]
+    assert before == after
+    assert before["converged"]
+
+
+def test_progress_is_a_spinner_on_a_terminal_and_lines_elsewhere(thresyn_cli, monkeypatch):
+    assert thresyn_cli("demo", "--on=model")[2] == "Training...\nMeasuring recall...\n"
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    shown = thresyn_cli("demo", "--on=model")[2]
+    assert ("Training..." in shown, "\x1b[" in shown) == (True, True)
 
 
 @pytest.mark.parametrize("rule", ["perceptron", "hebb"])

@@ -8,7 +8,7 @@ from typing import Any
 
 from joblib import parallel_config
 
-from thresyn.cli.options import add_device_options, add_seed_option
+from thresyn.cli.options import add_device_options, add_seed_option, chosen_device
 from thresyn.experiments.records import check_folder, unused_folder
 
 BACKENDS = ("loky", "threading", "multiprocessing")
@@ -45,5 +45,5 @@ def workers(args: Namespace) -> AbstractContextManager[Any]:
 
 
 def rig_options(args: Namespace) -> dict[str, Any]:
-    names = "on", "board", "preset", "neurons", "networks", "seed", "jobs"
-    return {name: getattr(args, name) for name in names}
+    names = "neurons", "networks", "seed", "jobs"
+    return chosen_device(args) | {name: getattr(args, name) for name in names}

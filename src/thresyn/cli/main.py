@@ -3,7 +3,7 @@
 import argparse
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from importlib import import_module
 
 from thresyn.model.errors import ThresynError
@@ -26,34 +26,58 @@ COMMANDS = {
     "virtual-board": "serve a simulated board on a pseudo-terminal",
 }
 """Each has a module here with `add_arguments(parser)` and `run(args)`, which gives an Outcome."""
+GROUPS = {
+    "reproduce": {
+        "paper": "the figures of Hartstein and Koch's paper, and a test of each of its claims",
+        "perceptron": "the perceptron rule step by step, on the worked example or your own table",
+        "backprop": "the book's nine weight updates, beside those of the update unit",
+    }
+}
+"""Commands that have commands of their own instead, in modules named GROUP_COMMAND."""
 
 
-def parser_for(chosen: str | None) -> argparse.ArgumentParser:
+def _parser_for(arguments: Sequence[str]) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="thresyn", description="Neural hardware that learns on an open FPGA."
     )
     parser.add_argument("--version", action="store_true", help="print the version")
-    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
-    for name, summary in COMMANDS.items():
-        command = commands.add_parser(name, help=summary)
-        if name == chosen:
-            module = import_module(f"thresyn.cli.{name.replace('-', '_')}")
+    parser.set_defaults(json=False, run=None)
+    _add_commands(parser, COMMANDS, [word for word in arguments if not word.startswith("-")])
+    return parser
+
+
+def _add_commands(
+    parser: argparse.ArgumentParser, commands: Mapping[str, str], words: list[str], group: str = ""
+) -> None:
+    """List `commands`, and fill in the one that `words` begin with."""
+    choices = parser.add_subparsers(metavar="COMMAND", required=bool(group))
+    for name, summary in commands.items():
+        command = choices.add_parser(name, help=summary)
+        if name not in words[:1]:
+            continue
+        if name in GROUPS:
+            command.description = summary
+            _add_commands(command, GROUPS[name], words[1:], f"{name}_")
+        else:
+            module = import_module(f"thresyn.cli.{group}{name.replace('-', '_')}")
             command.description = module.__doc__
             module.add_arguments(command)
-            command.add_argument("--json", action="store_true", help="print one JSON object")
             command.set_defaults(run=module.run)
-    return parser
+        # With a default of its own, a command would undo a --json given to its group.
+        command.add_argument(
+            "--json", action="store_true", default=argparse.SUPPRESS, help="print one JSON object"
+        )
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
     try:
-        parser = parser_for(arguments[0] if arguments else None)
+        parser = _parser_for(arguments)
         args = parser.parse_args(arguments)
         if args.version:
             print("thresyn", import_module("importlib.metadata").version("thresyn"))
             return 0
-        if args.command is None:
+        if args.run is None:
             parser.error("name a command; `thresyn --help` lists them")
         return import_module("thresyn.cli.output").run_and_print(args)
     except ThresynError as error:

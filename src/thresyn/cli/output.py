@@ -2,6 +2,7 @@
 
 import json
 import sys
+import textwrap
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -9,10 +10,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from rich.console import Console
-from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
 from thresyn.model import progress
+
+WIDTH = 88
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class Outcome:
 
 
 def run_and_print(args: Namespace) -> int:
-    with progress.watching(_Display().step):
+    with progress.watching(_spinners() if sys.stderr.isatty() else _lines()):
         outcome: Outcome = args.run(args)
     text = json.dumps(outcome.data, default=_plain) if args.json else outcome.text
     # Pictures and users' names may hold characters that the output's encoding lacks.
@@ -40,38 +41,52 @@ def table(rows: Sequence[Sequence[object]]) -> str:
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
 
 
+def paragraphs(*parts: str) -> str:
+    """Parts with blank lines between. One with line breaks of its own, a table say, keeps them."""
+    return "\n\n".join(part if "\n" in part else textwrap.fill(part, WIDTH) for part in parts)
+
+
 def _plain(value: object) -> object:
     return value.tolist() if isinstance(value, np.ndarray | np.generic) else str(value)
 
 
-class _Display:
-    """A spinner for each step on a terminal, and elsewhere a line as each kind of step starts."""
-
-    def __init__(self) -> None:
-        self.console = Console(stderr=True)
-        self.announced: set[str] = set()
-        self.spinners = Progress(
-            SpinnerColumn(),
-            TextColumn("{task.description} {task.fields[detail]}", markup=False),
-            TimeElapsedColumn(),
-            console=self.console,
-            transient=True,
-            redirect_stdout=False,
-        )
+def _lines() -> progress.Watcher:
+    """A line as each kind of step starts."""
+    announced = set()
 
     @contextmanager
-    def step(self, title: str) -> Iterator[progress.Update]:
-        if not self.console.is_terminal:
-            if title not in self.announced:
-                self.announced.add(title)
-                self.console.out(f"{title}...", highlight=False)
-            yield lambda detail: None
-            return
-        task = self.spinners.add_task(f"{title}...", detail="")
-        self.spinners.start()
+    def step(title: str) -> Iterator[progress.Update]:
+        if title not in announced:
+            announced.add(title)
+            print(f"{title}...", file=sys.stderr, flush=True)
+        yield lambda detail: None
+
+    return step
+
+
+def _spinners() -> progress.Watcher:
+    """A spinner for each step that is running. Only this needs rich, which is slow to import."""
+    from rich.console import Console
+    from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+
+    spinners = Progress(
+        SpinnerColumn(),
+        TextColumn("{task.description} {task.fields[detail]}", markup=False),
+        TimeElapsedColumn(),
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+    )
+
+    @contextmanager
+    def step(title: str) -> Iterator[progress.Update]:
+        task = spinners.add_task(f"{title}...", detail="")
+        spinners.start()
         try:
-            yield lambda detail: self.spinners.update(task, detail=detail)
+            yield lambda detail: spinners.update(task, detail=detail)
         finally:
-            self.spinners.remove_task(task)
-            if not self.spinners.tasks:
-                self.spinners.stop()
+            spinners.remove_task(task)
+            if not spinners.tasks:
+                spinners.stop()
+
+    return step

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 import thresyn
-from thresyn.cli.options import add_device_options
+from thresyn.cli.options import add_device_options, chosen_device
 from thresyn.cli.output import Outcome, table
 from thresyn.cli.tables import add_table_options, chosen_table, confusion_text, print_notes
 from thresyn.estimators.network_file import saved_feature_names
@@ -35,8 +35,8 @@ def run(args: Namespace) -> Outcome:
         check_writable(args.output, inputs=[args.network, args.table])
         require_choice("The suffix of -o", args.output.suffix.lower(), (".csv", ".tsv"))
     names = saved_feature_names(args.network)
-    source, place = chosen_table(args, names), {"board": args.board, "preset": args.preset}
-    classifier = thresyn.load_classifier(args.network, on=args.on, **place)
+    source = chosen_table(args, names)
+    classifier = thresyn.load_classifier(args.network, **chosen_device(args))
     classes = class_names(classifier)
     samples = samples_to_classify(
         source,

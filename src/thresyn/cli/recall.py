@@ -8,10 +8,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from thresyn.cli.options import add_device_options, add_seed_option
+from thresyn.cli.options import add_device_options, add_seed_option, chosen_device, share
 from thresyn.cli.output import Outcome
 from thresyn.cli.patterns import MOST_DRAWN, add_pattern_options, advising_options, chosen_patterns
-from thresyn.cli.shares import share
 from thresyn.drawing import as_grid, as_image, as_pictures, as_sheet, as_text, save_animation
 from thresyn.files import check_writable, write_atomically
 from thresyn.matching import Match, matches, steps_of_recall
@@ -53,7 +52,7 @@ def run(args: Namespace) -> Outcome:
     flipped = noise(size, flips, args.seed, np.arange(len(read.names)))
     probes = np.abs(flipped - read.graded(memory.rule)) if memory.graded else flipped ^ read.bits
     if (args.on, args.board, args.preset) != ("model", None, None):
-        memory = Memory.load(args.memory, on=args.on, board=args.board, preset=args.preset)
+        memory = Memory.load(args.memory, **chosen_device(args))
     with advising_options(), memory:
         result = memory.recall(probes, order=args.order)
         found = matches(memory, result)

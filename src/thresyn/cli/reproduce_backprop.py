@@ -3,8 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 
-from thresyn.cli.output import Outcome, table
-from thresyn.cli.prose import paragraphs
+from thresyn.cli.output import Outcome, paragraphs, table
 from thresyn.model.layers.formats import DEFAULT_FORMATS
 from thresyn.reproduce import backprop as book
 

@@ -4,8 +4,7 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 
 from thresyn.cli.experiments import add_experiment_options, output_folder, rig_options, workers
-from thresyn.cli.output import Outcome
-from thresyn.cli.prose import paragraphs
+from thresyn.cli.output import Outcome, paragraphs
 from thresyn.experiments.records import device_name
 from thresyn.model.array.commands import ORDERS
 from thresyn.reproduce.paper.report import FILES, PAGE, reproduce

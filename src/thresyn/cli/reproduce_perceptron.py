@@ -5,10 +5,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from thresyn.cli.options import add_device_options, add_seed_option
-from thresyn.cli.output import Outcome, table
-from thresyn.cli.prose import paragraphs
-from thresyn.reproduce import decision_line
+from thresyn.cli.options import add_device_options, add_seed_option, chosen_device
+from thresyn.cli.output import Outcome, paragraphs, table
 from thresyn.reproduce import perceptron as source
 from thresyn.reproduce.tables import FORMS, TruthTable
 
@@ -39,8 +37,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> Outcome:
     truth = source.EXAMPLE if args.table is None else TruthTable.parse(args.table)
     if args.plot is not None:
+        from thresyn.reproduce import decision_line  # matplotlib is slow to import.
+
         decision_line.check_path(args.plot)
-    lesson = source.teach(truth, passes=args.passes, **_place(args))
+    lesson = source.teach(truth, passes=args.passes, **chosen_device(args))
     text, data = _report(lesson, args)
     rule = f"The rule, on {args.on}: A = 1 when w.x >= 0, with x0 = 1. Then w <- w + (D - A) x."
     if args.table is None:
@@ -49,7 +49,7 @@ def run(args: Namespace) -> Outcome:
             f"The text's own answer, {source.PRINTED_ANSWER}, is an error: those weights give "
             f"the wrong output for {missed}."
         )
-        xor = source.teach(source.XOR, passes=args.passes, **_place(args))
+        xor = source.teach(source.XOR, passes=args.passes, **chosen_device(args))
         xor_text, data["xor"] = _report(xor, args)
         data["printed_weights"] = source.PRINTED_ANSWER
         heading = 'The worked example in Marsalli, "McCulloch-Pitts Neurons":'
@@ -60,10 +60,6 @@ def run(args: Namespace) -> Outcome:
         decision_line.save_plot(lesson, args.plot)
         text.append(f"The plot is in\n{args.plot}")
     return Outcome(paragraphs(rule, *text), data | {"plot": args.plot})
-
-
-def _place(args: Namespace) -> dict[str, Any]:
-    return {"on": args.on, "board": args.board, "preset": args.preset}
 
 
 def _report(lesson: source.Lesson, args: Namespace) -> Report:
@@ -104,7 +100,7 @@ def _steps(lesson: source.Lesson) -> list[str]:
 
 
 def _backprop(truth: TruthTable, args: Namespace) -> Report:
-    network = source.teach_by_backprop(truth, seed=args.seed, **_place(args))
+    network = source.teach_by_backprop(truth, seed=args.seed, **chosen_device(args))
     outputs = network.predict_proba(truth.inputs)[:, 1]
     right = int(((outputs > 0.5) == truth.outputs).sum())
     rows = zip(truth.inputs, truth.outputs, (f"{y:.3f}" for y in outputs), strict=True)

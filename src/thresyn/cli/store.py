@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from thresyn.cli.options import add_device_options, add_seed_option
+from thresyn.cli.options import add_device_options, add_seed_option, chosen_device
 from thresyn.cli.output import Outcome
 from thresyn.cli.patterns import add_pattern_options, advising_options, chosen_patterns, gallery
-from thresyn.files import check_writable
+from thresyn.files import check_writable, holds_anything
 from thresyn.matching import stored_levels
 from thresyn.memory import RULES, Memory
 from thresyn.model.array.config import MAX_NEURONS
@@ -86,7 +86,7 @@ def run(args: Namespace) -> Outcome:
 
 
 def _earlier_memory(args: Namespace) -> Memory | None:
-    if args.replace or not args.output.exists() or not args.output.stat().st_size:
+    if args.replace or not holds_anything(args.output):
         return None
     try:
         memory = Memory.load(args.output)
@@ -107,9 +107,8 @@ def _open(
     args: Namespace, earlier: Memory | None, patterns: Patterns, rule: str, count: int
 ) -> Memory:
     """A memory with room for `count` patterns, holding the earlier ones."""
-    place = {"on": args.on, "board": args.board, "preset": args.preset}
     if earlier is not None and (rule != "prototype" or count <= earlier.neurons):
-        return Memory.load(args.output, **place)
+        return Memory.load(args.output, **chosen_device(args))
     inputs = patterns.levels.shape[1]
     if rule == "prototype" and count > MAX_NEURONS:
         raise InputError(f"That would make {count:,} prototypes, and the limit is {MAX_NEURONS:,}.")
@@ -119,7 +118,7 @@ def _open(
         graded=earlier.graded if earlier else args.graded,
         inputs=inputs,
         shape=(patterns.shape[0], patterns.shape[1]) if len(patterns.shape) == 2 else None,
-        **place,
+        **chosen_device(args),
     )
     if earlier is not None and earlier.names:
         memory.store(earlier.patterns, rule, names=earlier.names)

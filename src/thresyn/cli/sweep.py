@@ -11,8 +11,7 @@ from itertools import chain
 from typing import Any
 
 from thresyn.cli.experiments import add_experiment_options, output_folder, rig_options, workers
-from thresyn.cli.output import Outcome, table
-from thresyn.cli.prose import paragraphs
+from thresyn.cli.output import Outcome, paragraphs, table
 from thresyn.experiments.records import device_name
 from thresyn.model.array.commands import ORDERS
 from thresyn.sweep.grid import RULES

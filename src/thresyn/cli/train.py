@@ -9,13 +9,12 @@ from typing import Any
 import numpy as np
 
 import thresyn
-from thresyn.cli.options import add_device_options, add_seed_option
+from thresyn.cli.options import add_device_options, add_seed_option, chosen_device, share
 from thresyn.cli.output import Outcome, table
-from thresyn.cli.shares import share
 from thresyn.cli.tables import add_table_options, chosen_table, confusion_text, print_notes
 from thresyn.estimators.network_file import KIND, METHODS
 from thresyn.evaluation import held_out, train_and_score
-from thresyn.files import archive_kind, check_writable
+from thresyn.files import archive_kind, check_writable, holds_anything
 from thresyn.model.errors import InputError, require_choice
 from thresyn.model.layers.commands import SYNAPSES
 from thresyn.readers.columns import IDENTIFIES
@@ -125,7 +124,7 @@ def _check_outputs(args: Namespace) -> None:
         check_writable(args.report, inputs=[args.table])
         if args.report.resolve() == args.output.resolve():
             raise InputError("-o and --report must name different files.")
-    if args.replace or not args.output.exists() or not args.output.stat().st_size:
+    if args.replace or not holds_anything(args.output):
         return
     with suppress(InputError):
         if archive_kind(args.output) == KIND:
@@ -135,8 +134,9 @@ def _check_outputs(args: Namespace) -> None:
 
 def _classifier(args: Namespace) -> Any:
     """Only now is scikit-learn imported, so that a bad table is refused without that wait."""
-    place = {"on": args.on, "board": args.board, "preset": args.preset}
-    classifier = getattr(thresyn, METHODS[args.method])(random_state=args.seed, **place)
+    classifier = getattr(thresyn, METHODS[args.method])(
+        random_state=args.seed, **chosen_device(args)
+    )
     for option, names in PARAMETERS.items():
         if (value := getattr(args, option)) is not None:
             if not (own := [name for name in names if name in classifier.get_params()]):

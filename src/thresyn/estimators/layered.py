@@ -1,47 +1,26 @@
 """What the classifiers on the layer engine share."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from itertools import pairwise
 
 import numpy as np
 from numpy.random import RandomState
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import check_random_state
 
+from thresyn.devices.layers import config_for
 from thresyn.devices.opening import open_device
 from thresyn.estimators.base import Arrays, DeviceClassifier, Facts
 from thresyn.estimators.scaling import Floats
 from thresyn.estimators.training import Trainer
 from thresyn.model import progress
-from thresyn.model.errors import InputError, require_choice, require_int
-from thresyn.model.layers import config as limits
+from thresyn.model.errors import InputError, require_choice
 from thresyn.model.layers.commands import SYNAPSES
-from thresyn.model.layers.config import LayersConfig
 from thresyn.model.layers.formats import DEFAULT_FORMATS, Formats
 from thresyn.model.layers.interface import LayersDevice, Network, Training
 
 MAX_PASSES = 1_000_000
-
-
-def config_for(sizes: Sequence[int], formats: Formats = DEFAULT_FORMATS) -> LayersConfig:
-    """A build with room for `sizes`. They are rounded up, so that jobs share compiled RTL."""
-
-    def rounded_up(size: int, least: int) -> int:
-        return max(least, 1 << (size - 1).bit_length())
-
-    require_int("The number of features", sizes[0], 1, limits.MAX_INPUTS)
-    require_int("The number of classes", sizes[-1], 1, limits.MAX_NEURONS)
-    weights = sum((1 + inputs) * neurons for inputs, neurons in pairwise(sizes))
-    return LayersConfig(
-        inputs=rounded_up(sizes[0], 64),
-        neurons=rounded_up(max(sizes[1:]), 32),
-        layers=max(3, len(sizes) - 1),
-        lanes=min(rounded_up(2 * weights // limits.MAX_ROWS + 1, 8), limits.MAX_LANES),
-        sample_rows=2048,
-        **formats.as_fields(),  # type: ignore[arg-type]
-    )
 
 
 class LayeredClassifier(DeviceClassifier):

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+import thresyn
+from thresyn.devices.layers import config_for
 from thresyn.devices.opening import open_device
-from thresyn.estimators.backprop import BackpropClassifier
-from thresyn.estimators.layered import config_for
 from thresyn.model import progress
 from thresyn.model.errors import require_int
 from thresyn.model.layers.interface import LayersDevice, Network
@@ -106,8 +106,10 @@ def teach_by_backprop(
     on: str = "sim",
     board: str | None = None,
     preset: str | None = None,
-) -> BackpropClassifier:
-    """A network with one hidden layer, trained on `table`."""
+) -> "thresyn.BackpropClassifier":
+    """A network with one hidden layer, trained on `table`. Only this imports scikit-learn."""
     hidden = min(4 * table.width, 32)
-    network = BackpropClassifier(hidden, random_state=seed, on=on, board=board, preset=preset)
+    network = thresyn.BackpropClassifier(
+        hidden, random_state=seed, on=on, board=board, preset=preset
+    )
     return network.fit(table.inputs, table.outputs)
