@@ -27,8 +27,8 @@ def as_pictures(patterns: NDArray, shape: tuple[int, ...]) -> NDArray:
 def as_grid(picture: NDArray) -> str:
     """As `thresyn store` reads it: in . and #, or in numbers if it has grey in it."""
     rows = np.atleast_2d(picture)
-    if np.isin(rows, (0, 1)).all():
-        return "".join("".join(row) + "\n" for row in np.where(rows, "#", "."))
+    if ((rows == 0) | (rows == 1)).all():
+        return "".join("".join(row) + "\n" for row in np.where(rows, "#", ".").tolist())
     return "".join(" ".join(f"{value:.4f}" for value in row) + "\n" for row in rows)
 
 
@@ -37,7 +37,7 @@ def as_text(pictures: Sequence[NDArray], gap: int = 1) -> str:
     strip = np.hstack([np.pad(picture > 0.5, [(0, 0), (0, gap)]) for picture in pictures])
     strip = np.pad(strip, [(0, len(strip) % 2), (0, 0)])
     lines = np.array(list(" ▀▄█"))[strip[::2] + 2 * strip[1::2]]
-    return "\n".join("".join(line).rstrip() for line in lines)
+    return "\n".join("".join(line).rstrip() for line in lines.tolist())
 
 
 def as_image(picture: NDArray, scale: int = 1) -> Image.Image:

@@ -12,6 +12,8 @@ from thresyn.readers.numbers import is_number
 Curve = Sequence[tuple[int, float]]
 """The share of the training rows that were classified rightly, after each number of passes."""
 
+FORMULA_STARTS = frozenset("=+-@\t\r")
+
 STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; margin: 2em auto; max-width: 56em; padding: 0 1em }
 table { border-collapse: collapse } td, th { border: 1px solid #ccc; padding: .2em .6em }
@@ -30,7 +32,7 @@ def write_csv(path: FilePath, rows: Iterable[Sequence[str]], separator: str) -> 
 
 def _inert(cell: str) -> str:
     """A spreadsheet would run a cell that begins like a formula."""
-    return "'" + cell if cell.startswith(tuple("=+-@\t\r")) and not is_number(cell) else cell
+    return "'" + cell if cell[:1] in FORMULA_STARTS and not is_number(cell) else cell
 
 
 def write_page(path: FilePath, title: str, lines: list[str], score: Score, curve: Curve) -> None:

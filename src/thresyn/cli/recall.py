@@ -2,7 +2,6 @@
 
 import re
 from argparse import ArgumentParser, Namespace
-from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
@@ -45,10 +44,10 @@ def run(args: Namespace) -> Outcome:
     # Everything is checked on the model first, since loading a board replaces what it holds.
     memory = Memory.load(args.memory)
     read, size = chosen_patterns(args, memory), memory.inputs
-    outputs = _result_paths(args.output, read.names)
-    _check_outputs(args, outputs, [args.memory, *read.files])
     flips = args.flips if args.noise is None else round(args.noise * size)
     require_int("--flips", flips, 0, size)
+    outputs = _result_paths(args.output, read.names)
+    _check_outputs(args, outputs, [args.memory, *read.files])
     flipped = noise(size, flips, args.seed, np.arange(len(read.names)))
     probes = np.abs(flipped - read.graded(memory.rule)) if memory.graded else flipped ^ read.bits
     if (args.on, args.board, args.preset) != ("model", None, None):
@@ -84,7 +83,7 @@ def run(args: Namespace) -> Outcome:
     lines.append(f"{matched:,} of {counted(len(found), 'probe')} ended in a stored pattern.")
     lines += [f"Wrote {', '.join(written)}."] * bool(written)
     results = [
-        {"probe": name, **asdict(outcome), "cycles": spent, "state": state}
+        {"probe": name, **vars(outcome), "cycles": spent, "state": state}
         for name, outcome, spent, state in zip(read.names, found, cycles, states * 1, strict=True)
     ]
     data = {"results": results, "matched": matched, "flips": flips, "notes": read.notes}
@@ -123,8 +122,6 @@ def _result_paths(output: Path | None, names: list[str]) -> list[Path]:
 
 
 def _check_outputs(args: Namespace, results: list[Path], inputs: list[Path]) -> None:
-    if args.output and args.output not in results:
-        args.output.mkdir(exist_ok=True)
     paths = list(results)
     for option, path, suffix in (
         ("sheet", args.sheet, ".png"),
@@ -135,6 +132,8 @@ def _check_outputs(args: Namespace, results: list[Path], inputs: list[Path]) -> 
             paths.append(path)
     if len({path.resolve() for path in paths}) < len(paths):
         raise InputError("-o, --sheet and --animation must name different files.")
+    if args.output and args.output not in results:
+        args.output.mkdir(exist_ok=True)
     for path in paths:
         check_writable(path, inputs=inputs)
 

@@ -43,10 +43,8 @@ class Patterns:
         """
         if rule == "prototype":
             return self.levels
-        low, span = (
-            self.levels.min(axis=1, keepdims=True),
-            np.ptp(self.levels, axis=1, keepdims=True),
-        )
+        low = self.levels.min(axis=1, keepdims=True)
+        span = np.ptp(self.levels, axis=1, keepdims=True)
         stretch = self.pictured[:, None] & (span >= FLAT)
         return np.where(stretch, (self.levels - low) / span.clip(FLAT), self.levels)
 
@@ -85,14 +83,14 @@ def read_patterns(
         for path, name in files.items():
             update(printable(name))
             try:
-                found += reader.read(path, name)
-                pictured += [path.suffix.lower() in pictures.SUFFIXES] * (
-                    len(found) - len(pictured)
-                )
+                read = reader.read(path, name)
             except grids.NoGridError:
                 if path in map(Path, paths):
                     raise
                 passed_over.append(name)
+                continue
+            found += read
+            pictured += [path.suffix.lower() in pictures.SUFFIXES] * len(read)
     if not found:
         raise InputError(f"There are no pictures, arrays or grids in {listed([*map(str, paths)])}.")
     if passed_over:
@@ -130,9 +128,8 @@ def _find(paths: list[Path]) -> tuple[dict[Path, str], list[str]]:
             else:
                 passed_over.append(inner.as_posix())
     uses = Counter(files.values())
-    return {
-        path: str(path) if uses[name] > 1 else name for path, name in files.items()
-    }, passed_over
+    named = {path: str(path) if uses[name] > 1 else name for path, name in files.items()}
+    return named, passed_over
 
 
 @dataclass

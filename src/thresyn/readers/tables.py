@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
@@ -16,7 +15,7 @@ from numpy.typing import NDArray
 from thresyn.files import FilePath
 from thresyn.model import progress
 from thresyn.model.errors import InputError
-from thresyn.readers.numbers import MARKS, TRUTH, is_number, marks_shown, readings
+from thresyn.readers.numbers import MARKS, TRUTH, is_number, marks_shown, plain_values, readings
 from thresyn.readers.sheets import Row, read_sheet, require_extent
 from thresyn.readers.text import counted, listed, quoted
 
@@ -81,9 +80,9 @@ class Table:
     def numbers(self, column: Column) -> NDArray[np.float64]:
         """NaN for each cell that is not a number."""
         cells, usual = column.cells, self.decimal or self._usual_mark()
-        if usual == "." and not (np.strings.find(cells, "_") >= 0).any():
-            with suppress(ValueError):
-                return cells.astype(np.float64)
+        sure = self.decimal or len(self.marks) < 2
+        if sure and (values := plain_values(cells, usual)) is not None:
+            return values
         with_point, with_comma = np.fromiter(map(readings, cells), (np.float64, 2), len(cells)).T
         if self.decimal:
             return with_point if self.decimal == "." else with_comma
