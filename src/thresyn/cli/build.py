@@ -11,11 +11,10 @@ from thresyn.boards.build import Build, build
 from thresyn.boards.catalog import board_named
 from thresyn.boards.design import plan_design
 from thresyn.boards.spec import Board
-from thresyn.cli.designs import add_config_options, chosen_config, chosen_preset, describe
+from thresyn.cli.designs import Choice, add_config_options, add_load_option, chosen_design, describe
 from thresyn.cli.output import Outcome, table
 from thresyn.files import check_writable, write_atomically
 from thresyn.model.errors import InputError, require_int
-from thresyn.preload import contents_for
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -29,11 +28,11 @@ def add_build_options(parser: ArgumentParser) -> None:
     parser.add_argument("--clock", type=float, metavar="MHZ")
     parser.add_argument("--baud", type=int)
     parser.add_argument("--uart-pins", metavar="RX,TX", help="package pins, as the FPGA sees them")
-    parser.add_argument("--load", type=Path, metavar="FILE", help="a memory or network to bake in")
+    add_load_option(parser)
     parser.add_argument("--seed", type=int, help="the first placement seed to try")
 
 
-def build_from(args: Namespace) -> Build:
+def build_from(args: Namespace, choice: Choice) -> Build:
     if args.board is None and args.platform is None:
         raise InputError("Name a board with --board (see `thresyn boards`), or pass --platform.")
     board = Board(name="custom", platform=None) if args.board is None else board_named(args.board)
@@ -42,17 +41,17 @@ def build_from(args: Namespace) -> Build:
         board = replace(board, platform=args.platform)
     if args.uart_pins is not None and not re.fullmatch(r"\w+,\w+", args.uart_pins, re.ASCII):
         raise InputError(f"--uart-pins takes two pin names, as in 6,9, not {args.uart_pins!r}.")
-    preset, config = chosen_preset(args), chosen_config(args)
+    preset = choice.preset
     clock = args.clock if args.clock is not None or preset is None else preset.clock_mhz
     seed = args.seed if args.seed is not None else 1 if preset is None else preset.seed
     require_int("--seed", seed, 0, 2**30)
     design = plan_design(
         board,
-        config,
+        choice.config,
         clock,
         baud=args.baud,
         uart_pins=args.uart_pins and tuple(args.uart_pins.split(",")),
-        contents=args.load and contents_for(config, args.load),
+        contents=choice.contents,
     )
     return build(design, seed=seed)
 
@@ -60,10 +59,11 @@ def build_from(args: Namespace) -> Build:
 def run(args: Namespace) -> Outcome:
     if args.output is not None:
         check_writable(args.output, inputs=[args.load] if args.load else [])
-    result = build_from(args)
+    choice = chosen_design(args, args.load)
+    result = build_from(args, choice)
     design, output = result.design, args.output
     if output is None:
-        name = "-".join(filter(None, (design.board.name, args.preset or args.engine)))
+        name = "-".join(filter(None, (design.board.name, choice.variant)))
         output = Path("build", name + result.bitstream.suffix)
         output.parent.mkdir(exist_ok=True)
     with write_atomically(output) as file:

@@ -10,7 +10,7 @@ from thresyn.boards.catalog import board_named
 from thresyn.boards.families import family_of
 from thresyn.boards.program import program, programmer_command
 from thresyn.cli.build import add_build_options, build_from
-from thresyn.cli.designs import describe
+from thresyn.cli.designs import chosen_design, describe
 from thresyn.cli.output import Outcome
 from thresyn.model.errors import InputError
 
@@ -37,7 +37,7 @@ def run(args: Namespace) -> Outcome:
     programmer_command(board, flash=args.flash)  # A missing programmer shows before the build.
     what = bitstream
     if bitstream is None:
-        built = build_from(args)
+        built = build_from(args, chosen_design(args, args.load))
         holding = f"holding {args.load}" if args.load else "blank"
         bitstream, what = built.bitstream, f"{describe(built.design.config)} ({holding})"
     where = program(board, bitstream, flash=args.flash)

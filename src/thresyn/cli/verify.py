@@ -7,7 +7,7 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 from pathlib import Path
 
-from thresyn.cli.designs import add_config_options, chosen_config, describe
+from thresyn.cli.designs import add_config_options, chosen_design, describe
 from thresyn.cli.options import add_seed_option
 from thresyn.cli.output import Outcome
 from thresyn.files import check_writable
@@ -30,7 +30,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Outcome:
-    config = chosen_config(args)
+    config = chosen_design(args).config
     if args.waves is not None:
         check_writable(args.waves)
     result = verify(

@@ -7,13 +7,11 @@ import json
 import re
 import signal
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 from typing import NoReturn
 
-from thresyn.cli.designs import add_config_options, chosen_config, describe
+from thresyn.cli.designs import add_config_options, add_load_option, chosen_design, describe
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.errors import InputError
-from thresyn.preload import contents_for
 from thresyn.sim.faults import StuckBit
 from thresyn.sim.virtual import CompiledTop, serve, virtual_link
 from thresyn.sim.wire import Wire
@@ -21,7 +19,7 @@ from thresyn.sim.wire import Wire
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_config_options(parser)
-    parser.add_argument("--load", type=Path, metavar="FILE", help="a saved memory to start with")
+    add_load_option(parser)
     parser.add_argument(
         "--stuck-bit", metavar="NEURON,INPUT,BIT", help="plant a fault, for `thresyn hil` to find"
     )
@@ -29,7 +27,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> NoReturn:
     args.board = args.board or "icebreaker"
-    config, fault = chosen_config(args), None
+    choice = chosen_design(args, args.load)
+    config, fault = choice.config, None
     if args.stuck_bit is not None:
         if not re.fullmatch(r"\d+,\d+,\d+", args.stuck_bit, re.ASCII):
             raise InputError(
@@ -39,7 +38,7 @@ def run(args: Namespace) -> NoReturn:
             raise InputError("Only the array has threshold bits to stick.")
         fault = StuckBit(config, *map(int, args.stuck_bit.split(",")))
     link = virtual_link(config)
-    top = CompiledTop(config, link, args.load and contents_for(config, args.load), fault)
+    top = CompiledTop(config, link, choice.contents, fault)
 
     def announce(port: str) -> None:
         text = f"{port}\nA simulated board ({describe(config)}). Try: thresyn hil --on {port}"
