@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from joblib import cpu_count, parallel_config
 
+from thresyn import DeviceError, hil
 from thresyn.experiments import rig as module
 from thresyn.experiments.network import Network
 from thresyn.experiments.rig import Rig, Task
@@ -36,11 +37,48 @@ def test_every_core_is_used_unless_joblib_is_told_otherwise():
         assert set(run(worker)) == {worker(None)}
 
 
-def test_a_port_is_opened_once_for_one_worker_and_keeps_its_memory(monkeypatch, small_config):
+@pytest.fixture
+def board(monkeypatch, small_config, tmp_path):
+    """A model in place of the board on "port", which can be opened once. Backups go to tmp_path."""
     board = ArrayModel(small_config)
     Network(board, 12, 1, 1).teach(3, Options("perceptron"))
-    before, ports = board.snapshot(), [board]
+    ports = [board]
     monkeypatch.setattr(module, "open_device", lambda *_, **__: ports.pop())
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path))
+    return board
+
+
+def held(board):
+    return board.read_weights().tolist(), board.read_patterns().tolist()
+
+
+def test_a_port_is_opened_once_for_one_worker_and_keeps_its_memory(board, tmp_path):
+    before = held(board)
     assert set(run(worker, "port", jobs=2)) == {worker(None)}
-    assert np.array_equal(board.read_weights(), before.weights)
-    assert np.array_equal(board.read_patterns(), before.patterns)
+    assert held(board) == before
+    assert not list(tmp_path.rglob("*.npz"))
+
+
+def test_an_interrupted_run_puts_the_memory_back(board, tmp_path):
+    def interrupt(network):
+        raise KeyboardInterrupt
+
+    before = held(board)
+    with pytest.raises(KeyboardInterrupt):
+        run(interrupt, "port")
+    assert held(board) == before
+    assert not list(tmp_path.rglob("*.npz"))
+
+
+def test_a_run_that_loses_its_board_leaves_a_backup_for_hil(board, tmp_path):
+    def unplug(network):
+        raise DeviceError("Lost port.")
+
+    before = held(board)
+    with pytest.raises(DeviceError, match="Lost port") as caught:
+        run(unplug, "port")
+    (backup,) = tmp_path.rglob("*.npz")
+    assert f"thresyn hil --restore {backup}" in str(caught.value)
+    assert held(board) != before
+    assert hil.restore(board, backup)[0].failure is None
+    assert held(board) == before

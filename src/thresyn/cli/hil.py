@@ -6,10 +6,7 @@ What the board holds is saved to disk first, and put back afterwards.
 from argparse import ArgumentParser, Namespace
 from contextlib import closing
 from dataclasses import asdict
-from datetime import datetime
 from pathlib import Path
-
-from platformdirs import user_state_path
 
 from thresyn import hil
 from thresyn.cli.designs import describe
@@ -17,6 +14,7 @@ from thresyn.cli.options import add_device_options, add_seed_option
 from thresyn.cli.output import Outcome, table
 from thresyn.devices.board import connect
 from thresyn.devices.opening import board_config, open_device
+from thresyn.experiments.backup import new_backup_path
 from thresyn.files import check_writable, write_atomically
 from thresyn.hdl.engines import ENGINES
 from thresyn.model.errors import InputError
@@ -34,10 +32,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> Outcome:
     if args.on == "model":
         raise InputError("The model cannot be tested against itself. Use sim, auto or a port.")
-    backup = args.restore or args.backup
-    if backup is None:
-        folder = user_state_path("thresyn", ensure_exists=True)
-        backup = folder / f"backup-{datetime.now():%Y%m%d-%H%M%S-%f}.npz"
+    backup = args.restore or args.backup or new_backup_path()
     if args.junit.resolve() == backup.resolve():
         raise InputError(f"{backup} cannot be both the backup and the JUnit report.")
     check_writable(args.junit)

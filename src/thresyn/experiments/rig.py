@@ -1,7 +1,7 @@
 """Running an experiment's networks on the model, the compiled RTL or a board."""
 
 from collections.abc import Callable, Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -10,13 +10,14 @@ from joblib.parallel import get_active_backend
 
 from thresyn.devices.array import default_config
 from thresyn.devices.opening import board_config, open_device
+from thresyn.experiments.backup import borrowing
 from thresyn.experiments.network import Hopfield, Network
 from thresyn.files import FilePath
 from thresyn.memory import MAX_SEED
 from thresyn.model import progress
 from thresyn.model.array.config import ArrayConfig
-from thresyn.model.array.interface import ArrayDevice, Contents
-from thresyn.model.errors import DeviceError, require_int
+from thresyn.model.array.interface import ArrayDevice
+from thresyn.model.errors import require_int
 
 MAX_JOBS = 4096
 MAX_NETWORKS = 10_000
@@ -37,7 +38,7 @@ class Rig:
 
     Without `jobs`, the workers are those of `joblib.parallel_config`, or else one for each core.
     A board's port is held from start to end, and serves one network at a time. What it held
-    is put back afterwards.
+    is saved to disk first, and put back afterwards.
     """
 
     def __init__(
@@ -55,12 +56,12 @@ class Rig:
         self._jobs = None if jobs is None else require_int("jobs", jobs, 1, MAX_JOBS)
         self.on, self.cycles = on, 0
         self._board: ArrayDevice | None = None
-        self._before: Contents | None = None
+        self._at_exit, self._borrowed = ExitStack(), False
         self.fixed: Any = board_config(board, preset, ArrayConfig.engine)
         """The one build that there is, when a board decides it."""
         if on not in ("model", "sim"):
-            self._board = open_device(on, ArrayConfig(neurons=2), board=board, preset=preset)
-            self.fixed = self._board.config
+            device = open_device(on, ArrayConfig(neurons=2), board=board, preset=preset)
+            self._board, self.fixed = self._at_exit.enter_context(closing(device)), device.config
 
     def build(self, neurons: int, threshold_bits: int) -> ArrayConfig:
         """The build for such networks. The caller checks that they fit it."""
@@ -80,7 +81,7 @@ class Rig:
         ]
         workers: dict[str, Any] = {"n_jobs": self._jobs or get_active_backend()[1] or -1}
         if self._board:
-            self._before = self._before or self._board.snapshot()
+            self._borrow_board()
             workers = {"n_jobs": 1, "backend": "sequential"}
         with progress.step(title) as update:
             parallel = _Watched(lambda done: update(f"{done:,} of {len(calls):,}"), **workers)
@@ -93,11 +94,14 @@ class Rig:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        if self._board:
-            with closing(self._board):
-                if self._before and not isinstance(error, DeviceError):
-                    self._board.restore(self._before)
+    def __exit__(self, *error: Any) -> None:
+        self._at_exit.__exit__(*error)
+
+    def _borrow_board(self) -> None:
+        """Only now, so that a run that is refused leaves the board alone."""
+        if not self._borrowed:
+            self._at_exit.enter_context(borrowing(self._board))
+            self._borrowed = True
 
 
 class _Watched(Parallel):
