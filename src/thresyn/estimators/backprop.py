@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import field
 from itertools import pairwise
 from numbers import Real
 
@@ -10,6 +11,7 @@ from numpy.random import RandomState
 from numpy.typing import ArrayLike
 from sklearn.utils.extmath import softmax
 
+from thresyn.estimators.base import parameters
 from thresyn.estimators.layered import MAX_PASSES, LayeredClassifier
 from thresyn.estimators.scaling import Floats
 from thresyn.estimators.training import Trainer, rounds
@@ -17,7 +19,6 @@ from thresyn.model import progress
 from thresyn.model.errors import InputError, require_choice, require_int
 from thresyn.model.layers.commands import SYNAPSES
 from thresyn.model.layers.config import MAX_LAYERS, MAX_NEURONS
-from thresyn.model.layers.formats import Formats
 from thresyn.model.layers.interface import Network
 
 PRESENTATIONS = 40_000
@@ -25,6 +26,7 @@ RATES = {"cross-entropy": 1 / 8, "squared": 1 / 2}
 """The slope in the squared error's gradient is at most a quarter."""
 
 
+@parameters
 class BackpropClassifier(LayeredClassifier):
     """Layers of sigmoid neurons, taught one sample at a time.
 
@@ -43,25 +45,11 @@ class BackpropClassifier(LayeredClassifier):
     """
 
     method = "backprop"
-
-    def __init__(
-        self,
-        hidden_layer_sizes: int | Sequence[int] = (32,),
-        *,
-        loss: str = "cross-entropy",
-        synapse: str = "multiply",
-        learning_rate: float | None = None,
-        passes: int | None = None,
-        formats: Formats | None = None,
-        random_state: int | RandomState | None = 0,
-        on: str = "model",
-        board: str | None = None,
-        preset: str | None = None,
-    ) -> None:
-        self.hidden_layer_sizes, self.loss, self.synapse = hidden_layer_sizes, loss, synapse
-        self.learning_rate, self.passes = learning_rate, passes
-        self.formats, self.random_state = formats, random_state
-        self.on, self.board, self.preset = on, board, preset
+    hidden_layer_sizes: int | Sequence[int] = field(default=(32,), kw_only=False)
+    loss: str = "cross-entropy"
+    synapse: str = "multiply"
+    learning_rate: float | None = None
+    passes: int | None = None
 
     def predict_proba(self, X: ArrayLike) -> Floats:
         """The sigmoid of each output's sum, scaled so that each row adds up to 1."""

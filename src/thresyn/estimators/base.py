@@ -3,9 +3,11 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, ClassVar, Self
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Self, TypeVar, dataclass_transform
 
 import numpy as np
+from numpy.random import RandomState
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
@@ -22,8 +24,16 @@ PLACE = ("on", "board", "preset")
 
 Facts = dict[str, Any]
 Arrays = dict[str, NDArray]
+Class = TypeVar("Class", bound=type)
 
 
+@dataclass_transform(kw_only_default=True, eq_default=False, field_specifiers=(field,))
+def parameters(cls: Class) -> Class:
+    """Make annotated attributes parameters, with inherited ones, as scikit-learn wants them."""
+    return dataclass(cls, kw_only=True, eq=False, repr=False)  # type: ignore[return-value]
+
+
+@parameters
 class DeviceClassifier(ClassifierMixin, BaseEstimator, ABC):
     """A classifier that opens its device for each `fit` or `predict`, and closes it again.
 
@@ -32,6 +42,10 @@ class DeviceClassifier(ClassifierMixin, BaseEstimator, ABC):
     """
 
     method: ClassVar[str]
+    random_state: int | RandomState | None = 0
+    on: str = "model"
+    board: str | None = None
+    preset: str | None = None
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Learn from scratch. If that fails, the classifier keeps what it knew before."""
@@ -111,11 +125,11 @@ def load_classifier(
     """Whichever classifier `path` holds, ready to predict."""
     with open_archive(path, KIND, VERSION) as (facts, arrays):
         kind = getattr(thresyn, METHODS[require_choice("method", facts["method"], tuple(METHODS))])
-        parameters = {
+        saved = {
             name: tuple(value) if isinstance(value, list) else value
             for name, value in dict(facts["parameters"]).items()
         }
-        loaded = kind(**parameters, on=on, board=board, preset=preset)
+        loaded = kind(**saved, on=on, board=board, preset=preset)
         centre, spread = (arrays[name].astype(np.float64) for name in ("centre", "spread"))
         if centre.ndim != 1 or centre.shape != spread.shape or arrays["classes"].ndim != 1:
             raise ValueError("its scaling or its classes have the wrong shape")

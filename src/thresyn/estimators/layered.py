@@ -11,7 +11,7 @@ from sklearn.utils import check_random_state
 
 from thresyn.devices.layers import config_for
 from thresyn.devices.opening import open_device
-from thresyn.estimators.base import Arrays, DeviceClassifier, Facts
+from thresyn.estimators.base import Arrays, DeviceClassifier, Facts, parameters
 from thresyn.estimators.scaling import Floats
 from thresyn.estimators.training import Trainer
 from thresyn.model import progress
@@ -23,14 +23,11 @@ from thresyn.model.layers.interface import LayersDevice, Network, Training
 MAX_PASSES = 1_000_000
 
 
+@parameters
 class LayeredClassifier(DeviceClassifier):
     """Two classes share one output. More have one each, and the largest sum wins."""
 
-    on: str
-    board: str | None
-    preset: str | None
-    formats: Formats | None
-    random_state: int | RandomState | None
+    formats: Formats | None = None
 
     def decision_function(self, X: ArrayLike) -> Floats:
         """The sum of each output neuron. With two classes, a positive one means the second."""

@@ -4,19 +4,19 @@ import numpy as np
 from numpy.random import RandomState
 from sklearn.utils.validation import check_is_fitted
 
-from thresyn.estimators.base import Arrays, Facts
+from thresyn.estimators.base import Arrays, Facts, parameters
 from thresyn.estimators.layered import MAX_PASSES, LayeredClassifier
 from thresyn.estimators.scaling import Floats
 from thresyn.estimators.training import Trainer, rounds
 from thresyn.model import progress
 from thresyn.model.errors import require_int
-from thresyn.model.layers.formats import Formats
 from thresyn.model.layers.interface import Network
 
 PRESENTATIONS = 10_000
 """Longer training fits the noise: ten times as many cost the breast cancer data a point."""
 
 
+@parameters
 class PerceptronClassifier(LayeredClassifier):
     """One step neuron for each class, taught by w <- w + (D - A) x.
 
@@ -33,19 +33,7 @@ class PerceptronClassifier(LayeredClassifier):
     """
 
     method = "perceptron"
-
-    def __init__(
-        self,
-        *,
-        max_passes: int | None = None,
-        formats: Formats | None = None,
-        random_state: int | RandomState | None = 0,
-        on: str = "model",
-        board: str | None = None,
-        preset: str | None = None,
-    ) -> None:
-        self.max_passes, self.formats, self.random_state = max_passes, formats, random_state
-        self.on, self.board, self.preset = on, board, preset
+    max_passes: int | None = None
 
     @property
     def coef_(self) -> Floats:

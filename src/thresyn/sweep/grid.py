@@ -6,6 +6,7 @@ from functools import partial
 from itertools import islice
 from typing import Any, Self
 
+from thresyn.experiments.scales import percents_of
 from thresyn.model.array.commands import ORDERS
 from thresyn.model.array.config import MAX_PATTERNS
 from thresyn.model.errors import InputError, require_choice, require_int
@@ -40,8 +41,7 @@ class Grid:
     ) -> Self:
         """Check each axis, and fill in those that are None."""
 
-        def percents(*values: int) -> list[int]:
-            return [max(1, (neurons * percent + 50) // 100) for percent in values]
+        percents = partial(percents_of, neurons)
 
         def numbers(
             name: str, given: Numbers, default: list[int], low: int, high: int

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 
+from thresyn.experiments.scales import percents_of
 from thresyn.training import Options
 
 MIN_NEURONS, MAX_NEURONS = 16, 512
@@ -63,7 +64,7 @@ class Plan:
         return [0, *self._percents(*range(5, 55, 5))]
 
     def _percents(self, *percents: int) -> list[int]:
-        return sorted({max(1, (self.neurons * percent + 50) // 100) for percent in percents})
+        return percents_of(self.neurons, *percents)
 
 
 def loads_past_peak(size: int) -> list[int]:
