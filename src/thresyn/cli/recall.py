@@ -2,16 +2,14 @@
 
 import re
 from argparse import ArgumentParser, Namespace
-from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from thresyn.cli.options import add_device_options, add_seed_option
+from thresyn.cli.options import add_device_options, add_seed_option, chosen_device, share
 from thresyn.cli.output import Outcome
 from thresyn.cli.patterns import MOST_DRAWN, add_pattern_options, advising_options, chosen_patterns
-from thresyn.cli.shares import share
 from thresyn.drawing import as_grid, as_image, as_pictures, as_sheet, as_text, save_animation
 from thresyn.files import check_writable, write_atomically
 from thresyn.matching import Match, matches, steps_of_recall
@@ -46,14 +44,14 @@ def run(args: Namespace) -> Outcome:
     # Everything is checked on the model first, since loading a board replaces what it holds.
     memory = Memory.load(args.memory)
     read, size = chosen_patterns(args, memory), memory.inputs
-    outputs = _result_paths(args.output, read.names)
-    _check_outputs(args, outputs, [args.memory, *read.files])
     flips = args.flips if args.noise is None else round(args.noise * size)
     require_int("--flips", flips, 0, size)
+    outputs = _result_paths(args.output, read.names)
+    _check_outputs(args, outputs, [args.memory, *read.files])
     flipped = noise(size, flips, args.seed, np.arange(len(read.names)))
     probes = np.abs(flipped - read.graded(memory.rule)) if memory.graded else flipped ^ read.bits
     if (args.on, args.board, args.preset) != ("model", None, None):
-        memory = Memory.load(args.memory, on=args.on, board=args.board, preset=args.preset)
+        memory = Memory.load(args.memory, **chosen_device(args))
     with advising_options(), memory:
         result = memory.recall(probes, order=args.order)
         found = matches(memory, result)
@@ -85,7 +83,7 @@ def run(args: Namespace) -> Outcome:
     lines.append(f"{matched:,} of {counted(len(found), 'probe')} ended in a stored pattern.")
     lines += [f"Wrote {', '.join(written)}."] * bool(written)
     results = [
-        {"probe": name, **asdict(outcome), "cycles": spent, "state": state}
+        {"probe": name, **vars(outcome), "cycles": spent, "state": state}
         for name, outcome, spent, state in zip(read.names, found, cycles, states * 1, strict=True)
     ]
     data = {"results": results, "matched": matched, "flips": flips, "notes": read.notes}
@@ -124,8 +122,6 @@ def _result_paths(output: Path | None, names: list[str]) -> list[Path]:
 
 
 def _check_outputs(args: Namespace, results: list[Path], inputs: list[Path]) -> None:
-    if args.output and args.output not in results:
-        args.output.mkdir(exist_ok=True)
     paths = list(results)
     for option, path, suffix in (
         ("sheet", args.sheet, ".png"),
@@ -136,6 +132,8 @@ def _check_outputs(args: Namespace, results: list[Path], inputs: list[Path]) -> 
             paths.append(path)
     if len({path.resolve() for path in paths}) < len(paths):
         raise InputError("-o, --sheet and --animation must name different files.")
+    if args.output and args.output not in results:
+        args.output.mkdir(exist_ok=True)
     for path in paths:
         check_writable(path, inputs=inputs)
 
