@@ -11,17 +11,20 @@ os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 import secrets
 from pathlib import Path
 
-import speed_cpu
+import capacity
+import speed_calls
+import speed_commands
 import speed_hardware
+import speed_peers
 from pages import markdown_table, rewrite_section
 
 PAGE = Path(__file__).parent.parent / "docs/performance.md"
 SECTIONS = {
     "hardware": speed_hardware.hardware,
-    "link": speed_hardware.link,
-    "capacity": speed_hardware.capacity,
-    "cpu": speed_cpu.recall_and_learning,
-    "calls": speed_cpu.calls,
+    "cpu": speed_peers.recall_and_learning,
+    "capacity": capacity.capacity,
+    "calls": speed_calls.calls,
+    "commands": speed_commands.commands,
 }
 
 if __name__ == "__main__":

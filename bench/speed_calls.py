@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 from speed_commands import LARGE, PASSES, USUAL, Sizes, VirtualBoard, digits, virtual_board
-from speed_hardware import Table, workload
 from timing import seconds, shown
+from workloads import Table, workload
 
 from thresyn import BackpropClassifier, Memory, PerceptronClassifier, PrototypeClassifier
 

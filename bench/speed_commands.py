@@ -2,7 +2,6 @@
 
 import os
 import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,19 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 from sklearn.datasets import load_digits
-from speed_hardware import Table, workload
-from timing import shown
-
-THRESYN = [sys.executable, "-m", "thresyn"]
-LAUNCHER = """
-import resource, subprocess, sys
-done = subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
-if done.returncode:
-    sys.exit(done.stderr)
-usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss >> 10)
-"""
-"""A child's peak memory starts from its parent's, so a small parent starts each command."""
+from timing import THRESYN, command_usage, shown
+from workloads import Table, workload
 
 
 @dataclass(frozen=True)
@@ -124,11 +112,11 @@ def _cell(folder: Path, command: str, *, runs: int = 1, board: VirtualBoard | No
         "PYTHONPYCACHEPREFIX": str(folder.parent / "bytecode"),
         "XDG_STATE_HOME": str(folder.parent / "state"),
     }
-    arguments = [sys.executable, "-c", LAUNCHER, *THRESYN, *command.split()]
     for _ in range(runs):
         before = board.seconds() if board else 0
-        usage = subprocess.check_output(arguments, cwd=folder, env=environment)
-    host, megabytes = map(float, usage.split())
+        host, megabytes, error = command_usage(*command.split(), cwd=folder, env=environment)
+        if error is not None:
+            raise SystemExit(f"thresyn {command}: {error}")
     if board:
         return f"{shown(host + board.seconds() - before)} ({shown(host)})"
     return f"{shown(host)}, {megabytes:.0f} MB"

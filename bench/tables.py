@@ -6,30 +6,23 @@ Each figure is the processor time and the peak memory of one whole command.
 """
 
 import argparse
-import os
 import struct
-import subprocess
-import sys
 import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterable
 from pathlib import Path
 
+from timing import Usage, command_usage
 
-def measure(title: str, *arguments: object) -> tuple[float, float]:
-    command = [sys.executable, "-m", "thresyn", *map(str, arguments), "--json"]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
-        errors = process.stderr.read().decode().splitlines()
-        _, status, usage = os.wait4(process.pid, 0)
-    seconds = usage.ru_utime + usage.ru_stime
-    megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    print(f"{title:32}{seconds:6.2f} s{megabytes:6.0f} MB  {errors[-1] if status else ''}")
-    return seconds, megabytes
+
+def measure(title: str, *arguments: object) -> Usage:
+    seconds, megabytes, error = usage = command_usage(*arguments, "--json")
+    print(f"{title:32}{seconds:6.2f} s{megabytes:6} MB  {error.splitlines()[-1] if error else ''}")
+    return usage
 
 
 def written(path: Path, parts: Iterable[bytes]) -> Path:
-    """Piece by piece, since a child's peak memory starts from its parent's."""
     with path.open("wb") as file:
         file.writelines(parts)
     return path

@@ -1,7 +1,34 @@
 """Timing in this machine's processor time."""
 
+import subprocess
+import sys
 import time
 from collections.abc import Callable
+from typing import Any, NamedTuple
+
+THRESYN = [sys.executable, "-m", "thresyn"]
+LAUNCHER = """
+import resource, subprocess, sys
+done = subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss >> 10, done.returncode, done.stderr)
+"""
+"""A child's peak memory starts from its parent's, so a small parent starts each command."""
+
+
+class Usage(NamedTuple):
+    seconds: float
+    megabytes: int
+    error: str | None
+
+
+def command_usage(*arguments: object, **options: Any) -> Usage:
+    """What one `thresyn` command takes, with its start-up and its children."""
+    command = [sys.executable, "-c", LAUNCHER, *THRESYN, *map(str, arguments)]
+    took, peak, status, errors = subprocess.check_output(command, text=True, **options).split(
+        " ", 3
+    )
+    return Usage(float(took), int(peak), errors.strip() if int(status) else None)
 
 
 def seconds(action: Callable[[], object], repeats: int = 5) -> float:

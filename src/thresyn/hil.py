@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,14 +10,13 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from thresyn.files import FilePath, check_writable, open_archive, save_archive
+from thresyn.backup import advising_restore, read_backup, save_backup
+from thresyn.files import FilePath, check_writable
 from thresyn.model import progress
 from thresyn.model.engines import model_for
-from thresyn.model.errors import DeviceError, InputError
+from thresyn.model.errors import InputError
 from thresyn.sim.checks.suites import checks_for
 from thresyn.sim.twins import MismatchError, Twins
-
-KIND, VERSION = "backup", 1
 
 
 @dataclass(frozen=True)
@@ -37,40 +36,27 @@ def run_suite(device: Any, backup: FilePath, seed: int = 0) -> list[CheckResult]
         raise InputError(
             f"{backup} exists. Name a new file for the backup, or pass it to --restore."
         )
-    with progress.step("Saving what the board holds"):
-        contents = device.snapshot()
-    fields = asdict(contents)
-    arrays = {name: fields.pop(name) for name in list(fields) if np.ndim(fields[name])}
-    save_archive(
-        backup, KIND, VERSION, {"config": asdict(device.config), "fields": fields}, **arrays
-    )
+    contents = save_backup(device, backup)
 
     twins, results = Twins(device, model_for(device.config)), []
     put_back = partial(
         _run, "putting the contents back", twins, partial(_put_back, twins, contents)
     )
-    with progress.step(f"Testing. If this is cut off, {_how_to_restore(backup)}"):
+    with advising_restore("Testing", backup):
         try:
-            try:
-                for number, (name, check) in enumerate(checks_for(device.config).items()):
-                    rng = np.random.default_rng([seed, number])
-                    results.append(_run(name, twins, partial(check, twins, rng)))
-            except KeyboardInterrupt:
-                put_back()
-                raise
-            return [*results, put_back()]
-        except DeviceError as error:
-            raise DeviceError(f"{error} {_how_to_restore(backup)}.") from None
+            for number, (name, check) in enumerate(checks_for(device.config).items()):
+                rng = np.random.default_rng([seed, number])
+                results.append(_run(name, twins, partial(check, twins, rng)))
+        except KeyboardInterrupt:
+            put_back()
+            raise
+        return [*results, put_back()]
 
 
 def restore(device: Any, backup: FilePath) -> list[CheckResult]:
     """Put back the contents that `run_suite` saved."""
     twins = Twins(device, model_for(device.config))
-    with open_archive(backup, KIND, VERSION) as (facts, arrays):
-        contents = type(twins.model.snapshot())(**facts["fields"], **arrays)
-        same_build = facts["config"] == asdict(device.config)
-    if not same_build:
-        raise InputError(f"{backup} was saved from another build: {facts['config']}.")
+    contents = read_backup(twins.model, backup)
     return [_run("putting the contents back", twins, partial(_put_back, twins, contents))]
 
 
@@ -106,7 +92,3 @@ def _run(name: str, twins: Twins[Any], check: Callable[[], None]) -> CheckResult
 def _put_back(twins: Twins[Any], contents: object) -> None:
     twins.run("restore", lambda device: device.restore(contents))
     twins.run("read back", lambda device: device.snapshot())
-
-
-def _how_to_restore(backup: FilePath) -> str:
-    return f"`thresyn hil --restore {backup}` puts back what the board held"

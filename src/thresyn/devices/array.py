@@ -111,7 +111,7 @@ def require_prototype_room(config: ArrayConfig, count: int, inputs: int) -> None
     if count > config.neurons or inputs > config.inputs:
         raise InputError(
             f"This needs {max(count, 1):,} prototypes of {inputs:,} values, but the build holds "
-            f"{config.neurons:,} of {config.inputs:,}. Use fewer, or a larger board."
+            f"{config.neurons:,} of {config.inputs:,}. Use fewer, another preset or a larger board."
         )
 
 

@@ -6,14 +6,13 @@ from numbers import Real
 from typing import Any, Self
 
 import numpy as np
-from numpy.random import RandomState
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
 
 from thresyn.devices.array import open_array, require_prototype_room
-from thresyn.estimators.base import Arrays, DeviceClassifier, Facts
+from thresyn.estimators.base import Arrays, DeviceClassifier, Facts, parameters
 from thresyn.estimators.scaling import Floats, Scaling
 from thresyn.model import progress
 from thresyn.model.array.config import LABEL_BITS, MAX_NEURONS, ArrayConfig
@@ -26,6 +25,7 @@ WIDENING = 20
 samples before it. One wild sample then cannot squeeze the prototypes together."""
 
 
+@parameters
 class PrototypeClassifier(DeviceClassifier):
     """Answers with the label of the prototype at the smallest L1 distance.
 
@@ -45,25 +45,12 @@ class PrototypeClassifier(DeviceClassifier):
     """
 
     method = "prototype"
-
-    def __init__(
-        self,
-        *,
-        prototypes: int | None = None,
-        passes: int = 5,
-        rate: float = 0.125,
-        max_distance: float | None = None,
-        unknown: Any = "unknown",
-        threshold_bits: int | None = None,
-        random_state: int | RandomState | None = 0,
-        on: str = "model",
-        board: str | None = None,
-        preset: str | None = None,
-    ) -> None:
-        self.prototypes, self.passes, self.rate = prototypes, passes, rate
-        self.max_distance, self.unknown = max_distance, unknown
-        self.threshold_bits, self.random_state = threshold_bits, random_state
-        self.on, self.board, self.preset = on, board, preset
+    prototypes: int | None = None
+    passes: int = 5
+    rate: float = 0.125
+    max_distance: float | None = None
+    unknown: Any = "unknown"
+    threshold_bits: int | None = None
 
     @property
     def prototypes_(self) -> Floats:

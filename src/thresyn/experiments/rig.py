@@ -8,9 +8,9 @@ from typing import Any, Self
 from joblib import Parallel, delayed
 from joblib.parallel import get_active_backend
 
+from thresyn.backup import borrowing
 from thresyn.devices.array import default_config
 from thresyn.devices.opening import board_config, open_device
-from thresyn.experiments.backup import borrowing
 from thresyn.experiments.network import Hopfield, Network
 from thresyn.files import FilePath
 from thresyn.memory import MAX_SEED

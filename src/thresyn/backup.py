@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from platformdirs import user_state_path
 
-from thresyn.files import FilePath, save_archive
+from thresyn.files import FilePath, open_archive, save_archive
 from thresyn.model import progress
-from thresyn.model.errors import DeviceError
+from thresyn.model.errors import DeviceError, InputError
 
 KIND, VERSION = "backup", 1
 
@@ -29,6 +29,16 @@ def save_backup(device: Any, path: FilePath) -> Any:
     fields = asdict(contents)
     arrays = {name: fields.pop(name) for name in list(fields) if np.ndim(fields[name])}
     save_archive(path, KIND, VERSION, {"config": asdict(device.config), "fields": fields}, **arrays)
+    return contents
+
+
+def read_backup(model: Any, path: FilePath) -> Any:
+    """The contents in `path`, which must come from the build that `model` stands for."""
+    with open_archive(path, KIND, VERSION) as (facts, arrays):
+        contents = type(model.snapshot())(**facts["fields"], **arrays)
+        same_build = facts["config"] == asdict(model.config)
+    if not same_build:
+        raise InputError(f"{path} was saved from another build: {facts['config']}.")
     return contents
 
 
