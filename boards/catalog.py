@@ -38,7 +38,7 @@ _ICEBREAKER_PRESETS = {
 _ROOMY = {"patterns": 256, "trials": True}
 _85F_PRESETS = {
     "default": _ecp5(100, neurons=256, columns=2, **_ROOMY),
-    "graded": _ecp5(90.625, neurons=256, lanes=64, patterns=62, graded=True),
+    "graded": _ecp5(87.5, neurons=256, lanes=64, patterns=62, graded=True),
     "prototypes": _array(87.5, neurons=576, inputs=256, patterns=1, prototypes_only=True),
     # These lane counts make the thresholds just under 4,096 rows deep, which fills the RAMs.
     # Each weight then comes from one of two blocks, which can lie far apart and set the clock.
@@ -83,16 +83,16 @@ _BOARDS = (
         usb_id=ICELINK,
         to_flash=("icesprog",),
     ),
-    _ulx3s(12, ECP5_12F, {"default": _ecp5(90.625, neurons=196, lanes=49, trials=True)}),
-    _ulx3s(25, ECP5_25F, {"default": _ecp5(90.625, neurons=256, lanes=128, **_ROOMY)}),
-    _ulx3s(45, ECP5_45F, {"default": _ecp5(90.625, neurons=256, **_ROOMY)}),
+    _ulx3s(12, ECP5_12F, {"default": _ecp5(87.5, neurons=196, lanes=49, trials=True)}),
+    _ulx3s(25, ECP5_25F, {"default": _ecp5(87.5, neurons=256, lanes=128, **_ROOMY)}),
+    _ulx3s(45, ECP5_45F, {"default": _ecp5(87.5, neurons=256, **_ROOMY)}),
     _ulx3s(85, ECP5_85F, _85F_PRESETS),
     # Its one LED and its button share their pins with the UART, which needs an adapter on J19.
     Board(
         name="colorlight-5a-75b",
         platform="amaranth_boards.colorlight_5a75b_r7_0:Colorlight_5A75B_R70Platform",
         part=ECP5_25F,
-        presets={"default": _ecp5(90.625, neurons=256, lanes=32, sums_in_ram=32, trials=True)},
+        presets={"default": _ecp5(87.5, neurons=256, lanes=32, sums_in_ram=32, trials=True)},
         to_ram=("openFPGALoader", "-c", "ft232"),
         to_flash=("openFPGALoader", "-c", "ft232", "-f", "--unprotect-flash"),
     ),
