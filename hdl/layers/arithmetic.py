@@ -6,9 +6,12 @@ from amaranth.hdl import Module, Mux, Signal, Value, signed
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from thresyn.hdl.pipeline import register
+from thresyn.hdl.pipeline import delayed, register
 from thresyn.hdl.update import UpdateUnit
 from thresyn.model.layers.formats import Format, Formats
+
+TREE_WAYS = 3
+"""Three terms take one carry chain, as two do, and every sample waits for the tree."""
 
 
 def round_off(value: Value, bits: int) -> tuple[Value, Value]:
@@ -20,32 +23,43 @@ def round_off(value: Value, bits: int) -> tuple[Value, Value]:
 
 
 def tree_depth(terms: int) -> int:
-    return (terms - 1).bit_length()
+    return 0 if terms == 1 else 1 + tree_depth(-(-terms // TREE_WAYS))
 
 
 def adder_tree(m: Module, terms: Sequence[Value], name: str) -> Value:
     """The sum of `terms`, `tree_depth` cycles later."""
     for level in range(tree_depth(len(terms))):
-        pairs = [terms[at : at + 2] for at in range(0, len(terms), 2)]
-        terms = [register(m, sum(pair[1:], pair[0]), f"{name}_{level}") for pair in pairs]
+        groups = [terms[at : at + TREE_WAYS] for at in range(0, len(terms), TREE_WAYS)]
+        terms = [register(m, sum(rest, first), f"{name}_{level}") for first, *rest in groups]
     return terms[0]
 
 
+def multiply(m: Module, left: Value, right: Value, registers: int) -> Value:
+    """left * right, from a register, after `registers` more on each operand."""
+    for _ in range(registers):
+        # Kept, because lanes that share an operand each need it beside their own multiplier.
+        left, right = register(m, left, "near_left"), register(m, right, "near_right", keep=True)
+    return register(m, left * right, "product")
+
+
 class Scaler(wiring.Component):
-    """scaled = number * factor, rounded to nearest, LATENCY cycles later. |number| <= 1 or
+    """scaled = number * factor, rounded to nearest, `latency` cycles later. |number| <= 1 or
     |factor| <= 1, so the result is in range.
     """
 
     LATENCY = 3
+    """Without further `registers` on each side of the multiplier."""
 
-    def __init__(self, number: Format) -> None:
+    def __init__(self, number: Format, *, registers: int = 0) -> None:
         self.fraction, shape = number.fraction, signed(number.bits)
+        self.registers, self.latency = registers, self.LATENCY + 2 * registers
         super().__init__({"number": In(shape), "factor": In(shape), "scaled": Out(shape)})
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        operands = register(m, self.number, "left") * register(m, self.factor, "right")
-        kept, carry = round_off(register(m, operands, "product"), self.fraction)
+        left, right = register(m, self.number, "left"), register(m, self.factor, "right")
+        product = multiply(m, left, right, self.registers)
+        kept, carry = round_off(delayed(m, product, self.registers, "product")[-1], self.fraction)
         m.d.comb += self.scaled.eq(register(m, kept + carry, "rounded"))
         return m
 

@@ -1,6 +1,9 @@
 """What travels down the pipeline: one beat for each row of weights."""
 
-from amaranth.hdl import unsigned
+from collections.abc import Sequence
+from typing import Any
+
+from amaranth.hdl import Shape, Signal, Value, signed
 from amaranth.lib import data
 
 from thresyn.model.layers.config import LayersConfig
@@ -16,7 +19,7 @@ def fold_shape(config: LayersConfig) -> range:
 
 
 SWEEP = data.StructLayout({"forward": 1, "backward": 1, "update": 1})
-"""What is done with a row. At most one is set.
+"""What is done with a row. At most one is set, but `overlap` allows an update and then a forward.
 
 forward   sum weight * value across the lanes
 backward  add delta * weight to each lane's own sum
@@ -28,7 +31,8 @@ def beat_layout(config: LayersConfig) -> data.StructLayout:
     return data.StructLayout(
         {
             "does": SWEEP,
-            "store": unsigned(1),  # Write the lanes' transfer registers to the row.
+            "fetch": 1,  # Copy the row to the lanes' transfer registers.
+            "store": 1,  # Write the lanes' transfer registers to the row.
             "row": range(config.weight_rows),
             "fold": fold_shape(config),
             "place": place_layout(config),
@@ -42,3 +46,18 @@ def beat_layout(config: LayersConfig) -> data.StructLayout:
 def pop_layout(config: LayersConfig) -> data.StructLayout:
     """Takes one backward sum out of the lanes. That of the bias is not `wanted`."""
     return data.StructLayout({"valid": 1, "wanted": 1, "place": place_layout(config)})
+
+
+def total_layout(config: LayersConfig) -> data.StructLayout:
+    """The finished sum of one neuron."""
+    return data.StructLayout({"valid": 1, "end": 1, "sum": signed(config.sum_bits)})
+
+
+def back_shape(config: LayersConfig) -> Shape:
+    """A finished backward sum, with the fraction bits of a delta."""
+    return signed(config.back_bits - config.weight_fraction)
+
+
+def joined(ports: Sequence[Signal], values: Sequence[Value]) -> list[Any]:
+    """The assignments of `values` to an array of `ports`."""
+    return [port.eq(value) for port, value in zip(ports, values, strict=True)]

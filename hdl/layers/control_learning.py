@@ -1,10 +1,12 @@
 """TRAIN and PREDICT."""
 
+from itertools import pairwise
+
 from amaranth.hdl import Array, Signal, Value
 
 from thresyn.hdl.layers.control_storage import slot_exists
 from thresyn.hdl.layers.machine import Machine
-from thresyn.hdl.pipeline import register
+from thresyn.hdl.pipeline import delayed, register
 from thresyn.hdl.streams import view
 from thresyn.model.commands import Command
 from thresyn.model.layers import commands as c
@@ -50,6 +52,7 @@ def _train(machine: Machine, count: Signal) -> None:
     m, steps, schedule, tally = machine.m, machine.steps, machine.schedule, machine.tally
     train, slot, passes = machine.arguments(c.TRAIN), machine.slot, machine.passes
     last_sample = register(m, slot == count, "last_sample")
+    m.d.comb += schedule.another.eq(~last_sample)
     last_pass = register(m, passes == train.passes, "last_pass")
     with steps.state("NEW_RUN"):
         with m.If(machine.refused):
@@ -80,18 +83,21 @@ def _train(machine: Machine, count: Signal) -> None:
 def _predict(machine: Machine) -> None:
     m, steps, schedule, index = machine.m, machine.steps, machine.schedule, machine.index
     last_output = register(m, Array(machine.sizes)[machine.layers] - 1, "last_output")
+    fetching = [f"FETCH_SUM_{cycle}" for cycle in range(machine.config.read_latency)]
+    output_sum = delayed(m, machine.sums.read_data.as_signed(), len(fetching) - 1, "sum")[-1]
     with steps.state("PREDICT"):
         steps.goto("NEW_SAMPLE")
     with steps.state("RUN"):
         m.d.comb += schedule.start.eq(1)
         m.d.sync += index.eq(0)
         with m.If(schedule.done):
-            steps.goto("FETCH_SUM")
-    with steps.state("FETCH_SUM"):
-        steps.goto("SEND_SUM")
-    with steps.state("SEND_SUM"), m.If(machine.send(machine.sums.read_data.as_signed())):
+            steps.goto(fetching[0])
+    for name, then in pairwise([*fetching, "SEND_SUM"]):
+        with steps.state(name):
+            steps.goto(then)
+    with steps.state("SEND_SUM"), m.If(machine.send(output_sum)):
         m.d.sync += index.eq(index + 1)
         with m.If(index == last_output):
             steps.goto("REPLY")
         with m.Else():
-            steps.goto("FETCH_SUM")
+            steps.goto(fetching[0])

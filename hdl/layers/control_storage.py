@@ -35,7 +35,7 @@ def in_range(machine: Machine) -> dict[Command, Value]:
 def slot_exists(machine: Machine, slot: Value) -> Value:
     """Whether `slot` is from 1 to the capacity for samples of the size in use."""
     config = machine.config
-    fold_bits = config.rows_a_sample(config.inputs).bit_length() - 1
+    fold_bits = config.fold_bits(config.inputs)
     used = Signal(fold_bits, reset_less=True)
     machine.m.d.sync += used.eq(
         Cat(machine.sizes[0] >= config.lanes << bit for bit in range(fold_bits))

@@ -33,6 +33,7 @@ class LayersCore(wiring.Component):
         m, steps, command, running = machine.m, machine.steps, self.command, machine.running
         m.submodules.trailer = trailer = Trailer(lead=1)
         m.d.comb += [trailer.flag.eq(machine.flag), trailer.refused.eq(machine.refused)]
+        m.d.comb += trailer.pause.eq(self.result.valid & ~self.result.ready)
         checks = control_storage.in_range(machine) | control_learning.in_range(machine)
 
         with steps.state("IDLE"):

@@ -1,13 +1,13 @@
 """Works out each neuron's delta, and keeps it for the sweeps."""
 
-from amaranth.hdl import Module, Mux, Signal, signed
+from amaranth.hdl import Module, Mux, Value, signed
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from thresyn.hdl.layers.arithmetic import Scaler
-from thresyn.hdl.layers.beats import beat_layout, place_layout, pop_layout
-from thresyn.hdl.layers.lanes import operands_stage, product_stage
+from thresyn.hdl.layers.beats import back_shape, beat_layout, place_layout, pop_layout
 from thresyn.hdl.layers.neurons import response_layout
+from thresyn.hdl.layers.stages import Stages
 from thresyn.hdl.pipeline import delayed, register
 from thresyn.hdl.ram import Ram
 from thresyn.hdl.update import UpdateUnit
@@ -18,7 +18,8 @@ class Deltas(wiring.Component):
     """An output's delta is its error times the rate. A hidden neuron's is its backward sum times
     its slope. The two never come together, so one multiplier serves both.
 
-    Gives each beat's `delta` at its operands stage, or zero while `blank`.
+    Gives each beat's `delta` at its operands stage, or zero for a fetch. `known` is the latest
+    delta that the sweeper may use, if there has been `any_known` since `forget`.
     """
 
     def __init__(self, config: LayersConfig) -> None:
@@ -30,9 +31,8 @@ class Deltas(wiring.Component):
                 "gradient": In(number),
                 "rate": In(number),
                 "pop": In(pop_layout(config)),
-                "back": In(signed(config.back_bits - config.weight_fraction)),
+                "back": In(back_shape(config)),
                 "beat": In(beat_layout(config)),
-                "blank": In(1),
                 "delta": Out(number),
                 "forget": In(1),
                 "known": Out(place_layout(config)),
@@ -44,11 +44,12 @@ class Deltas(wiring.Component):
         m = Module()
         config, response = self.config, self.response
         m.submodules.slopes = slopes = Ram(width=config.delta_bits, depth=config.neuron_slots)
-        m.submodules.deltas = deltas = Ram(width=config.delta_bits, depth=config.neuron_slots)
-        m.submodules.scaler = scaler = Scaler(config.formats.delta)
         m.submodules.clip = clip = UpdateUnit(bits=config.delta_bits, change_bits=len(self.back))
+        m.submodules.scaler = scaler = Scaler(
+            config.formats.delta, registers=config.multiplier_registers
+        )
 
-        *_, asking, _, popped = delayed(m, self.pop, product_stage(config) + 1, "pop")
+        *_, asking, _, popped = delayed(m, self.pop, Stages(config).product + 1, "pop")
         m.d.comb += [
             slopes.write_address.eq(response.place),
             slopes.write_data.eq(self.gradient),
@@ -62,20 +63,27 @@ class Deltas(wiring.Component):
             scaler.number.eq(Mux(response.output, self.gradient, back)),
             scaler.factor.eq(Mux(response.output, signed_rate, slope)),
         ]
-
         valid = response.output | popped.valid & popped.wanted
-        place = Mux(response.output, response.place, popped.place)
+        self._keep(m, scaler, valid, Mux(response.output, response.place, popped.place))
+        return m
+
+    def _keep(self, m: Module, scaler: Scaler, valid: Value, place: Value) -> None:
+        config, stages = self.config, Stages(self.config)
+        m.submodules.deltas = deltas = Ram(width=config.delta_bits, depth=config.neuron_slots)
+        valids = delayed(m, valid, scaler.latency, "valid")
+        places = delayed(m, place, scaler.latency, "place")
+        *_, reading, read = delayed(m, self.beat, stages.read + 1, "beat")
+        delta = Mux(read.fetch, 0, deltas.read_data)
         m.d.comb += [
-            deltas.write.eq(delayed(m, valid, Scaler.LATENCY, "valid")[-1]),
-            deltas.write_address.eq(delayed(m, place, Scaler.LATENCY, "place")[-1]),
+            deltas.write.eq(valids[-1]),
+            deltas.write_address.eq(places[-1]),
             deltas.write_data.eq(scaler.scaled),
-            deltas.read_address.eq(self.beat.place),
+            deltas.read_address.eq(reading.place),
+            self.delta.eq(delayed(m, delta, config.read_latency - 1, "delta")[-1]),
         ]
-        with m.If(deltas.write):
-            m.d.sync += [self.known.eq(deltas.write_address), self.any_known.eq(1)]
+        # Announced so early that the first beat to use a delta reads it just after it is written.
+        announced = scaler.latency - 1 - stages.read
+        with m.If(valids[announced]):
+            m.d.sync += [self.known.eq(places[announced]), self.any_known.eq(1)]
         with m.If(self.forget):
             m.d.sync += self.any_known.eq(0)
-        delta = Signal.like(self.delta)
-        m.d.comb += delta.eq(Mux(self.blank, 0, deltas.read_data))
-        m.d.comb += self.delta.eq(delayed(m, delta, operands_stage(config) - 1, "delta")[-1])
-        return m

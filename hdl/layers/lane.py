@@ -1,4 +1,4 @@
-"""One lane: a memory of weights, and one multiplier that serves all three sweeps."""
+"""One lane: a memory of weights, and the arithmetic of all three sweeps."""
 
 from collections.abc import Sequence
 
@@ -6,56 +6,51 @@ from amaranth.hdl import Module, Mux, Signal, Value, signed
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from thresyn.hdl.layers.arithmetic import ThresholdSynapse, WeightUpdate
+from thresyn.hdl.layers.arithmetic import ThresholdSynapse, WeightUpdate, multiply
+from thresyn.hdl.layers.beats import back_shape
+from thresyn.hdl.layers.stages import Stages
 from thresyn.hdl.pipeline import delayed, register
 from thresyn.hdl.ram import Ram
 from thresyn.model.layers.config import LayersConfig
 from thresyn.model.layers.tables import THRESHOLD_GAIN
 
-
-def control_layout(config: LayersConfig) -> data.StructLayout:
-    """What all lanes are told, each field at the stage that uses it."""
-    row = range(config.weight_rows)
-    return data.StructLayout(
-        {
-            "read_row": row,
-            # Operands: `read_latency` cycles later.
-            "delta": signed(config.delta_bits),
-            "forward": 1,
-            "update": 1,
-            # Multiply: one more.
-            "clear": 1,
-            # Product: one more.
-            "threshold": 1,
-            "accumulate": 1,
-            "pop": 1,
-            "capture": 1,
-            # Write: one more.
-            "write": 1,
-            "write_row": row,
-            # Only while no beat is under way.
-            "shift": 1,
-        }
-    )
+CONTROL = data.StructLayout(
+    {
+        "forward": 1,
+        "update": 1,
+        "clear": 1,
+        "accumulate": 1,
+        "pop": 1,
+        "capture": 1,
+        "write": 1,
+        "shift": 1,
+        "threshold": 1,
+    }
+)
+"""What all lanes are told, a cycle before they act on it."""
 
 
 class Lane(wiring.Component):
-    """`value` is due at the operands stage, and `term` is given at the product stage.
+    """One multiplier serves every sweep, unless `overlap` adds another for forward sweeps.
 
     Backward sums leave by way of the next lane down, and so do whole rows of weights, which
-    also arrive that way. No wide multiplexer is needed for either.
+    also arrive that way. No wide multiplexer is needed for either. `Stages` says when each port
+    is due.
     """
 
     def __init__(self, config: LayersConfig, weights: Sequence[int]) -> None:
         self.config, self.weights = config, weights
-        back = signed(config.back_bits - config.weight_fraction)
         super().__init__(
             {
-                "control": In(control_layout(config)),
+                "control": In(CONTROL),
+                "read_row": In(range(config.weight_rows)),
+                "write_row": In(range(config.weight_rows)),
+                "delta": In(signed(config.delta_bits)),
                 "value": In(signed(config.value_bits)),
+                "forward_value": In(signed(config.value_bits)),
                 "term": Out(signed(config.term_bits)),
-                "back": Out(back),
-                "next_back": In(back),
+                "back": Out(back_shape(config)),
+                "next_back": In(back_shape(config)),
                 "transfer": Out(signed(config.weight_bits)),
                 "next_transfer": In(signed(config.weight_bits)),
                 "saturated": Out(1),
@@ -64,54 +59,76 @@ class Lane(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        config, control = self.config, self.control
+        config, stages = self.config, Stages(self.config)
+        registers = config.multiplier_registers
+        # Registered in each lane, because one driver for a thousand multiplexers is too slow.
+        control = register(m, self.control, "told", keep=True)
+        weights = delayed(m, self._weight(m, control), stages.product - stages.operands, "weight")
+
+        left = register(m, Mux(control.update, self.value, weights[0]), "left")
+        right = self.delta if config.overlap else Mux(control.forward, self.value, self.delta)
+        early_product = multiply(m, left, register(m, right, "right"), registers)
+        product = delayed(m, early_product, registers, "product")[-1]
+        self._backward(m, control, product)
+        self._update(m, control, weights[-1], product)
+
+        value = register(m, self.forward_value, "value_in_turn")
+        if config.overlap:
+            forward_product = multiply(m, self.transfer, value, registers)
+            self._forward(m, control, self.transfer, value, forward_product)
+        else:
+            self._forward(m, control, weights[1], value, early_product)
+        return m
+
+    def _weight(self, m: Module, control: data.View) -> Value:
+        config = self.config
         m.submodules.weights = ram = Ram(
             width=config.weight_bits,
             depth=config.weight_rows,
             init=[weight % 2**config.weight_bits for weight in self.weights],
         )
-        transfer = Signal.like(self.transfer, reset_less=True)
         m.d.comb += [
-            ram.read_address.eq(control.read_row),
-            ram.write_address.eq(control.write_row),
-            ram.write_data.eq(transfer),
+            ram.read_address.eq(self.read_row),
+            ram.write_address.eq(self.write_row),
+            ram.write_data.eq(self.transfer),
             ram.write.eq(control.write),
-            self.transfer.eq(transfer),
         ]
-        *_, weight, weight_at_multiply, weight_at_product = delayed(
-            m, ram.read_data.as_signed(), config.read_latency + 1, "weight"
-        )
+        return delayed(m, ram.read_data.as_signed(), config.read_latency - 1, "read")[-1]
 
-        left = register(m, Mux(control.update, self.value, weight), "left")
-        right = register(m, Mux(control.forward, self.value, control.delta), "right")
-        product = register(m, left * right, "product")
-        self._forward(m, product, weight_at_multiply)
-        self._backward(m, product)
+    def _forward(
+        self, m: Module, control: data.View, weight: Value, value: Value, product: Value
+    ) -> None:
+        config, term = self.config, Signal.like(self.term, name="chosen")
+        m.d.comb += term.eq(product)
+        if config.threshold_synapses:
+            m.submodules.synapse = synapse = ThresholdSynapse(config.formats)
+            m.d.comb += [synapse.weight.eq(weight), synapse.value.eq(value)]
+            smaller = delayed(m, synapse.term, config.multiplier_registers, "smaller")[-1]
+            gain_shift = config.value_fraction + THRESHOLD_GAIN.bit_length() - 1
+            with m.If(control.threshold):
+                m.d.comb += term.eq(smaller.shift_left(gain_shift))
+        m.d.comb += self.term.eq(delayed(m, term, config.multiplier_registers, "term")[-1])
 
-        m.submodules.update = update = WeightUpdate(config.formats)
-        m.d.comb += [update.weight.eq(weight_at_product), update.product.eq(product)]
-        with m.If(control.capture | control.shift):
-            m.d.sync += transfer.eq(Mux(control.shift, self.next_transfer, update.updated))
-        m.d.comb += self.saturated.eq(register(m, control.capture & update.saturated, "clipped"))
-        return m
-
-    def _forward(self, m: Module, product: Value, weight: Value) -> None:
-        m.d.comb += self.term.eq(product)
-        if self.config.threshold_synapses:
-            m.submodules.synapse = synapse = ThresholdSynapse(self.config.formats)
-            m.d.comb += [synapse.weight.eq(weight), synapse.value.eq(register(m, self.value, "v"))]
-            gain_shift = self.config.value_fraction + THRESHOLD_GAIN.bit_length() - 1
-            with m.If(self.control.threshold):
-                m.d.comb += self.term.eq(synapse.term.shift_left(gain_shift))
-
-    def _backward(self, m: Module, product: Value) -> None:
+    def _backward(self, m: Module, control: data.View, product: Value) -> None:
         fraction = self.config.weight_fraction
         total = Signal(signed(self.config.back_bits), reset_less=True)
-        with m.If(self.control.accumulate):
+        with m.If(control.accumulate):
             m.d.sync += total.eq(total + product)
-        with m.If(self.control.pop):
+        with m.If(control.pop):
             m.d.sync += total[fraction:].eq(self.next_back)
-        with m.If(self.control.clear):
+        with m.If(control.clear):
             # Starting from a half, dropping the fraction rounds to nearest.
             m.d.sync += total.eq(1 << fraction - 1)
         m.d.comb += self.back.eq(total[fraction:])
+
+    def _update(self, m: Module, control: data.View, weight: Value, product: Value) -> None:
+        m.submodules.update = update = WeightUpdate(self.config.formats)
+        transfer = Signal.like(self.transfer, reset_less=True)
+        with m.If(control.capture | control.shift):
+            m.d.sync += transfer.eq(Mux(control.shift, self.next_transfer, update.updated))
+        m.d.comb += [
+            update.weight.eq(weight),
+            update.product.eq(product),
+            self.transfer.eq(transfer),
+            self.saturated.eq(register(m, control.capture & update.saturated, "clipped")),
+        ]

@@ -3,14 +3,16 @@
 from amaranth.hdl import Module, Mux, Signal, Value, signed
 from amaranth.lib import data, stream
 
-from thresyn.hdl.layers.beats import beat_layout
+from thresyn.hdl.layers.beats import beat_layout, joined
 from thresyn.hdl.layers.deltas import Deltas
 from thresyn.hdl.layers.lanes import Lanes
 from thresyn.hdl.layers.neurons import Neurons
 from thresyn.hdl.layers.schedule import Schedule
-from thresyn.hdl.layers.sweeper import Sweeper, size_shape
+from thresyn.hdl.layers.stages import Stages
+from thresyn.hdl.layers.sweeper import Sweeper
 from thresyn.hdl.layers.tally import Tally
 from thresyn.hdl.layers.values import ValueStore
+from thresyn.hdl.layers.walk import size_shape
 from thresyn.hdl.pipeline import delayed
 from thresyn.hdl.ram import Ram
 from thresyn.hdl.steps import Steps
@@ -68,7 +70,7 @@ class Machine:
             m.submodules[name] = getattr(self, name)
         self._connect_control()
         self._connect_beats()
-        self._connect_forward()
+        self._connect_forward(self._turn_layers())
         self._connect_backward()
 
     def arguments(self, command: Command) -> data.View:
@@ -89,40 +91,50 @@ class Machine:
         m.d.sync += schedule.last_layer.eq(self.layers - 1)
         m.d.comb += [
             schedule.sweeper_idle.eq(sweeper.idle),
-            schedule.layer_answered.eq(self.neurons.response.end),
+            schedule.answered.eq(self.neurons.response.output & self.neurons.response.end),
             schedule.writing.eq(self.lanes.writing),
             sweeper.request.eq(schedule.request),
             sweeper.layer.eq(schedule.layer),
             sweeper.known.eq(self.deltas.known),
             sweeper.any_known.eq(self.deltas.any_known),
-            *(port.eq(size) for port, size in zip(sweeper.sizes, self.sizes, strict=True)),
+            *joined(sweeper.sizes, self.sizes),
         ]
 
     def _connect_beats(self) -> None:
-        m, beat = self.m, Signal(beat_layout(self.config))
+        m, beat, does = self.m, Signal(beat_layout(self.config)), self.sweeper.beat.does
         m.d.comb += beat.eq(self.sweeper.beat)
-        # An update with no delta leaves a row as it is, and a copy in the transfer registers.
-        with m.If(self.fetch_row):
-            m.d.comb += beat.does.update.eq(1)
         with m.If(self.running[c.READ_ROW] | self.running[c.WRITE_ROW]):
             m.d.comb += beat.row.eq(self.arguments(c.READ_ROW).row)
         m.d.comb += [
+            # The forward multipliers of `overlap` take their weights from the transfer registers.
+            beat.fetch.eq(self.fetch_row | does.forward & ~does.update & self.config.overlap),
             beat.store.eq(self.store_row),
-            self.deltas.blank.eq(self.running[c.READ_ROW]),
             *(part.beat.eq(beat) for part in (self.lanes, self.values, self.deltas)),
         ]
 
-    def _connect_forward(self) -> None:
+    def _turn_layers(self) -> Value:
+        """A layer's sweep may begin before the last one's outputs are stored, by the cycles that
+        it takes to read its values. Returns when its own turn at the neurons starts.
+        """
+        m, stages, beat = self.m, Stages(self.config), self.sweeper.beat
+        lead = stages.read + stages.forward_lag
+        ending = delayed(m, beat.does.forward & beat.end, stages.response - lead, "ending")[-1]
+        m.d.comb += self.schedule.layer_ready.eq(ending)
+        return delayed(m, self.schedule.request.forward, lead, "starting")[-1]
+
+    def _connect_forward(self, starting: Value) -> None:
         m, schedule, values, neurons = self.m, self.schedule, self.values, self.neurons
-        response, starting = neurons.response, schedule.request.forward
+        response = neurons.response
         targets = delayed(m, self.targets.read_data, self.config.read_latency - 1, "targets")[-1]
         m.d.comb += [
             values.slot.eq(self.slot),
+            values.learning.eq(response.output),
             values.start.eq(self.new_sample | starting & ~schedule.is_output),
             values.level.eq(Mux(starting, schedule.layer + 1, 0)),
             values.valid.eq(self.input_valid | response.hidden),
             values.value.eq(Mux(response.hidden, neurons.activation, self.input)),
-            *(port.eq(value) for port, value in zip(self.lanes.values, values.values, strict=True)),
+            *joined(self.lanes.values, values.values),
+            *joined(self.lanes.forward_values, values.forward_values),
             self.lanes.threshold.eq(self.synapse),
             self.targets.read_address.eq(self.slot),
             self.targets.write_address.eq(self.slot),
@@ -140,7 +152,7 @@ class Machine:
     def _connect_backward(self) -> None:
         lanes, deltas, tally = self.lanes, self.deltas, self.tally
         self.m.d.comb += [
-            deltas.forget.eq(self.schedule.request.forward),
+            deltas.forget.eq(self.schedule.request.forward & ~self.schedule.request.update),
             deltas.response.eq(self.neurons.response),
             deltas.gradient.eq(self.neurons.gradient),
             deltas.pop.eq(self.sweeper.pop),

@@ -5,8 +5,7 @@ from amaranth.hdl import Cat, Module, Mux, Signal, Value, signed
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from thresyn.hdl.layers.beats import place_layout
-from thresyn.hdl.layers.lanes import total_layout
+from thresyn.hdl.layers.beats import place_layout, total_layout
 from thresyn.hdl.pipeline import delayed, register
 from thresyn.hdl.ram import Ram
 from thresyn.model.layers import tables

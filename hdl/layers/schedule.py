@@ -1,6 +1,6 @@
 """The order of the sweeps for one sample."""
 
-from amaranth.hdl import Module, Signal
+from amaranth.hdl import Module
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
@@ -11,61 +11,78 @@ from thresyn.model.layers.config import LayersConfig
 
 class Schedule(wiring.Component):
     """On `start`: forward through every layer, and to `learn`, back again, updating each layer once
-    its weights have carried the deltas down. `done` pulses when another sample may start.
+    its weights have carried the deltas down. `done` pulses when the next sample may be chosen.
+
+    With `overlap`, if `another` sample follows, it goes through the first layer in the sweep that
+    updates that layer. `layer_ready` says that the next layer may start, and `answered` that the
+    last output has its response.
     """
 
     def __init__(self, config: LayersConfig) -> None:
+        self.config = config
         super().__init__(
             {
                 "start": In(1),
                 "learn": In(1),
+                "another": In(1),
                 "last_layer": In(range(config.layers)),
                 "done": Out(1),
                 "request": Out(SWEEP),
                 "layer": Out(range(config.layers)),
                 "is_output": Out(1),
                 "sweeper_idle": In(1),
-                "layer_answered": In(1),
+                "layer_ready": In(1),
+                "answered": In(1),
                 "writing": In(1),
             }
         )
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        steps, layer, request = Steps(m, "IDLE"), self.layer, self.request
-        at_first = Signal()
-        m.d.comb += [self.is_output.eq(layer == self.last_layer), at_first.eq(layer == 0)]
-
+        steps = Steps(m, "IDLE")
+        m.d.comb += self.is_output.eq(self.layer == self.last_layer)
         with steps.state("IDLE"):
-            m.d.sync += layer.eq(0)
+            m.d.sync += self.layer.eq(0)
             with m.If(self.start):
                 steps.goto("FORWARD")
-        with steps.state("FORWARD"):
-            m.d.comb += request.forward.eq(1)
-            with m.If(self.is_output & self.learn):
-                steps.goto("BACKWARD")
-            with m.Else():
-                steps.goto("ANSWER")
-        with steps.state("ANSWER"), m.If(self.layer_answered):
-            with m.If(self.is_output):
-                steps.goto("FINISH")
-            with m.Else():
-                m.d.sync += layer.eq(layer + 1)
-                steps.goto("FORWARD")
-
-        with steps.state("BACKWARD"):
-            m.d.comb += request.backward.eq(~at_first)
-            with m.If(self.sweeper_idle | at_first):
-                steps.goto("UPDATE")
-        with steps.state("UPDATE"):
-            m.d.comb += request.update.eq(1)
-            with m.If(self.sweeper_idle & at_first):
-                steps.goto("FINISH")
-            with m.Elif(self.sweeper_idle):
-                m.d.sync += layer.eq(layer - 1)
-                steps.goto("BACKWARD")
+        self._forward(m, steps)
+        self._backward(m, steps)
         with steps.state("FINISH"), m.If(self.sweeper_idle & ~self.writing):
             m.d.comb += self.done.eq(1)
             steps.goto("IDLE")
         steps.finish()
         return m
+
+    def _forward(self, m: Module, steps: Steps) -> None:
+        with steps.state("FORWARD"):
+            m.d.comb += self.request.forward.eq(1)
+            with m.If(~self.is_output):
+                steps.goto("HIDDEN")
+            with m.Elif(self.learn):
+                steps.goto("BACKWARD")
+            with m.Else():
+                steps.goto("ANSWER")
+        with steps.state("HIDDEN"), m.If(self.layer_ready):
+            m.d.sync += self.layer.eq(self.layer + 1)
+            steps.goto("FORWARD")
+        with steps.state("ANSWER"), m.If(self.answered):
+            steps.goto("FINISH")
+
+    def _backward(self, m: Module, steps: Steps) -> None:
+        at_first = self.layer == 0
+        # A lone layer would make the next sample's deltas while it still used this one's.
+        overlapping = self.another & ~self.is_output & self.config.overlap
+        with steps.state("BACKWARD"):
+            m.d.comb += self.request.backward.eq(~at_first)
+            with m.If(self.sweeper_idle | at_first):
+                steps.goto("UPDATE")
+        with steps.state("UPDATE"), m.If(self.sweeper_idle):
+            m.d.comb += self.request.update.eq(1)
+            with m.If(~at_first):
+                m.d.sync += self.layer.eq(self.layer - 1)
+                steps.goto("BACKWARD")
+            with m.Elif(overlapping):
+                m.d.comb += [self.request.forward.eq(1), self.done.eq(1)]
+                steps.goto("HIDDEN")
+            with m.Else():
+                steps.goto("FINISH")

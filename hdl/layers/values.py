@@ -1,11 +1,14 @@
 """Storage for the values that layers take in: the samples, and the outputs of hidden layers."""
 
+from typing import Any
+
 from amaranth.hdl import Cat, Const, Module, Mux, Signal, Value, signed
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from thresyn.hdl.layers.beats import beat_layout, fold_shape
-from thresyn.hdl.layers.lanes import operands_stage
+from thresyn.hdl.layers.beats import beat_layout, fold_shape, joined
+from thresyn.hdl.layers.dual_ram import DualRam
+from thresyn.hdl.layers.stages import Stages
 from thresyn.hdl.pipeline import delayed, register
 from thresyn.hdl.ram import Ram
 from thresyn.model.layers.config import LayersConfig
@@ -18,6 +21,11 @@ def sample_row(config: LayersConfig, slot: Value, fold: Value) -> Value:
     """
     width = (config.sample_rows - 1).bit_length()
     return slot | Cat(fold, Const(0, width))[:width][::-1]
+
+
+def hidden_row(config: LayersConfig, layer: Value, fold: Value) -> Value:
+    """Where the outputs of hidden layer `layer` are."""
+    return Cat(fold[: config.fold_bits(config.neurons)], layer)
 
 
 class RowBuilder(wiring.Component):
@@ -60,79 +68,125 @@ class RowBuilder(wiring.Component):
         return m
 
 
-class ValueStore(wiring.Component):
-    """Gives the `values` of each beat at its operands stage.
+class Rows(wiring.Component):
+    """Rows of values, in banks. Each reader's `row` follows its `address` by `read_latency`.
 
-    `start` begins the vector that layer `level` takes in, which at level 0 is the sample in `slot`.
+    There is a second reader only with `overlap`.
     """
 
-    def __init__(self, config: LayersConfig) -> None:
-        self.config = config
+    def __init__(self, config: LayersConfig, *, depth: int, single_port: bool = False) -> None:
+        self.config, self.depth, self.single_port = config, depth, single_port
+        value = signed(config.value_bits)
+        reader = {"address": In(range(depth)), "row": Out(value).array(config.lanes)}
         super().__init__(
             {
-                "beat": In(beat_layout(config)),
-                "values": Out(signed(config.value_bits)).array(config.lanes),
-                "slot": In(range(config.samples + 1)),
-                "start": In(1),
-                "level": In(range(config.layers)),
-                "valid": In(1),
-                "value": In(signed(config.value_bits)),
+                "write": In(1),
+                "address": In(range(depth)),
+                "row": In(value).array(config.lanes),
+                "readers": Out(wiring.Signature(reader)).array(1 + config.overlap),
             }
         )
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        config, beat = self.config, self.beat
-        m.submodules.builder = builder = RowBuilder(config)
-        m.d.comb += [
-            builder.start.eq(self.start),
-            builder.valid.eq(self.valid),
-            builder.value.eq(self.value),
-        ]
+        config = self.config
+        for bank in config.banks:
+            width = len(bank) * config.value_bits
+            ram: Ram | DualRam
+            if config.overlap:
+                ram = DualRam(width=width, depth=self.depth)
+                self._read(m, self.readers[1], bank, ram.other_address, ram.other_data)
+            else:
+                ram = Ram(width=width, depth=self.depth, single_port=self.single_port)
+            self._read(m, self.readers[0], bank, ram.read_address, ram.read_data)
+            m.submodules[f"bank_{bank.start}"] = ram
+            m.d.comb += [
+                ram.write_address.eq(self.address),
+                ram.write_data.eq(Cat(self.row[lane] for lane in bank)),
+                ram.write.eq(self.write),
+            ]
+        return m
+
+    def _read(self, m: Module, reader: Any, bank: range, address: Signal, word: Value) -> None:
+        late = delayed(m, word, self.config.read_latency - 1, "word")[-1]
+        m.d.comb += [address.eq(reader.address), Cat(reader.row[lane] for lane in bank).eq(late)]
+
+
+class ValueStore(wiring.Component):
+    """Gives each beat's `values` at its operands stage, and `forward_values` the forward lag later.
+
+    `start` begins the vector that layer `level` takes in, which at level 0 is the sample in `slot`.
+    With `overlap`, updates use the sample that was in `slot` at the last pulse of `learning`.
+    """
+
+    def __init__(self, config: LayersConfig) -> None:
+        self.config = config
+        value = signed(config.value_bits)
+        super().__init__(
+            {
+                "beat": In(beat_layout(config)),
+                "values": Out(value).array(config.lanes),
+                "forward_values": Out(value).array(config.lanes),
+                "slot": In(range(config.samples + 1)),
+                "learning": In(1),
+                "start": In(1),
+                "level": In(range(config.layers)),
+                "valid": In(1),
+                "value": In(value),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        config = self.config
+        m.submodules.samples = samples = Rows(
+            config, depth=config.sample_rows, single_port=config.single_port
+        )
+        m.submodules.hidden = hidden = Rows(config, depth=config.hidden_rows)
+        self._write(m, samples, hidden)
+
+        if config.overlap:
+            learned = Signal.like(self.slot, reset_less=True)
+            with m.If(self.learning):
+                m.d.sync += learned.eq(self.slot)
+            lag = Stages(config).forward_lag
+            values = self._read(m, samples.readers[0], hidden.readers[0], learned)
+            forward = self._read(m, samples.readers[1], hidden.readers[1], self.slot, lag)
+        else:
+            values = forward = self._read(m, samples.readers[0], hidden.readers[0], self.slot)
+        m.d.comb += [*joined(self.values, values), *joined(self.forward_values, forward)]
+        return m
+
+    def _write(self, m: Module, samples: Rows, hidden: Rows) -> None:
+        m.submodules.builder = builder = RowBuilder(self.config)
         level = Signal.like(self.level)
         with m.If(self.start):
             m.d.sync += level.eq(self.level)
         to_samples = register(m, level == 0, "to_samples")
-        from_samples = delayed(m, beat.place.layer == 0, operands_stage(config), "from_samples")[-1]
+        hidden_layer = register(m, level - 1, "hidden_layer")
+        m.d.comb += [
+            builder.start.eq(self.start),
+            builder.valid.eq(self.valid),
+            builder.value.eq(self.value),
+            samples.write.eq(builder.write & to_samples),
+            samples.address.eq(sample_row(self.config, self.slot, builder.fold)),
+            hidden.write.eq(builder.write & ~to_samples),
+            hidden.address.eq(hidden_row(self.config, hidden_layer, builder.fold)),
+            *joined(samples.row, builder.row),
+            *joined(hidden.row, builder.row),
+        ]
 
-        samples = self._rows(
-            m,
-            builder,
-            "samples",
-            read=sample_row(config, self.slot, beat.fold),
-            write=sample_row(config, self.slot, builder.fold),
-            enable=to_samples,
-        )
-        fold_bits = config.rows_a_sample(config.neurons).bit_length() - 1
-        hidden = self._rows(
-            m,
-            builder,
-            "hidden",
-            read=Cat(beat.fold[:fold_bits], beat.place.layer - 1),
-            write=Cat(builder.fold[:fold_bits], register(m, level - 1, "hidden_layer")),
-            enable=~to_samples,
-        )
-        for value, sample, output in zip(self.values, samples, hidden, strict=True):
-            m.d.comb += value.eq(Mux(from_samples, sample, output))
-        return m
-
-    def _rows(
-        self, m: Module, builder: RowBuilder, name: str, *, read: Value, write: Value, enable: Value
-    ) -> list[Value]:
-        config, values = self.config, []
-        read = delayed(m, read, config.broadcast_latency, f"{name}_row")[-1]
+    def _read(self, m: Module, samples: Any, hidden: Any, slot: Value, lag: int = 0) -> list[Value]:
+        config, stages = self.config, Stages(self.config)
+        fold, layer = self.beat.fold, self.beat.place.layer
+        for reader, row in (
+            (samples, sample_row(config, slot, fold)),
+            (hidden, hidden_row(config, layer - 1, fold)),
+        ):
+            m.d.comb += reader.address.eq(delayed(m, row, stages.read + lag, "row")[-1])
+        first_layer = delayed(m, layer == 0, stages.operands + lag - 1, "first_layer")[-1]
+        values = []
         for bank in config.banks:
-            m.submodules[f"{name}_{bank.start}"] = ram = Ram(
-                width=len(bank) * config.value_bits,
-                depth=config.sample_rows if name == "samples" else config.hidden_rows,
-                single_port=config.single_port and name == "samples",
-            )
-            m.d.comb += [
-                ram.read_address.eq(read),
-                ram.write_address.eq(write),
-                ram.write_data.eq(Cat(builder.row[lane] for lane in bank)),
-                ram.write.eq(builder.write & enable),
-            ]
-            word = delayed(m, ram.read_data, config.read_latency - 1, name)[-1]
-            values += [word.word_select(index, config.value_bits) for index in range(len(bank))]
+            from_samples = register(m, first_layer, "from_samples", keep=True)
+            values += [Mux(from_samples, samples.row[lane], hidden.row[lane]) for lane in bank]
         return values

@@ -57,8 +57,13 @@ class LayersConfig(EngineConfig):
     """Cycles from an address to its row. Each one above 1 is a register after the RAM."""
     broadcast_latency: int = 0
     """Registers on what is sent to all lanes, for builds whose lanes lie far apart."""
+    multiplier_registers: int = 0
+    """Further registers on each side of a multiplier, which may lie far from its lane."""
     single_port: bool = False
     """Keep the samples in iCE40 SPRAM."""
+    overlap: bool = False
+    """A second multiplier in each lane, so that the sweep that updates the first layer also takes
+    the next sample forwards through it."""
 
     def __post_init__(self) -> None:
         self._settle("inputs", 1, MAX_INPUTS)
@@ -76,6 +81,9 @@ class LayersConfig(EngineConfig):
         self._settle("delta_bits", 3, 24)
         self._settle("read_latency", 1, 3)
         self._settle("broadcast_latency", 0, 2)
+        self._settle("multiplier_registers", 0, 1)
+        if self.overlap and self.single_port:
+            raise InputError("overlap reads two samples at once, so it needs single_port=false.")
         formats = self.formats
         if self.output_bits > WORD_BITS or max(self.sum_bits, self.back_bits) > EXACT_BITS:
             raise InputError(
@@ -141,8 +149,11 @@ class LayersConfig(EngineConfig):
     def rows_for(self, sizes: Sequence[int]) -> int:
         return sum(self.folds(inputs) * neurons for inputs, neurons in pairwise(sizes))
 
+    def fold_bits(self, inputs: int) -> int:
+        return (self.folds(inputs) - 1).bit_length()
+
     def rows_a_sample(self, inputs: int) -> int:
-        return 1 << (self.folds(inputs) - 1).bit_length()
+        return 1 << self.fold_bits(inputs)
 
     def capacity(self, inputs: int) -> int:
         """Samples of `inputs` values that stay on chip. One more slot is kept for predictions."""
@@ -206,4 +217,5 @@ class LayersConfig(EngineConfig):
     @property
     def multipliers(self) -> list[tuple[int, int]]:
         lane = (max(self.weight_bits, self.value_bits), max(self.delta_bits, self.value_bits))
-        return [lane] * self.lanes + [(self.delta_bits, self.delta_bits)]
+        forward = [(self.weight_bits, self.value_bits)] * self.overlap
+        return [lane, *forward] * self.lanes + [(self.delta_bits, self.delta_bits)]

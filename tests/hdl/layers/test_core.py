@@ -38,6 +38,18 @@ ODD = LayersConfig(
     broadcast_latency=1,
     single_port=True,
 )
+OVERLAPPED = LayersConfig(
+    inputs=13,
+    neurons=11,
+    layers=4,
+    lanes=5,
+    sample_rows=64,
+    read_latency=2,
+    broadcast_latency=1,
+    multiplier_registers=1,
+    overlap=True,
+)
+"""The pipeline of the ULX3S-85F's build."""
 PRELOADED = Network.of([np.arange(-12, 12).reshape(4, 6) * 9, np.full((2, 5), -70)], "threshold")
 ROWS = np.array([[1, 1], [1, 0], [0, 1], [0, 0]])
 
@@ -58,7 +70,7 @@ def odd():
         yield device
 
 
-@pytest.mark.parametrize("config", [USUAL, ODD], ids=["usual", "odd"])
+@pytest.mark.parametrize("config", [USUAL, ODD, OVERLAPPED], ids=["usual", "odd", "overlapped"])
 def test_the_rtl_agrees_with_the_model(config):
     with opened(config) as device:
         twins, rng = Twins(device, model_for(config)), np.random.default_rng(1)
@@ -71,7 +83,15 @@ def test_the_rtl_agrees_with_the_model(config):
 @pytest.mark.parametrize(
     "config",
     [
-        LayersConfig(inputs=5, neurons=4, lanes=2, read_latency=3, broadcast_latency=2),
+        LayersConfig(
+            inputs=5,
+            neurons=4,
+            lanes=2,
+            read_latency=3,
+            broadcast_latency=2,
+            multiplier_registers=1,
+        ),
+        LayersConfig(inputs=3, neurons=3, lanes=2, overlap=True),
         LayersConfig(inputs=3, neurons=1, layers=1, lanes=5, threshold_synapses=False),
     ],
 )
