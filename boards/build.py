@@ -23,11 +23,11 @@ from thresyn.boards.families import (
 )
 from thresyn.boards.toolchain import find_tool
 from thresyn.hdl.netlist import collector_paused
+from thresyn.hdl.tools import run_tool
 from thresyn.model import progress
 from thresyn.model.errors import InputError, ToolError
 from thresyn.sim.cache import cached, digest
 from thresyn.sim.netlists import build_id
-from thresyn.sim.tools import run_tool
 
 NAME = "thresyn"
 SEEDS = 3

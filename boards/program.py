@@ -6,9 +6,9 @@ from pathlib import Path
 
 from thresyn.boards.spec import Board
 from thresyn.boards.toolchain import variable_for
+from thresyn.hdl.tools import run_tool
 from thresyn.model import progress
 from thresyn.model.errors import InputError, ToolError
-from thresyn.sim.tools import run_tool
 
 INSTALL = {
     "iceprog": "Run `sudo apt install fpga-icestorm`, or `brew install icestorm` on macOS.",

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
+from thresyn.hdl.tools import run_tool
 from thresyn.model.errors import DeviceError, ToolError
-from thresyn.sim.tools import run_tool
 from thresyn.sim.verify import missing
 from thresyn.sim.wire import Levels
 

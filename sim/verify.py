@@ -13,11 +13,11 @@ from typing import Any
 from cocotb_tools.runner import get_runner
 
 from thresyn.hdl.engines import core_for
+from thresyn.hdl.tools import run_tool, tail
 from thresyn.hdl.verilog import to_verilog
 from thresyn.model import progress
 from thresyn.model.config import EngineConfig
 from thresyn.model.errors import InputError, ToolError, require_choice, require_int
-from thresyn.sim.tools import run_tool, tail
 
 TOP = "thresyn_core"
 WAVES = {"icarus": ".fst", "verilator": ".vcd"}
