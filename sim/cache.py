@@ -6,7 +6,6 @@ import io
 import os
 import pickle
 import shutil
-import tempfile
 from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
@@ -39,6 +38,7 @@ def source_digest() -> str:
     """A hash of everything that goes into elaborating a design."""
     folders = [Path(package.__path__[0]) for package in (thresyn.hdl, thresyn.model)]
     files = [file for folder in folders for file in sorted(folder.rglob("*.py"))]
+    files.append(Path(__file__).with_name("faults.py"))
     return digest(version("amaranth"), *(file.read_bytes() for file in files))
 
 
@@ -50,7 +50,9 @@ def cached(kind: str, key: str, make: Callable[[Path], object]) -> Path:
     folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(folder.with_suffix(".lock")):
         if not folder.is_dir():
-            scratch = Path(tempfile.mkdtemp(dir=folder.parent, prefix="partial-"))
+            scratch = folder.with_suffix(".partial")
+            shutil.rmtree(scratch, ignore_errors=True)  # A killed process leaves it behind.
+            scratch.mkdir()
             try:
                 make(scratch)
                 scratch.rename(folder)
