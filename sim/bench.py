@@ -3,6 +3,7 @@
 import json
 import os
 import random
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -27,8 +28,8 @@ PATIENCE = 5_000_000
 class StalledStreams:
     """A channel to the design under test that stalls both streams at random."""
 
-    def __init__(self, dut: Any, seed: int) -> None:
-        self.dut = dut
+    def __init__(self, dut: Any, seed: int, rates: Sequence[float] = STALL_RATES) -> None:
+        self.dut, self.rates = dut, rates
         self.random = random.Random(seed)
         self.cycles = 0
 
@@ -41,7 +42,7 @@ class StalledStreams:
 
     async def _transfer(self, words: list[int], replies: int, reply_words: int) -> list[int]:
         dut, chance, edge = self.dut, self.random.random, RisingEdge(self.dut.clk)
-        source_stalls, sink_stalls = self.random.choices(STALL_RATES, k=2)
+        source_stalls, sink_stalls = self.random.choices(self.rates, k=2)
         results: list[int] = []
         sent, offered, waiting, moved_at = 0, False, None, self.cycles
         while len(results) < replies * reply_words:
@@ -72,16 +73,20 @@ class StalledStreams:
         return results
 
 
-@cocotb.test()
-async def agrees_with_the_model(dut: Any) -> None:
-    job = json.loads(os.environ["THRESYN_BENCH"])
-    config = ENGINES[job["engine"]].config(**job["config"])
+async def power_up(dut: Any) -> None:
+    """Start the clock, and reset the core."""
     Clock(dut.clk, 10, "ns").start(start_high=False)
     dut.command__valid.value = dut.command__payload.value = dut.result__ready.value = 0
     dut.rst.value = 1
     await ClockCycles(dut.clk, 2)
     dut.rst.value = 0
 
+
+@cocotb.test()
+async def agrees_with_the_model(dut: Any) -> None:
+    job = json.loads(os.environ["THRESYN_BENCH"])
+    config = ENGINES[job["engine"]].config(**job["config"])
+    await power_up(dut)
     streams = StalledStreams(dut, job["seed"])
     twins = Twins(await bridge(driver_for)(config, streams), model_for(config))
     outcome: dict[str, Any] = {}
