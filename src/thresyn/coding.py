@@ -1,11 +1,13 @@
-"""Patterns as users write them: booleans, 0 and 1, -1 and +1, or grey levels."""
+"""Patterns as users write them: booleans, 0 and 1, -1 and +1, or grey levels, and their names."""
 
+import functools
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from thresyn.model.array.interface import Bits, Codes
+from thresyn.model.array.interface import Bits, Codes, any_set
 from thresyn.model.errors import InputError
 
 Coding = Literal["boolean", "0/1", "+-1"]
@@ -44,27 +46,36 @@ def read_bits(array: NDArray, noun: str, usual: Coding) -> tuple[Bits, Coding]:
     """The states in `array`, and their coding. Nothing but ones counts as the `usual` coding."""
     if array.dtype.kind == "b":
         return array, "boolean"
-    ones = array == 1
-    others = np.count_nonzero(array) - np.count_nonzero(ones)
-    if not others:
-        all_ones = usual == "+-1" and array.dtype.kind != "u" and ones.all()
-        return ones, "+-1" if all_ones else "0/1"
-    if np.count_nonzero(array == -1) == others:
-        if array.all():
-            return ones, "+-1"
-        raise InputError(
-            f"The {noun}s mix codings: they hold both 0 and -1. Use 0 and 1, or -1 and +1."
-        )
+    ones = array == _number(1, array.dtype)
+    low = array.item(ones.argmin()) if array.size else 1
+    if low == 1:
+        return ones, "+-1" if usual == "+-1" and array.dtype.kind != "u" else "0/1"
+    # Each value must be 1 or `low`, and none can be both.
+    if low in (0, -1) and not any_set(ones == (array == _number(low, array.dtype))):
+        return ones, "+-1" if low else "0/1"
     wrong = ~ones & (array != 0) & (array != -1)
-    raise refuse_value(
-        array, wrong, noun, "Use booleans, 0 and 1, or -1 and +1. Grey needs graded=True."
+    if wrong.any():
+        advice = "Use booleans, 0 and 1, or -1 and +1. Grey needs graded=True."
+        raise refuse_value(array, wrong, noun, advice)
+    raise InputError(
+        f"The {noun}s mix codings: they hold both 0 and -1. Use 0 and 1, or -1 and +1."
     )
 
 
 def write_bits(bits: Bits, coding: Coding, dtype: type | np.dtype = int) -> NDArray:
     if coding == "boolean":
         return bits
-    return np.subtract(bits, ~bits, dtype=dtype) if coding == "+-1" else bits.astype(dtype)
+    values: NDArray = bits.astype(dtype)
+    if coding == "+-1":
+        values += values
+        values -= _number(1, dtype)
+    return values
+
+
+@functools.cache
+def _number(value: int, dtype: type | np.dtype) -> NDArray:
+    """As an array, because converting a Python number takes as long as comparing a whole probe."""
+    return np.array(value, dtype)
 
 
 def unit_levels(array: NDArray, noun: str, limit: int) -> Codes:
@@ -74,16 +85,50 @@ def unit_levels(array: NDArray, noun: str, limit: int) -> Codes:
     return np.rint((array.astype(float) - 0.5) * (2 * limit)).astype(np.int32)
 
 
+def unit_values(levels: Codes, limit: int) -> NDArray[np.float64]:
+    """The inverse of `unit_levels`."""
+    values = levels / (2 * limit)
+    values += 0.5
+    return values
+
+
 def read_levels(array: NDArray, noun: str, usual: Coding, limit: int) -> tuple[Codes, Coding]:
     """Grey values from 0 to 1, or binary ones in any coding."""
-    if ((array > 0) & (array < 1)).any() or not np.isin(array, (-1, 0, 1)).all():
+    if not ((array == 0) | (abs(array) == 1)).all():
         return unit_levels(array, noun, limit), "0/1"
     bits, coding = read_bits(array, noun, usual)
-    return np.where(bits, np.int32(limit), np.int32(-limit)), coding
+    return write_bits(bits, "+-1", np.int32) * limit, coding
 
 
 def write_levels(levels: Codes, coding: Coding, limit: int, dtype: type | np.dtype) -> NDArray:
     """In `coding` and `dtype` if all are black or white, and otherwise as floats over its range."""
     if (abs(levels) == limit).all():
         return write_bits(levels > 0, coding, dtype)
-    return levels / limit if coding == "+-1" else 0.5 + levels / (2 * limit)
+    return levels / limit if coding == "+-1" else unit_values(levels, limit)
+
+
+def read_patterns(
+    values: ArrayLike, size: int, rule: str, usual: Coding, limit: int | None
+) -> tuple[NDArray, Coding]:
+    """Rows of levels up to `limit`, or of bits if that is None."""
+    array = np.atleast_2d(as_rows(values, size, "pattern"))
+    if not len(array):
+        raise InputError("There are no patterns to store.")
+    if limit is not None:
+        return read_levels(array, "pattern", usual, limit)
+    if rule == "perceptron" and (grey := (array > 0) & (array < 1)).any():
+        advice = 'The perceptron rule takes binary patterns. rule="prototype" keeps grey ones.'
+        raise refuse_value(array, grey, "pattern", advice)
+    return read_bits(array, "pattern", usual)
+
+
+def read_names(names: Sequence[str] | None, first: int, count: int) -> tuple[str, ...]:
+    """The names of `count` patterns in the slots from `first` on."""
+    if names is None:
+        return tuple(f"pattern {slot}" for slot in range(first, first + count))
+    if isinstance(names, str) or not isinstance(names, Iterable):
+        names = [names]
+    given = tuple(map(str, names))
+    if len(given) != count:
+        raise InputError(f"There are {count} patterns, but {len(given)} names.")
+    return given

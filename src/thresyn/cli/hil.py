@@ -6,12 +6,10 @@ What the board holds is saved to disk first, and put back afterwards.
 from argparse import ArgumentParser, Namespace
 from contextlib import closing
 from dataclasses import asdict
-from datetime import datetime
 from pathlib import Path
 
-from platformdirs import user_state_path
-
 from thresyn import hil
+from thresyn.backup import new_backup_path
 from thresyn.cli.designs import describe
 from thresyn.cli.options import add_device_options, add_seed_option
 from thresyn.cli.output import Outcome, table
@@ -34,10 +32,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> Outcome:
     if args.on == "model":
         raise InputError("The model cannot be tested against itself. Use sim, auto or a port.")
-    backup = args.restore or args.backup
-    if backup is None:
-        folder = user_state_path("thresyn", ensure_exists=True)
-        backup = folder / f"backup-{datetime.now():%Y%m%d-%H%M%S-%f}.npz"
+    backup = args.restore or args.backup or new_backup_path()
     if args.junit.resolve() == backup.resolve():
         raise InputError(f"{backup} cannot be both the backup and the JUnit report.")
     check_writable(args.junit)

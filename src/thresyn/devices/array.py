@@ -29,6 +29,7 @@ def default_config(
         inputs=0 if inputs is None else max(2, require_int("inputs", inputs, 1, MAX_NEURONS)),
         patterns=MAX_PATTERNS,
         graded=graded,
+        prototypes_only=graded and inputs not in (None, neurons),
     )
     if lanes is not None:
         exact = exact.changed(lanes=require_int("lanes", lanes, 1, exact.lanes))
@@ -38,12 +39,12 @@ def default_config(
     neurons, inputs = (
         n if lanes else -(-n // SIM_LANES) * SIM_LANES for n in (exact.neurons, exact.inputs)
     )
-    lanes = lanes or SIM_LANES
+    lanes, patterns = lanes or SIM_LANES, max(256 if graded else 1024, 2 * neurons)
     return exact.changed(
         neurons=neurons,
         inputs=inputs,
         lanes=lanes,
-        patterns=min(MAX_PATTERNS, max(256 if graded else 1024, 2 * neurons)),
+        patterns=1 if exact.prototypes_only else min(MAX_PATTERNS, patterns),
         sums_in_ram=lanes if neurons > 4 * lanes else 0,
     )
 
@@ -88,6 +89,8 @@ def require_graded(config: ArrayConfig) -> None:
 
 
 def require_room(config: ArrayConfig, neurons: int, threshold_bits: int, patterns: int = 0) -> None:
+    if neurons and config.prototypes_only:
+        raise InputError("This build holds only prototypes. Use that rule, or another preset.")
     if neurons > config.max_size:
         raise InputError(
             f"The memory has {neurons:,} neurons, but this build holds {config.max_size:,}. "
@@ -108,7 +111,7 @@ def require_prototype_room(config: ArrayConfig, count: int, inputs: int) -> None
     if count > config.neurons or inputs > config.inputs:
         raise InputError(
             f"This needs {max(count, 1):,} prototypes of {inputs:,} values, but the build holds "
-            f"{config.neurons:,} of {config.inputs:,}. Use fewer, or a larger board."
+            f"{config.neurons:,} of {config.inputs:,}. Use fewer, another preset or a larger board."
         )
 
 
