@@ -15,8 +15,9 @@ from typing import Any
 import cocotb
 import numpy as np
 from cocotb.task import bridge
-from speed_hardware import Table, design_of, workload
+from workloads import Table, workload
 
+from thresyn.boards.catalog import BOARDS
 from thresyn.devices.array import default_config
 from thresyn.hdl.driver import Channel
 from thresyn.hdl.engines import core_for, driver_for
@@ -29,17 +30,17 @@ from thresyn.sim.cache import cached, digest, source_digest
 from thresyn.sim.compiled import CompiledCore
 from thresyn.sim.verify import TOP, run_cocotb
 
-PATTERNS = 4
+PATTERNS = 3
 """Few, and learned by the Hebbian rule, since Icarus has to simulate the learning too."""
-PROBES = 12
-COMPILED_REPEATS = 300
+PROBES = 8
+COMPILED_REPEATS = 500
 
 
 def simulators(seed: int) -> Table:
     table = [["Design, N=256", "cocotb under Icarus, cycles/s", "Compiled, cycles/s", "Ratio"]]
     for name, config in (
         ("256 lanes", default_config("sim", 256, 8, 256)),
-        ("ulx3s-85f default: 256 lanes, 2 columns", design_of("ulx3s-85f").config),
+        ("ulx3s-85f default: 256 lanes, 2 columns", BOARDS["ulx3s-85f"].preset("default").config),
     ):
         slow = _icarus_rate(config, seed)
         with closing(CompiledCore(config)) as core:

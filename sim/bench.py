@@ -26,7 +26,10 @@ PATIENCE = 5_000_000
 
 
 class StalledStreams:
-    """A channel to the design under test that stalls both streams at random."""
+    """A channel to the design under test that stalls both streams at random.
+
+    For each exchange, each stream takes one of `rates` as its chance of stalling in a cycle.
+    """
 
     def __init__(self, dut: Any, seed: int, rates: Sequence[float] = STALL_RATES) -> None:
         self.dut, self.rates = dut, rates
@@ -42,6 +45,7 @@ class StalledStreams:
 
     async def _transfer(self, words: list[int], replies: int, reply_words: int) -> list[int]:
         dut, chance, edge = self.dut, self.random.random, RisingEdge(self.dut.clk)
+        noise = self.random.getrandbits
         source_stalls, sink_stalls = self.random.choices(self.rates, k=2)
         results: list[int] = []
         sent, offered, waiting, moved_at = 0, False, None, self.cycles
@@ -49,7 +53,7 @@ class StalledStreams:
             offered = offered or (sent < len(words) and chance() >= source_stalls)
             ready = chance() >= sink_stalls
             dut.command__valid.value = offered
-            dut.command__payload.value = words[sent] if offered else self.random.getrandbits(32)
+            dut.command__payload.value = words[sent] if offered else noise(WORD_BITS)
             dut.result__ready.value = ready
             await edge
             self.cycles += 1

@@ -70,7 +70,7 @@ class SimulatedPort:
             self.faults[fault] += 1
             damaged[place : place + 1] = {
                 "drop": [],
-                "flip": [byte ^ 1 << self._rng.integers(8)],
+                "flip": [byte ^ (1 << self._rng.integers(8))],
                 "repeat": [byte, byte],
                 "insert": [byte, self._rng.integers(256)],
             }[fault]

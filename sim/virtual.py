@@ -19,13 +19,15 @@ from thresyn.sim.faults import StuckBit
 from thresyn.sim.netlists import build_id
 from thresyn.sim.wire import Levels, Wire
 
+BAUD = 3_000_000
 CYCLES_A_SLICE = 1024
+"""The terminal is served this often."""
 
 
 def virtual_link(config: EngineConfig, divisor: int = 4) -> LinkConfig:
-    """A link at 3 Mbaud. The default has the fewest cycles a bit, which simulates fastest."""
+    """The default has the fewest cycles a bit, which simulates fastest."""
     return LinkConfig(
-        clock_hz=3_000_000 * divisor,
+        clock_hz=BAUD * divisor,
         divisor=divisor,
         heartbeat=2 ** (200 * divisor).bit_length(),
         window=buffer_size(config, 8192),

@@ -29,8 +29,11 @@ class Wire:
         self._phase = 0.0
         """How much of the first waiting bit has been sent."""
         self._heard: Levels = np.ones(1, np.uint8)
+        """The end of the send pin's record, from just before any frame that is not yet whole."""
         self._quiet = 0
+        """Cycles since either end last did anything."""
         self._samples = np.rint((np.arange(1, FRAME_BITS) + 0.5) * cycles_a_bit - 0.5).astype(int)
+        """Cycles from a frame's falling edge to the middle of each later bit."""
 
     @property
     def waiting(self) -> int:
@@ -47,7 +50,8 @@ class Wire:
         framed[:, 0] = 0
         framed[:, 1:9] = np.unpackbits(np.frombuffer(data, np.uint8)[:, None], 1, bitorder="little")
         self._bits = np.concatenate([self._bits, framed.ravel()])
-        self._quiet *= not data
+        if data:
+            self._quiet = 0
 
     def run(self, cycles: int) -> bytes:
         """Advance by `cycles`, and return the bytes that arrived."""
