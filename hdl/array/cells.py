@@ -14,8 +14,8 @@ class Cells(wiring.Component):
     """Moves values 0 to `last`, one a cycle, while `read` or `write` is held.
 
     `move` answers `want`. `SHIFT_LATENCY` cycles later, `incoming` has the value being written,
-    or `fill` names the cell of the result word that the value being read belongs in. After
-    `filled`, nothing moves until that word has been `sent`.
+    or `fill` names the cell of the result word that the value being read belongs in. That word
+    is `filling` from its first cell until it is `filled`, and then nothing moves until `sent`.
     """
 
     def __init__(self, config: ArrayConfig) -> None:
@@ -32,6 +32,7 @@ class Cells(wiring.Component):
                 "words": In(stream.Signature(WORD_BITS)),
                 "incoming": Out(signed(config.threshold_bits)),
                 "fill": Out(self.count),
+                "filling": Out(1),
                 "filled": Out(1),
                 "unsent": Out(1),
                 "sent": In(1),
@@ -68,4 +69,5 @@ class Cells(wiring.Component):
             self.filled.eq(delayed(m, taking & word_ends, SHIFT_LATENCY, "filled")[-1]),
         ]
         m.d.sync += self.unsent.eq(taking & word_ends | self.unsent & ~self.sent)
+        m.d.sync += self.filling.eq((self.fill[0] | self.filling) & ~self.filled)
         return m

@@ -106,10 +106,9 @@ class Machine:
 
         with m.If(self._free):
             m.d.sync += result.valid.eq(self._outgoing.offered)
-        with m.If(self._free & self._outgoing.offered):
+        # With nothing on offer the word is zero, which clears the register for the cells.
+        with m.If(self._free & ~cells.filling):
             m.d.sync += result.payload.eq(self._outgoing.word)
-        with m.If(cells.fill[0]):
-            m.d.sync += result.payload.eq(0)
         for place, fill in enumerate(cells.fill):
             with m.If(fill):
                 m.d.sync += result.payload.data.word_select(place, cells.bits).eq(
