@@ -16,12 +16,14 @@ import speed_calls
 import speed_commands
 import speed_hardware
 import speed_peers
+import speed_simulators
 from pages import markdown_table, rewrite_section
 
 PAGE = Path(__file__).parent.parent / "docs/performance.md"
 SECTIONS = {
     "hardware": speed_hardware.hardware,
     "cpu": speed_peers.recall_and_learning,
+    "simulators": speed_simulators.simulators,
     "capacity": capacity.capacity,
     "calls": speed_calls.calls,
     "commands": speed_commands.commands,

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-import layers_speed
 import numpy as np
+import speed_layers
 import speed_link
 from builds_table import timed_design
 from timing import shown
@@ -100,7 +100,7 @@ def _figures(seed: int) -> Iterator[tuple[str, str, Figure]]:
             yield board, preset, figure
     for figure in _prototypes(_twins("ulx3s-85f", "prototypes"), seed):
         yield "ulx3s-85f", "prototypes", figure
-    for speed in layers_speed.training(seed):
+    for speed in speed_layers.training(seed):
         yield speed.board, speed.preset, Figure("Training 64-32-10, a sample", speed.train, 0)
         yield speed.board, speed.preset, Figure("Predicting with it", speed.predict, speed.words)
 

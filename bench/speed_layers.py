@@ -7,13 +7,10 @@ import numpy as np
 from sklearn.datasets import load_digits
 
 from thresyn import BackpropClassifier
-from thresyn.boards.catalog import board_named
-from thresyn.boards.design import plan_design
 from thresyn.boards.layer_presets import LAYER_PRESETS
 from thresyn.devices.opening import open_device
-from thresyn.hdl.driver import Channel
 from thresyn.hdl.layers.driver import LayersDriver
-from thresyn.model.commands import TRAILER, Words, unpack_fields
+from thresyn.model.commands import words_for
 
 PASSES = 2
 TIMED_SAMPLES = 100
@@ -25,25 +22,10 @@ class LayersSpeed:
 
     board: str
     preset: str
-    clock_mhz: float
     train: float
-    load: float
     predict: float
-
-
-class Counting:
-    """A channel that adds up the cycles of all the commands that go through it."""
-
-    def __init__(self, channel: Channel) -> None:
-        self.channel, self.cycles = channel, 0
-
-    def exchange(self, commands: Words, reply_words: int, *, once: bool) -> Words:
-        replies = self.channel.exchange(commands, reply_words, once=once)
-        self.cycles += int(unpack_fields(TRAILER, replies[:, -1])["cycles"].sum())
-        return replies
-
-    def close(self) -> None:
-        self.channel.close()
+    words: int
+    """In the command that asks for a prediction."""
 
 
 def training(seed: int) -> list[LayersSpeed]:
@@ -67,13 +49,10 @@ def _measure(board: str, name: str, seed: int) -> LayersSpeed:
     with closing(device):
         device.restore(rtl.network_)
         predicting = device.predict(inputs).cycles.mean()
-        device.channel = loading = Counting(device.channel)
-        device.write_samples(inputs, labels[:TIMED_SAMPLES, None] == rtl.classes_)
     return LayersSpeed(
         board=board,
         preset=name,
-        clock_mhz=plan_design(board_named(board), preset.config, preset.clock_mhz).clock_mhz,
         train=rtl.cycles_ / (rtl.n_iter_ * len(labels)),
-        load=loading.cycles / TIMED_SAMPLES,
         predict=float(predicting),
+        words=1 + words_for(inputs.shape[1], preset.config.value_bits),
     )
