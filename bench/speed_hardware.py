@@ -62,7 +62,7 @@ def _memory(twins: Twins[Any], seed: int, held: int, count: int) -> Iterator[Fig
     patterns, probes, answers = workload(seed, size, held, count)
     _on_both(twins, lambda d: (d.write_patterns(0, patterns), d.hold(held, "perceptron")))
     options = Options("perceptron")
-    training, _ = _on_both(twins, lambda d: learn(d, patterns, 0, options, lambda detail: None))
+    training, _ = _on_both(twins, lambda d: learn(d, patterns, 0, options))
     _on_both(twins, lambda d: d.read_weights())
     result = _on_both(twins, lambda d: d.recall(probes, "rounds", limit))
 

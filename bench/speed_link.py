@@ -25,7 +25,7 @@ def words_a_second(design: Design, seed: int) -> float:
     patterns, probes, answers = workload(seed, size, size // 10, PROBES)
     device.write_patterns(0, patterns)
     device.hold(len(patterns), "perceptron")
-    learn(device, patterns, 0, Options("perceptron"), lambda detail: None)
+    learn(device, patterns, 0, Options("perceptron"))
     start = port.clock()
     states = device.recall(probes, "rounds", default_limit(size, "rounds")).states
     if (states == answers).all(axis=1).mean() < 0.99:

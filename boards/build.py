@@ -9,7 +9,7 @@ from pathlib import Path
 from amaranth.build import ResourceError
 from amaranth.build.run import BuildPlan
 
-from thresyn.boards.design import BoardTop, Design
+from thresyn.boards.design import Design
 from thresyn.boards.families import (
     ECP5,
     GOWIN,
@@ -22,6 +22,7 @@ from thresyn.boards.families import (
     merge_small_sets,
 )
 from thresyn.boards.toolchain import find_tool
+from thresyn.boards.top import BoardTop
 from thresyn.hdl.netlist import collector_paused
 from thresyn.hdl.tools import run_tool
 from thresyn.model import progress
@@ -154,9 +155,8 @@ def _explain_overflow(design: Design, family: Family, folder: Path) -> None:
     text = log.read_text(errors="replace") if log.exists() else ""
     for cell, used, total in re.findall(r"(\w+): +(\d+)/ *(\d+)", text):
         # Placement fails a little short of a full part, since cells that share a tile must match.
-        if cell in family.cells and int(used) > (0.9 if family.cells[cell] == "logic" else 1) * int(
-            total
-        ):
+        room = (0.9 if family.cells.get(cell) == "logic" else 1) * int(total)
+        if cell in family.cells and int(used) > room:
             raise ToolError(
                 f"The design does not fit the {design.board.name}: it needs {int(used):,} cells "
                 f"of {family.cells[cell]}, and the part has {int(total):,}. Use fewer lanes, "

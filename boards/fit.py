@@ -3,6 +3,7 @@
 from collections import Counter
 from contextlib import suppress
 from dataclasses import asdict
+from math import ceil, prod
 
 from thresyn.boards.families import FAMILIES, SPRAM_SHAPE
 from thresyn.boards.spec import Part
@@ -13,7 +14,7 @@ from thresyn.model.link import LinkConfig
 
 def _blocks(width: int, depth: int, shapes: tuple[tuple[int, int], ...]) -> int:
     # Yosys stacks the slices of a deep memory side by side, so only their total width rounds up.
-    return min(-(-width * -(-depth // rows) // bits) for bits, rows in shapes)
+    return min(ceil(width * ceil(depth / rows) / bits) for bits, rows in shapes)
 
 
 def needs(part: Part, config: EngineConfig, link: LinkConfig) -> Counter[str]:
@@ -22,13 +23,11 @@ def needs(part: Part, config: EngineConfig, link: LinkConfig) -> Counter[str]:
     for memory in (*config.memories, *link.memories):
         width, depth, *single_port = memory
         if part.sprams and any(single_port):
-            count["sprams"] += -(-width // SPRAM_SHAPE[0]) * -(-depth // SPRAM_SHAPE[1])
+            count["sprams"] += ceil(width / SPRAM_SHAPE[0]) * ceil(depth / SPRAM_SHAPE[1])
         elif depth > family.small_memory:
             count["block_rams"] += _blocks(width, depth, family.ram_shapes)
-    for left, right in config.multipliers:
-        count["multipliers"] += -(-left // family.multiplier_bits) * -(
-            -right // family.multiplier_bits
-        )
+    for operands in config.multipliers:
+        count["multipliers"] += prod(ceil(bits / family.multiplier_bits) for bits in operands)
     return count
 
 

@@ -8,20 +8,20 @@ from thresyn.hdl.pipeline import delayed, register
 
 DIGIT_BITS = 3
 WIDEST_ROOT = 12
-LEVEL_LATENCY = 2
+TIER_LATENCY = 2
 """One register follows each multiplexer, and another spans the way to the next."""
 PICK_LEAD = 2
 
 
 def radices(count: int) -> list[int]:
-    """The inputs of each multiplexer at each level, from the values to the root."""
+    """The inputs of each multiplexer at each tier, from the values to the root."""
     if count <= WIDEST_ROOT:
         return [count]
     return [2**DIGIT_BITS, *radices(-(-count // 2**DIGIT_BITS))]
 
 
 def choose(m: Module, values: Sequence[Value], radix: int, digit: Value) -> list[Value]:
-    """One level: of each `radix` values, the one that `digit` named a cycle before them.
+    """One tier: of each `radix` values, the one that `digit` named a cycle before them.
 
     A multiplexer with too few values repeats its last.
     """
@@ -35,7 +35,7 @@ def choose(m: Module, values: Sequence[Value], radix: int, digit: Value) -> list
 
 
 def pick_latency(count: int) -> int:
-    return LEVEL_LATENCY * len(radices(count))
+    return TIER_LATENCY * len(radices(count))
 
 
 def pick(m: Module, values: Sequence[Value], index: Value) -> Value:
@@ -43,5 +43,5 @@ def pick(m: Module, values: Sequence[Value], index: Value) -> Value:
     index = register(m, index, "index")
     for radix in radices(len(values)):
         values = [register(m, value, "picked") for value in choose(m, values, radix, index)]
-        index = delayed(m, index[DIGIT_BITS:], LEVEL_LATENCY, "index")[-1]
+        index = delayed(m, index[DIGIT_BITS:], TIER_LATENCY, "index")[-1]
     return values[0]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import ClassVar, Self
 
+from thresyn.model.commands import Command
 from thresyn.model.errors import InputError, require_int
 
 
@@ -27,6 +28,11 @@ class EngineConfig:
                 value = bool(require_int(name, int(value), 0, 1))
             present[name] = value
         return type(self)(**present)
+
+    @property
+    def commands(self) -> tuple[Command, ...]:
+        """Those of the engine's commands that this build has."""
+        raise NotImplementedError
 
     @property
     def longest_transfer(self) -> int:

@@ -10,10 +10,14 @@ Watcher = Callable[[str], AbstractContextManager[Update]]
 _watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
 
 
+def unwatched(detail: str) -> None:
+    """The `Update` of a step that nobody follows."""
+
+
 def step(title: str) -> AbstractContextManager[Update]:
     """Mark a long step. The context's value takes a few words on how far it has got."""
     watcher = _watcher.get()
-    return nullcontext(lambda detail: None) if watcher is None else watcher(title)
+    return nullcontext(unwatched) if watcher is None else watcher(title)
 
 
 @contextmanager

@@ -11,7 +11,7 @@ import numpy as np
 from thresyn.hdl.tools import run_tool
 from thresyn.model.errors import DeviceError, ToolError
 from thresyn.sim.verify import missing
-from thresyn.sim.wire import Levels
+from thresyn.sim.wire import Waveform
 
 
 class GatePins:
@@ -25,15 +25,8 @@ class GatePins:
         if reason := missing("icarus"):
             raise ToolError(reason)
         defines = dict(zip(("CLOCK", "RX", "TX"), ports, strict=True), TOP=top)
-        command = [
-            "iverilog",
-            "-g2012",
-            "-s",
-            "pins",
-            "-o",
-            "gates",
-            "-DNO_ICE40_DEFAULT_ASSIGNMENTS",
-        ]
+        command = ["iverilog", "-g2012", "-s", "pins", "-o", "gates"]
+        command += ["-DNO_ICE40_DEFAULT_ASSIGNMENTS"]
         command += [f"-D{name}={value}" for name, value in defines.items()]
         run_tool("Icarus", [*command, str(files("thresyn.sim") / "pins.v"), *sources], folder)
         self._simulator = subprocess.Popen(
@@ -41,7 +34,7 @@ class GatePins:
         )
         self.close = weakref.finalize(self, self._simulator.communicate)
 
-    def run(self, rx: Levels) -> Levels:
+    def run(self, rx: Waveform) -> Waveform:
         assert self._simulator.stdin and self._simulator.stdout
         self._simulator.stdin.write((rx + ord("0")).tobytes() + b"\n")
         self._simulator.stdin.flush()

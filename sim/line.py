@@ -4,7 +4,8 @@ from collections import deque
 
 import numpy as np
 
-from thresyn.sim.wire import FRAME_BITS, Wire
+from thresyn.hdl.link.uart import BITS_A_BYTE
+from thresyn.sim.wire import Wire
 
 FAULTS = ("drop", "flip", "repeat", "insert")
 
@@ -29,7 +30,7 @@ class SimulatedPort:
         self.wire, self.clock_hz, self.latency, self.timeout = wire, clock_hz, latency, timeout
         self.fault_rate, self.faults = fault_rate, dict.fromkeys(FAULTS, 0)
         self._rng = np.random.default_rng(seed)
-        self._slice = int(16 * FRAME_BITS * wire.cycles_a_bit)
+        self._slice = int(16 * BITS_A_BYTE * wire.cycles_a_bit)
         self._now = 0.0
         self._travelling: deque[tuple[float, bytes]] = deque()
         self._arrived = bytearray()

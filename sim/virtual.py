@@ -17,7 +17,7 @@ from thresyn.model.link import LinkConfig, buffer_size
 from thresyn.sim.compile import load_design
 from thresyn.sim.faults import StuckBit
 from thresyn.sim.netlists import build_id
-from thresyn.sim.wire import Levels, Wire
+from thresyn.sim.wire import Waveform, Wire
 
 BAUD = 3_000_000
 CYCLES_A_SLICE = 1024
@@ -58,7 +58,7 @@ class CompiledTop:
         weakref.finalize(self, library.destroy, self._top)
         self.busy = False
 
-    def run(self, rx: Levels) -> Levels:
+    def run(self, rx: Waveform) -> Waveform:
         tx = np.empty_like(rx)
         self.busy = self._run(self._top, rx.ctypes.data, tx.ctypes.data, len(rx))
         return tx

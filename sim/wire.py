@@ -6,9 +6,9 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-Levels = NDArray[np.uint8]
+from thresyn.hdl.link.uart import BITS_A_BYTE
 
-FRAME_BITS = 10
+Waveform = NDArray[np.uint8]
 
 
 class Pins(Protocol):
@@ -17,7 +17,7 @@ class Pins(Protocol):
     busy: bool
     """False only if it is known to be waiting for a frame."""
 
-    def run(self, rx: Levels) -> Levels: ...
+    def run(self, rx: Waveform) -> Waveform: ...
 
 
 class Wire:
@@ -25,28 +25,28 @@ class Wire:
 
     def __init__(self, pins: Pins, cycles_a_bit: float) -> None:
         self.pins, self.cycles_a_bit = pins, cycles_a_bit
-        self._bits: Levels = np.empty(0, np.uint8)
+        self._bits: Waveform = np.empty(0, np.uint8)
         self._phase = 0.0
         """How much of the first waiting bit has been sent."""
-        self._heard: Levels = np.ones(1, np.uint8)
-        """The end of the send pin's record, from just before any frame that is not yet whole."""
+        self._heard: Waveform = np.ones(1, np.uint8)
+        """The end of the send pin's record, from just before any byte that is not yet whole."""
         self._quiet = 0
         """Cycles since either end last did anything."""
-        self._samples = np.rint((np.arange(1, FRAME_BITS) + 0.5) * cycles_a_bit - 0.5).astype(int)
-        """Cycles from a frame's falling edge to the middle of each later bit."""
+        self._samples = np.rint((np.arange(1, BITS_A_BYTE) + 0.5) * cycles_a_bit - 0.5).astype(int)
+        """Cycles from a byte's falling edge to the middle of each later bit."""
 
     @property
     def waiting(self) -> int:
         """Bytes not yet sent."""
-        return -(-len(self._bits) // FRAME_BITS)
+        return -(-len(self._bits) // BITS_A_BYTE)
 
     @property
     def at_rest(self) -> bool:
         """Whether nothing will happen until more is sent, so that time may be skipped."""
-        return self._quiet > 4 * FRAME_BITS * self.cycles_a_bit
+        return self._quiet > 4 * BITS_A_BYTE * self.cycles_a_bit
 
     def send(self, data: bytes) -> None:
-        framed = np.ones((len(data), FRAME_BITS), np.uint8)
+        framed = np.ones((len(data), BITS_A_BYTE), np.uint8)
         framed[:, 0] = 0
         framed[:, 1:9] = np.unpackbits(np.frombuffer(data, np.uint8)[:, None], 1, bitorder="little")
         self._bits = np.concatenate([self._bits, framed.ravel()])
@@ -65,7 +65,7 @@ class Wire:
         self._quiet = 0 if active or self.pins.busy or not tx.all() else self._quiet + cycles
         return self._decode(np.concatenate([self._heard, tx]))
 
-    def _decode(self, line: Levels) -> bytes:
+    def _decode(self, line: Waveform) -> bytes:
         starts, free = [], 0
         for edge in (np.flatnonzero(line[:-1] > line[1:]) + 1).tolist():
             if edge > free:

@@ -11,6 +11,7 @@ from thresyn.hdl.array.judge import Judge
 from thresyn.hdl.array.lanes import Lanes
 from thresyn.hdl.array.machine import Machine
 from thresyn.hdl.array.sweeper import Sweeper
+from thresyn.hdl.connections import alike
 from thresyn.hdl.pipeline import register
 from thresyn.hdl.ram import Ram
 from thresyn.model.array.commands import PERCEPTRON, READ_COLUMN
@@ -97,11 +98,8 @@ class BinaryMachine(Machine):
             sweeper.last_column.eq(self.last),
             sweeper.idle.eq(lanes.idle),
             port.idle.eq(lanes.idle),
-            *(
-                getattr(port, name).eq(getattr(cells, name))
-                for name in ("move", "all_moved", "unsent")
-            ),
-            *(getattr(cells, name).eq(getattr(port, name)) for name in ("read", "write", "want")),
+            *alike(port, cells, "move", "all_moved", "unsent"),
+            *alike(cells, port, "read", "write", "want"),
         ]
 
     def _connect_beats(self) -> None:

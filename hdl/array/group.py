@@ -4,9 +4,10 @@ from amaranth.hdl import Cat, Module, signed
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from thresyn.hdl.array.lane import Synapse, synapse_control
 from thresyn.hdl.array.sums import SUM_CONTROL, accumulate
+from thresyn.hdl.array.synapse import Synapse, synapse_control
 from thresyn.hdl.array.thresholds import add_thresholds, keeps_copies
+from thresyn.hdl.connections import joined
 from thresyn.hdl.pipeline import register
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.array.interface import Codes
@@ -68,7 +69,7 @@ class LaneGroup(wiring.Component):
         latest = accumulate(m, config, self.lanes, sums, addends)
         m.d.comb += self.negative.eq(Cat(sum[-1] for sum in latest))
         if config.graded:
-            m.d.comb += [port.eq(sum) for port, sum in zip(self.latest, latest, strict=True)]
+            m.d.comb += joined(self.latest, latest)
         return m
 
     def _bank(self, m: Module, bank: int, control: data.View) -> list[Synapse]:

@@ -6,6 +6,7 @@ from amaranth.hdl import Cat, Module, Mux, Signal, Value, signed
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
+from thresyn.hdl.connections import joined
 from thresyn.hdl.pipeline import register
 from thresyn.hdl.ram import Ram
 from thresyn.hdl.update import add_with_carry
@@ -74,13 +75,13 @@ def accumulate(
             accumulator.advance.eq(control.advance),
             accumulator.restart.eq(control.restart),
             accumulator.carries.eq(carries),
-            *(port.eq(term) for port, term in zip(accumulator.terms, terms, strict=True)),
+            *joined(accumulator.terms, terms),
         ]
     latest = [accumulator.sum for accumulator in accumulators]
     in_ram, depth = max(0, config.sums_in_ram - lanes.start), config.folds - 1
     oldest = _ring_in_ram(m, latest[:in_ram], depth, control.advance) if in_ram else []
     oldest += _ring_in_registers(m, latest[in_ram:], depth, control.advance)
-    m.d.comb += [each.earlier.eq(sum) for each, sum in zip(accumulators, oldest, strict=True)]
+    m.d.comb += joined([each.earlier for each in accumulators], oldest)
     return latest
 
 
@@ -89,7 +90,7 @@ def _ring_in_registers(m: Module, sums: list[Value], depth: int, advance: Value)
     for _ in range(depth):
         waiting = [Signal.like(sum, name="waiting", reset_less=True) for sum in sums]
         with m.If(advance):
-            m.d.sync += [late.eq(sum) for late, sum in zip(waiting, sums, strict=True)]
+            m.d.sync += joined(waiting, sums)
         sums = waiting
     return sums
 

@@ -105,7 +105,8 @@ class TrialEngine(wiring.Component):
                 steps.goto("ASK")
 
     def _run(self, m: Module, steps: Steps, noise: Noise) -> None:
-        m.submodules.pattern = pattern = Memory(shape=32, depth=self.config.state_words, init=[])
+        pattern = Memory(shape=WORD_BITS, depth=self.config.state_words, init=[])
+        m.submodules.pattern = pattern
         reader, writer = pattern.read_port(domain="comb"), pattern.write_port()
         received = register(m, self.array.result.valid, "received")
         reply = register(m, self.array.result.payload, "reply")

@@ -6,10 +6,11 @@ from amaranth.hdl import Mux, Signal, Value
 
 from thresyn.hdl.array.beats import Mode
 from thresyn.hdl.array.machine import at_most
-from thresyn.hdl.graded.jobs import WORKING_SLOTS, Outcome
+from thresyn.hdl.graded.jobs import Outcome
 from thresyn.hdl.graded.machine import GradedMachine
 from thresyn.hdl.pipeline import register
 from thresyn.model.array import commands as c
+from thresyn.model.array.config import WORKING_SLOTS
 from thresyn.model.commands import Command
 
 

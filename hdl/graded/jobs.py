@@ -5,10 +5,7 @@ from enum import Enum
 from amaranth.lib import data
 
 from thresyn.hdl.array.beats import Mode
-from thresyn.model.array.config import ArrayConfig
-
-WORKING_SLOTS = 2
-"""Slots of levels before the patterns': the states, and the targets or changes being worked out."""
+from thresyn.model.array.config import WORKING_SLOTS, ArrayConfig
 
 
 class Outcome(Enum):

@@ -7,13 +7,15 @@ from amaranth.hdl import Cat, Mux, Signal, Value
 
 from thresyn.hdl.array.beats import Mode
 from thresyn.hdl.array.machine import Machine
-from thresyn.hdl.graded.jobs import WORKING_SLOTS, job_layout
+from thresyn.hdl.connections import alike
+from thresyn.hdl.graded.jobs import job_layout
 from thresyn.hdl.graded.readout import Readout
 from thresyn.hdl.graded.scanner import Scanner
 from thresyn.hdl.pipeline import register
 from thresyn.hdl.steps import Merge
 from thresyn.hdl.streams import view
 from thresyn.model.array import commands as c
+from thresyn.model.array.config import WORKING_SLOTS
 from thresyn.model.array.interface import Contents
 from thresyn.model.commands import WORD_BITS, Command
 
@@ -87,14 +89,8 @@ class GradedMachine:
             scanner.moved.eq(cells.all_moved & ~cells.unsent),
             scanner.incoming.eq(cells.incoming),
             scanner.read_out.eq(readout.finished | lanes.found),
-            *(
-                getattr(scanner, name).eq(getattr(readout, name))
-                for name in ("look", "put", "put_index", "put_level")
-            ),
-            *(
-                getattr(readout, name).eq(getattr(scanner, name))
-                for name in ("job", "begun", "level")
-            ),
+            *alike(scanner, readout, "look", "put", "put_index", "put_level"),
+            *alike(readout, scanner, "job", "begun", "level"),
             readout.literal.eq(literal),
             readout.factor.eq(self.parameters(c.GRADED_RECALL).gain),
             readout.last_neuron.eq(machine.last),

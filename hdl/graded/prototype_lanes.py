@@ -8,10 +8,11 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from thresyn.hdl.array.beats import Mode
-from thresyn.hdl.array.lane import synapse_term
 from thresyn.hdl.array.rows import RowPipeline
 from thresyn.hdl.array.sums import SUM_CONTROL, accumulate
+from thresyn.hdl.array.synapse import synapse_term
 from thresyn.hdl.array.thresholds import add_thresholds, groups_of, keeps_copies
+from thresyn.hdl.connections import joined
 from thresyn.hdl.graded.searcher import add_searcher, findings
 from thresyn.hdl.picker import PICK_LEAD, pick, pick_latency
 from thresyn.hdl.pipeline import register
@@ -60,8 +61,8 @@ class PrototypeGroup(wiring.Component):
             ram.write_address.eq(control.write_address),
             ram.write.eq(register(m, self.write, "write_here")),
             ram.write_data.eq(control.updated.replicate(len(self.lanes))),
-            *(port.eq(weight) for port, weight in zip(self.weights, weights, strict=True)),
-            *(port.eq(sum) for port, sum in zip(self.latest, latest, strict=True)),
+            *joined(self.weights, weights),
+            *joined(self.latest, latest),
         ]
         return m
 

@@ -9,11 +9,11 @@ from amaranth.lib.wiring import In, Out
 from thresyn.hdl.array.beats import Mode, beat_layout
 from thresyn.hdl.array.lanes import SHIFT_LATENCY
 from thresyn.hdl.graded.arithmetic import hebb_change
-from thresyn.hdl.graded.jobs import WORKING_SLOTS, Outcome, index_shape, job_layout
+from thresyn.hdl.graded.jobs import Outcome, index_shape, job_layout
 from thresyn.hdl.pipeline import delayed, register
 from thresyn.hdl.ram import Ram
 from thresyn.hdl.steps import Steps
-from thresyn.model.array.config import ArrayConfig
+from thresyn.model.array.config import WORKING_SLOTS, ArrayConfig
 
 LEVEL_LATENCY = SHIFT_LATENCY
 """Cycles from an index to its `level`: the RAM and a register. `Cells` expects the same."""

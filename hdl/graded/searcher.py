@@ -7,7 +7,8 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from thresyn.hdl.array.rows import RowPipeline, row_layout
-from thresyn.hdl.picker import DIGIT_BITS, LEVEL_LATENCY, choose, radices
+from thresyn.hdl.connections import alike, joined
+from thresyn.hdl.picker import DIGIT_BITS, TIER_LATENCY, choose, radices
 from thresyn.hdl.pipeline import delayed, register, thermometer
 from thresyn.model.array.config import ArrayConfig
 
@@ -32,7 +33,7 @@ def findings(config: ArrayConfig) -> dict[str, wiring.Member]:
 class Searcher(wiring.Component):
     """A tree of multiplexers, each followed by a register that can keep the least it has seen.
 
-    A search steps every multiplexer of a level through its inputs, and then does the next level.
+    A search steps every multiplexer of a tier through its inputs, and then does the next tier.
     That takes some thirty cycles for 576 lanes, and a third of the logic of a comparator a lane.
     What moves up the tree is an entry: a lane's number, then the fold, then the sum.
     """
@@ -54,16 +55,16 @@ class Searcher(wiring.Component):
             m.d.sync += fold.eq(row.fold)
         fold = delayed(m, fold, LEAD - 1, "fold")[-1]
         entries = [Cat(Const(k, self.lane_bits), fold, sum) for k, sum in enumerate(self.sums)]
-        for level, radix in enumerate(radices(config.lanes)):
+        for tier, radix in enumerate(radices(config.lanes)):
             digit, scanning = self._scan(m, search, lane, radix)
             chosen = choose(m, entries, radix, digit)
-            if level == 0:
+            if tier == 0:
                 chosen = self._rule_out(m, chosen, search, scanning)
             replace = delayed(m, peek | first, LEAD, "replace")[-1]
             entries = [self._least(m, each, replace, scanning, len(chosen)) for each in chosen]
-            peek = delayed(m, peek, LEVEL_LATENCY, "peek")[-1]
-            lane = delayed(m, lane[DIGIT_BITS:], LEVEL_LATENCY, "lane")[-1]
-            search = first = last = delayed(m, last, radix - 1 + LEVEL_LATENCY, "search")[-1]
+            peek = delayed(m, peek, TIER_LATENCY, "peek")[-1]
+            lane = delayed(m, lane[DIGIT_BITS:], TIER_LATENCY, "lane")[-1]
+            search = first = last = delayed(m, last, radix - 1 + TIER_LATENCY, "search")[-1]
 
         (best,) = entries
         bases = Array(range(0, config.neurons, config.lanes))
@@ -77,7 +78,7 @@ class Searcher(wiring.Component):
         return m
 
     def _scan(self, m: Module, start: Value, lane: Value, radix: int) -> tuple[Value, Value]:
-        """A level's digit, a cycle before its entries, and with them whether it is searching."""
+        """A tier's digit, a cycle before its entries, and with them whether it is searching."""
         digit, scanning = Signal(range(radix), reset_less=True), Signal()
         with m.If(start):
             m.d.sync += [digit.eq(0), scanning.eq(1)]
@@ -112,6 +113,6 @@ def add_searcher(m: Module, lanes: RowPipeline, rows: list[Any], sums: list[Valu
     m.submodules.searcher = searcher = Searcher(lanes.config)
     m.d.comb += [
         searcher.row.eq(rows[lanes.at.sum - LEAD]),
-        *(port.eq(sum) for port, sum in zip(searcher.sums, sums, strict=True)),
-        *(getattr(lanes, name).eq(getattr(searcher, name)) for name in findings(lanes.config)),
+        *joined(searcher.sums, sums),
+        *alike(lanes, searcher, *findings(lanes.config)),
     ]

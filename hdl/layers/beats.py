@@ -1,9 +1,6 @@
 """What travels down the pipeline: one beat for each row of weights."""
 
-from collections.abc import Sequence
-from typing import Any
-
-from amaranth.hdl import Shape, Signal, Value, signed
+from amaranth.hdl import Shape, signed
 from amaranth.lib import data
 
 from thresyn.model.layers.config import LayersConfig
@@ -56,8 +53,3 @@ def total_layout(config: LayersConfig) -> data.StructLayout:
 def back_shape(config: LayersConfig) -> Shape:
     """A finished backward sum, with the fraction bits of a delta."""
     return signed(config.back_bits - config.weight_fraction)
-
-
-def joined(ports: Sequence[Signal], values: Sequence[Value]) -> list[Any]:
-    """The assignments of `values` to an array of `ports`."""
-    return [port.eq(value) for port, value in zip(ports, values, strict=True)]

@@ -1,9 +1,10 @@
-"""The parts of the layer engine, joined, and the registers that its commands share."""
+"""The parts of the layer engine, and the registers that its commands share."""
 
 from amaranth.hdl import Module, Mux, Signal, Value, signed
 from amaranth.lib import data, stream
 
-from thresyn.hdl.layers.beats import beat_layout, joined
+from thresyn.hdl.connections import joined
+from thresyn.hdl.layers.beats import beat_layout
 from thresyn.hdl.layers.deltas import Deltas
 from thresyn.hdl.layers.lanes import Lanes
 from thresyn.hdl.layers.neurons import Neurons

@@ -6,7 +6,8 @@ from amaranth.hdl import Cat, Const, Module, Mux, Signal, Value, signed
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from thresyn.hdl.layers.beats import beat_layout, fold_shape, joined
+from thresyn.hdl.connections import joined
+from thresyn.hdl.layers.beats import beat_layout, fold_shape
 from thresyn.hdl.layers.dual_ram import DualRam
 from thresyn.hdl.layers.stages import Stages
 from thresyn.hdl.pipeline import delayed, register

@@ -13,6 +13,8 @@ MAX_NEURONS = 4096
 MAX_PATTERNS = 4096
 MAX_LANES = 1024
 LABEL_BITS = 16
+WORKING_SLOTS = 2
+"""Slots of levels before the patterns': the states, and the targets or changes being worked out."""
 TEACHING_WORDS = 240
 """A command that teaches prototypes takes as many samples as fit in this."""
 
@@ -154,7 +156,8 @@ class ArrayConfig(EngineConfig):
 
     @property
     def longest_transfer(self) -> int:
-        longest = 5 + words_for(max(self.neurons, self.inputs), self.threshold_bits)
+        framing = 5  # More than any header and its parameters, or any report and trailer.
+        longest = framing + words_for(max(self.neurons, self.inputs), self.threshold_bits)
         return max(longest, TEACHING_WORDS) if self.graded else longest
 
     @property
@@ -166,7 +169,8 @@ class ArrayConfig(EngineConfig):
         if self.sums_in_ram:
             memories.append((self.sums_in_ram * self.sum_bits, self.folds - 1))
         if self.graded:
-            memories.append((self.threshold_bits, (self.patterns + 2) * self.slot_levels))
+            levels = (WORKING_SLOTS + self.patterns) * self.slot_levels
+            memories.append((self.threshold_bits, levels))
             memories.append((LABEL_BITS, self.neurons))
         return memories
 

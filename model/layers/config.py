@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import ClassVar, Self
 
-from thresyn.model.commands import WORD_BITS, words_for
+from thresyn.model.commands import WORD_BITS, Command, words_for
 from thresyn.model.config import EngineConfig
 from thresyn.model.errors import InputError, require_int
+from thresyn.model.layers.commands import COMMANDS
 from thresyn.model.layers.formats import DEFAULT_FORMATS, Formats
 from thresyn.model.layers.tables import THRESHOLD_GAIN
 
@@ -107,6 +108,10 @@ class LayersConfig(EngineConfig):
         following = {name: 0 for name in names if getattr(self, name) == self._implied(name)}
         outputs = min(self.outputs, values.get("neurons", self.neurons))
         return super().changed(**{"outputs": outputs} | following | values)
+
+    @property
+    def commands(self) -> tuple[Command, ...]:
+        return COMMANDS
 
     @property
     def largest(self) -> list[int]:

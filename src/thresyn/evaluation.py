@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from thresyn.readers.samples import Samples
-from thresyn.readers.text import as_people_sort
+from thresyn.wording import as_people_sort
 
 if TYPE_CHECKING:
     from thresyn.estimators.base import DeviceClassifier

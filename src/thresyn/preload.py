@@ -32,7 +32,7 @@ class Preload:
         contents, own = self.contents, self.config
         if isinstance(config, ArrayConfig) and isinstance(contents, Contents):
             require_room_for(config, contents)
-            if getattr(own, "graded", False):
+            if isinstance(own, ArrayConfig) and own.graded:
                 require_graded(config)
             if config.single_port:
                 raise InputError(

@@ -12,6 +12,7 @@ from thresyn.model.array.interface import ArrayDevice, Bits, Training
 from thresyn.model.errors import StoreError
 from thresyn.prototypes import Nearest
 from thresyn.training import Options, default_limit, device_rule, learn, run_trials
+from thresyn.wording import counted
 
 NOISE_PERCENTS = (2, 5, 10, 15, 20, 25, 30, 35, 40)
 PROBES_A_LEVEL = 200
@@ -45,16 +46,16 @@ class StoreReport:
         return max((flips for flips, share in self.recall.items() if share >= RELIABLE), default=0)
 
     def __str__(self) -> str:
-        learning = f"{self.passes:,} pass{'es' * (self.passes != 1)}"
+        learning = counted(self.passes, "pass")
         if self.margin is not None:
             learning += f", margin {self.margin:,}" + (not self.converged) * ", not converged"
         if self.cycles is not None:
             learning += f", {self.cycles:,} cycles"
         flips = self.survives or min(self.recall)
-        noise = f"{flips} flipped bit{'s' * (flips != 1)} ({flips / self.neurons:.0%})"
+        noise = f"{counted(flips, 'flipped bit')} ({flips / self.neurons:.0%})"
         verdict = f"Survives {noise}" if self.survives else f"Does not survive {noise}"
         return (
-            f"{self.patterns:,} pattern{'s' * (self.patterns != 1)} of {self.neurons:,} values, "
+            f"{counted(self.patterns, 'pattern')} of {self.neurons:,} values, "
             f"{self.stable:,} stable ({self.rule} rule: {learning}).\n"
             f"{verdict}: {self.recall[flips]:.0%} of probes came back exactly"
             + (", measured with binary states." if self.graded else ".")
@@ -130,6 +131,6 @@ def require_recallable(report: StoreReport) -> None:
         flips, share = next(iter(report.recall.items()))
         raise StoreError(
             f"Training on {what} converged, but they cannot be recalled: only {share:.1%} of "
-            f"probes with {flips} flipped bit{'s' * (flips != 1)} came back, and {RELIABLE:.0%} "
+            f"probes with {counted(flips, 'flipped bit')} came back, and {RELIABLE:.0%} "
             f"must. {advice}"
         )

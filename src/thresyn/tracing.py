@@ -10,6 +10,7 @@ from thresyn.coding import as_rows
 from thresyn.model.array.interface import Bits, Recall
 from thresyn.model.errors import InputError
 from thresyn.training import step_limit
+from thresyn.wording import counted
 
 if TYPE_CHECKING:
     from thresyn.memory import Memory
@@ -56,7 +57,7 @@ class Trace:
             [
                 "step  flipped      energy",
                 *(f"{step:4}  {flipped:7}  {energy:10.3f}" for step, (flipped, energy) in rows),
-                f"{ending} after {self.steps:,} step{'s' * (self.steps != 1)}.",
+                f"{ending} after {counted(self.steps, 'step')}.",
             ]
         )
 

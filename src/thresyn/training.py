@@ -80,7 +80,11 @@ class Options:
 
 
 def learn(
-    device: ArrayDevice, patterns: NDArray, first: int, options: Options, update: progress.Update
+    device: ArrayDevice,
+    patterns: NDArray,
+    first: int,
+    options: Options,
+    update: progress.Update = progress.unwatched,
 ) -> tuple[Training, int | None]:
     """Teach a device that holds `patterns`. Returns the training, and its margin if it has one."""
     if options.rule == "perceptron":

@@ -59,7 +59,7 @@ def _lines() -> progress.Watcher:
         if title not in announced:
             announced.add(title)
             print(f"{title}...", file=sys.stderr, flush=True)
-        yield lambda detail: None
+        yield progress.unwatched
 
     return step
 

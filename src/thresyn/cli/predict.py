@@ -17,8 +17,8 @@ from thresyn.model.errors import require_choice
 from thresyn.readers.columns import MAX_CLASSES
 from thresyn.readers.samples import samples_to_classify
 from thresyn.readers.tables import Table
-from thresyn.readers.text import counted, printable, quoted
 from thresyn.table_reports import write_csv
+from thresyn.wording import counted, printable, quoted
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -1,25 +1,22 @@
 """Recall from pictures, .npy arrays or text grids, and name the pattern that each ends in."""
 
-import re
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from thresyn.cli.options import add_device_options, add_seed_option, chosen_device, share
 from thresyn.cli.output import Outcome
 from thresyn.cli.patterns import MOST_DRAWN, add_pattern_options, advising_options, chosen_patterns
-from thresyn.drawing import as_grid, as_image, as_pictures, as_sheet, as_text, save_animation
+from thresyn.drawing import as_pictures, as_sheet, as_text, save_animation
 from thresyn.files import check_writable, write_atomically
 from thresyn.matching import Match, matches, steps_of_recall
 from thresyn.memory import Memory
 from thresyn.model.array.commands import ORDERS
 from thresyn.model.array.trials import noise
 from thresyn.model.errors import InputError, require_choice, require_int
-from thresyn.readers.text import counted, printable
-
-PICTURES = {".png": "PNG", ".bmp": "BMP", ".gif": "GIF", ".pgm": "PPM", ".pbm": "PPM"}
+from thresyn.result_files import result_paths, write_results
+from thresyn.wording import counted, printable
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -46,7 +43,7 @@ def run(args: Namespace) -> Outcome:
     read, size = chosen_patterns(args, memory), memory.inputs
     flips = args.flips if args.noise is None else round(args.noise * size)
     require_int("--flips", flips, 0, size)
-    outputs = _result_paths(args.output, read.names)
+    outputs = result_paths(args.output, read.names)
     _check_outputs(args, outputs, [args.memory, *read.files])
     flipped = noise(size, flips, args.seed, np.arange(len(read.names)))
     probes = np.abs(flipped - read.graded(memory.rule)) if memory.graded else flipped ^ read.bits
@@ -71,7 +68,7 @@ def run(args: Namespace) -> Outcome:
         for name, outcome, spent in zip(read.names, found, cycles, strict=True)
     ]
     rows = [(verdicts[n], [before[n], after[n]]) for n in range(min(len(found), MOST_DRAWN))]
-    _write_results(outputs, after, states.reshape(-1, *read.shape))
+    write_results(outputs, after, states.reshape(-1, *read.shape))
     if args.sheet:
         with write_atomically(args.sheet) as file:
             as_sheet(rows).save(file, "PNG")
@@ -103,24 +100,6 @@ def _verdict(outcome: Match) -> str:
     return f"{verdict}; the nearest is {outcome.nearest}, {pixels} away"
 
 
-def _result_paths(output: Path | None, names: list[str]) -> list[Path]:
-    """One file for all the results, or one for each."""
-    if output is None:
-        return []
-    if output.is_dir() or not output.suffix:
-        stems = [re.sub(r"[^\w-]+", "-", name)[-50:].strip("-") for name in names]
-        if len({stem.casefold() for stem in stems}) < len(stems):
-            stems = [f"{number}-{stem}" for number, stem in enumerate(stems, 1)]
-        return [output / f"{stem}-recalled.png" for stem in stems]
-    require_choice("The suffix of -o", output.suffix.lower(), (*PICTURES, ".npy", ".txt"))
-    if output.suffix.lower() in PICTURES and len(names) > 1:
-        raise InputError(
-            f"There are {len(names):,} results, and {output} can hold one. Give -o a folder, or "
-            "pass --sheet for one picture of them all."
-        )
-    return [output]
-
-
 def _check_outputs(args: Namespace, results: list[Path], inputs: list[Path]) -> None:
     paths = list(results)
     for option, path, suffix in (
@@ -136,16 +115,3 @@ def _check_outputs(args: Namespace, results: list[Path], inputs: list[Path]) -> 
         args.output.mkdir(exist_ok=True)
     for path in paths:
         check_writable(path, inputs=inputs)
-
-
-def _write_results(paths: list[Path], pictures: NDArray, states: NDArray) -> None:
-    for path, picture in zip(paths, pictures, strict=False):
-        with write_atomically(path) as file:
-            match path.suffix.lower():
-                case ".npy":
-                    np.save(file, states[0] if len(states) == 1 else states)
-                case ".txt":
-                    file.write("\n".join(map(as_grid, states)).encode())
-                case suffix:
-                    mode = "1" if suffix == ".pbm" else "L"
-                    as_image(picture).convert(mode).save(file, PICTURES[suffix])

@@ -19,7 +19,7 @@ from thresyn.memory import RULES, Memory
 from thresyn.model.array.config import MAX_NEURONS
 from thresyn.model.errors import InputError
 from thresyn.readers.patterns import Patterns
-from thresyn.readers.text import counted, listed, printable
+from thresyn.wording import counted, listed, printable
 
 ANEW = "To start a new memory in its place, pass --replace."
 

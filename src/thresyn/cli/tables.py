@@ -9,7 +9,7 @@ from thresyn.cli.output import table
 from thresyn.evaluation import Score
 from thresyn.readers.numbers import MARKS
 from thresyn.readers.tables import Table, read_table
-from thresyn.readers.text import printable
+from thresyn.wording import printable
 
 MOST_CLASSES_SHOWN = 40
 

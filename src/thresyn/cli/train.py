@@ -20,8 +20,8 @@ from thresyn.model.layers.commands import SYNAPSES
 from thresyn.readers.columns import IDENTIFIES
 from thresyn.readers.labels import SIMILAR
 from thresyn.readers.samples import samples_to_learn
-from thresyn.readers.text import counted, printable, quoted
 from thresyn.table_reports import Curve, write_page
+from thresyn.wording import counted, printable, quoted
 
 PARAMETERS = {
     "hidden": ("hidden_layer_sizes",),

@@ -2,16 +2,17 @@
 
 import secrets
 import time
-from collections import deque
 from collections.abc import Callable, Sequence
+from itertools import count
 from typing import Protocol
 
 import numpy as np
 
 from thresyn.devices.frames import Frame, FrameDecoder
+from thresyn.devices.window import Window
 from thresyn.model.commands import Words
 from thresyn.model.errors import DeviceError
-from thresyn.model.link import HEADER, IDENTITY, OVERHEAD, PROTOCOL, Kind, encoded_size
+from thresyn.model.link import HEADER, IDENTITY, PROTOCOL, Kind, encoded_size
 
 FRAME_BYTES = 240
 """Commands are grouped up to this, which keeps framing under 5% and a resend cheap."""
@@ -54,7 +55,8 @@ class Link:
     ) -> None:
         self._port, self.name, self._clock = port, name, clock
         self._decoder = FrameDecoder()
-        self._nonce, self._sequence = 1 + secrets.randbelow(2 ** HEADER["nonce"] - 1), 0
+        self._nonce = 1 + secrets.randbelow(2 ** HEADER["nonce"] - 1)
+        self._numbers = (number % 2 ** HEADER["sequence"] for number in count(1))
         self._window = self._reply_buffer = 0
         self.resends = 0
         (self.identity,) = self._converse(Kind.HELLO, [b""], greeting_patience, once=False)
@@ -86,48 +88,17 @@ class Link:
     def _converse(
         self, kind: Kind, requests: Sequence[bytes], patience: float, *, once: bool
     ) -> list[bytes]:
-        """Get a reply to every request.
-
-        The board answers in order, so a reply shows that the requests before it were lost. A
-        request that must run `once` goes alone, and keeps its sequence number when it is resent.
-        """
-        replies: dict[int, bytes] = {}
-        unsent = deque(range(len(requests)))
-        sent: dict[int, int] = {}  # The request under each sequence number.
-        flying: deque[int] = deque()
-        room, resends = self._window - 4, 0
-        heard = quiet_since = self._clock()
-
-        def land(sequence: int | None) -> None:
-            """Give up on everything in flight up to `sequence`, or on all of it."""
-            nonlocal room
-            while flying:
-                room += len(requests[index := sent[oldest := flying.popleft()]]) + OVERHEAD
-                if index not in replies:
-                    unsent.appendleft(index)
-                    self.resends += 1
-                if oldest == sequence:
-                    return
-
-        while len(replies) < len(requests):
-            outgoing = b""
-            while unsent and (
-                not flying or (not once and room >= len(requests[unsent[0]]) + OVERHEAD)
-            ):
-                if (index := unsent.popleft()) in replies:
-                    continue
-                if not (once and sent.get(self._sequence) == index):
-                    self._sequence = (self._sequence + 1) % 2 ** HEADER["sequence"]
-                sent[self._sequence] = index
-                flying.append(self._sequence)
-                room -= len(requests[index]) + OVERHEAD
-                outgoing += Frame(kind, self._nonce, self._sequence, requests[index]).encode()
-
-            for frame in self._transfer(outgoing):
+        """Get a reply to every request."""
+        window = Window(requests, self._window - 4, self._numbers, once=once)
+        tries, heard = 0, self._clock()
+        quiet_since = heard
+        while not window.finished:
+            frames = (Frame(kind, self._nonce, *request) for request in window.take_off())
+            for frame in self._transfer(b"".join(frame.encode() for frame in frames)):
                 if frame.kind == Kind.HELLO and not frame.payload:
                     continue  # Our own, from a port that echoes.
                 heard = quiet_since = self._clock()
-                if frame.nonce != self._nonce or frame.sequence not in sent:
+                if frame.nonce != self._nonce or not window.has_sent(frame.sequence):
                     continue
                 if frame.kind == Kind.STRANGER:
                     raise DeviceError(
@@ -135,9 +106,8 @@ class Link:
                         "program has taken it, and has lost its memory. Connect and load it again."
                     )
                 if frame.kind == kind:
-                    replies[sent[frame.sequence]], resends = frame.payload, 0
-                    if frame.sequence in flying:
-                        land(frame.sequence)
+                    self.resends += window.answer(frame.sequence, frame.payload)
+                    tries = 0
 
             if (now := self._clock()) - heard > patience:
                 raise SilentError(
@@ -145,14 +115,14 @@ class Link:
                     "powered and holds a thresyn bitstream; `thresyn doctor` checks the rest."
                 )
             if now - quiet_since > QUIET:
-                quiet_since, resends = now, resends + 1
-                land(None)
-            if resends > MAX_RESENDS:
+                quiet_since, tries = now, tries + 1
+                self.resends += window.give_up()
+            if tries > MAX_RESENDS:
                 raise DeviceError(
                     f"The board on {self.name} is alive, but {MAX_RESENDS} tries in a row were "
                     "garbled. Check the cable, or build for a lower --baud."
                 )
-        return [replies[index] for index in range(len(requests))]
+        return window.replies()
 
     def _transfer(self, outgoing: bytes) -> list[Frame]:
         try:

@@ -33,7 +33,7 @@ class Network:
     def teach(self, count: int, options: training.Options) -> bool:
         """Add patterns until the network holds `count`. Returns whether training converged."""
         first = self._hold(count, options.rule)
-        run, _ = training.learn(self.device, self.patterns, first, options, lambda detail: None)
+        run, _ = training.learn(self.device, self.patterns, first, options)
         self.cycles += run.cycles or 0
         return run.converged
 

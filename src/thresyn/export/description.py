@@ -9,7 +9,6 @@ from typing import Any
 from amaranth.hdl import Shape
 from amaranth.lib import wiring
 
-from thresyn.hdl.engines import ENGINES
 from thresyn.hdl.ports import STATE, Register
 from thresyn.model.commands import TRAILER, WORD_BITS, Command, Layout
 from thresyn.model.config import EngineConfig
@@ -39,7 +38,7 @@ def describe(
             for port, member in members.items()
         ],
         "word_bits": WORD_BITS,
-        "commands": [_command(command) for command in _commands_of(config)],
+        "commands": [_command(command) for command in config.commands],
         "trailer": _fields(TRAILER),
         "choices": _choices(config.engine),
         "preloaded": preload and preload.facts,
@@ -48,10 +47,6 @@ def describe(
         description["registers"] = {register.name: register.value for register in Register}
         description["state"] = _fields(STATE)
     return description
-
-
-def _commands_of(config: EngineConfig) -> tuple[Command, ...]:
-    return getattr(config, "commands", ENGINES[config.engine].commands)
 
 
 def _command(command: Command) -> Description:

@@ -6,7 +6,7 @@ from enum import IntEnum
 import numpy as np
 
 from thresyn.hdl.driver import Channel
-from thresyn.hdl.engines import ENGINES, driver_for
+from thresyn.hdl.engines import driver_for
 from thresyn.model import progress
 from thresyn.model.array.interface import Contents
 from thresyn.model.commands import OPCODE_BITS, TRAILER, Words, pack_fields, unpack_fields
@@ -50,7 +50,7 @@ class _Recorder:
 
     def __init__(self, channel: Channel, config: EngineConfig) -> None:
         self.channel, self.close, self.vectors = channel, channel.close, Vectors()
-        self.names = {command.opcode: command.name for command in ENGINES[config.engine].commands}
+        self.names = {command.opcode: command.name for command in config.commands}
 
     def exchange(self, commands: Words, reply_words: int, *, once: bool) -> Words:
         replies, vectors = self.channel.exchange(commands, reply_words, once=once), self.vectors

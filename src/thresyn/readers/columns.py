@@ -7,10 +7,11 @@ import numpy as np
 
 from thresyn.model.errors import InputError
 from thresyn.model.layers.config import MAX_NEURONS
+from thresyn.readers.header import MISSING
 from thresyn.readers.labels import likeness, tidied
 from thresyn.readers.numbers import readings
-from thresyn.readers.tables import MISSING, Column, Table, sample
-from thresyn.readers.text import listed, quoted
+from thresyn.readers.tables import Column, Table, sample
+from thresyn.wording import listed, quoted
 
 MAX_CLASSES = MAX_NEURONS
 FEW_CLASSES = 10

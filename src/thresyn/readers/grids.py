@@ -11,7 +11,8 @@ import numpy as np
 from thresyn.model.errors import InputError
 from thresyn.readers.arrays import as_levels
 from thresyn.readers.pictures import Levels
-from thresyn.readers.text import quoted, read_text
+from thresyn.readers.text import read_text
+from thresyn.wording import quoted
 
 SUFFIXES = frozenset({".txt", ".csv", ".tsv", ".dat", ".grid", ".pat"})
 MAX_BYTES = 2**25

@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from thresyn.model.errors import InputError
-from thresyn.readers.tables import MISSING, Column, Table
-from thresyn.readers.text import quoted
+from thresyn.readers.header import MISSING
+from thresyn.readers.tables import Column, Table
+from thresyn.wording import quoted
 
 SIMILAR = ("merge", "keep")
 

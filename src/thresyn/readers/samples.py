@@ -11,7 +11,7 @@ from thresyn.model.errors import InputError
 from thresyn.readers import columns
 from thresyn.readers.labels import likeness, read_labels, tidied
 from thresyn.readers.tables import Column, Table
-from thresyn.readers.text import counted, listed, quoted
+from thresyn.wording import counted, listed, quoted
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -13,7 +13,8 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 
 from thresyn.model.errors import InputError
 from thresyn.readers.numbers import is_number
-from thresyn.readers.text import listed, quoted, read_text, require_size
+from thresyn.readers.text import read_text, require_size
+from thresyn.wording import listed, quoted
 
 Row = tuple[int, list[str]]
 """Its number as a spreadsheet shows it, and its cells."""

@@ -1,8 +1,6 @@
 """Finds the table in a sheet: its header, its columns and its rows."""
 
 import re
-import unicodedata
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice
@@ -15,16 +13,14 @@ from numpy.typing import NDArray
 from thresyn.files import FilePath
 from thresyn.model import progress
 from thresyn.model.errors import InputError
-from thresyn.readers.numbers import MARKS, TRUTH, is_number, marks_shown, plain_values, readings
+from thresyn.readers.header import find_header, fitted_titles, is_numeric, title_key
+from thresyn.readers.numbers import MARKS, marks_shown, plain_values, readings
 from thresyn.readers.sheets import Row, read_sheet, require_extent
-from thresyn.readers.text import counted, listed, quoted
+from thresyn.wording import counted, listed, quoted
 
 HEAD_ROWS = 100
 """The rows from which the layout is judged."""
 CELLS_AT_ONCE = 2**16
-MISSING = frozenset(
-    {"", "-", "?", "na", "n/a", "nan", "null", "#n/a", "#div/0!", "#value!", "#ref!"}
-)
 _SUMMARY = re.compile(r"(grand )?totals?:?|sum|mean|average", re.IGNORECASE)
 
 
@@ -64,8 +60,8 @@ class Table:
     def find(self, name: str) -> list[Column]:
         """The columns of that name, or failing that of a name that is only written differently."""
         exact = [column for column in self.columns if column.name == name]
-        key = _key(name)
-        return exact or [column for column in self.columns if key and _key(column.name) == key]
+        key = title_key(name)
+        return exact or [column for column in self.columns if key and title_key(column.name) == key]
 
     def column(self, name: str) -> Column:
         """By name, or by number from 1."""
@@ -125,10 +121,10 @@ def read_table(
         head = [(n, [*map(str.strip, cells)]) for n, cells in islice(source.rows, HEAD_ROWS)]
         if not head:
             raise InputError(f"{path} is empty.")
-        titles, start = _find_header([cells for _, cells in head], header, expected)
+        titles, start = find_header([cells for _, cells in head], header, expected)
         if start == len(head):
             raise InputError(f"{path} has no rows of data.")
-        titles = _fitted(path, titles, head[start:])
+        titles = fitted_titles(path, titles, head[start:])
         rows, cells, overlong = _gather(path, chain(head[start:], source.rows), len(titles), update)
 
     notes, has_header = [], any(titles)
@@ -138,7 +134,7 @@ def read_table(
         notes.append(f"Left out row {rows[-1]}, which sums up the others.")
         rows, overlong, cells = rows[:-1], overlong[:-1], [column[:-1] for column in cells]
     columns = [
-        Column(place, title, column, _is_numeric(sample(column).tolist()))
+        Column(place, title, column, is_numeric(sample(column).tolist()))
         for place, (title, column) in enumerate(zip(titles, cells, strict=True), 1)
         if title or (column != "").any()
     ]
@@ -162,69 +158,8 @@ def sample(cells: NDArray) -> NDArray:
     return cells[filled[:: 1 + len(filled) // HEAD_ROWS]]
 
 
-def _key(name: str) -> str:
-    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
-
-
-def _is_numeric(cells: list[str]) -> bool:
-    filled = [cell for cell in cells if cell.lower() not in MISSING]
-    return bool(filled) and 2 * sum(map(is_number, filled)) >= len(filled)
-
-
 def _is_summary(column: NDArray) -> bool:
     return bool(_SUMMARY.fullmatch(column[-1])) and (column == column[-1]).sum() == 1
-
-
-def _find_header(
-    head: list[list[str]], wanted: bool | None, expected: Sequence[str]
-) -> tuple[list[str], int]:
-    """The columns' titles, if they have any, and the index of the first row of data."""
-    width = max(map(len, head))
-    below = [row + [""] * (width - len(row)) for row in head[len(head) // 2 :]]
-    columns = list(zip(*below, strict=True))
-    used = sum(any(column) for column in columns)
-    numeric = [at for at, column in enumerate(columns) if _is_numeric(list(column))]
-
-    known, neutral = {*map(_key, expected)} - {""}, {*MISSING, *TRUTH}
-
-    def filled(row: list[str]) -> int:
-        return sum(map(bool, row))
-
-    def is_data(row: list[str]) -> bool:
-        if known and known <= {*map(_key, row)}:
-            return False
-        cells = [row[at] for at in numeric if at < len(row) and row[at].lower() not in neutral]
-        counting = len(cells) > 3 and cells[:-1] == [*map(str, range(len(cells) - 1))]
-        return bool(numeric) and not counting and 2 * sum(map(is_number, cells)) >= len(cells)
-
-    tabular = [at for at, row in enumerate(head) if filled(row) >= max(min(2, used), used / 2)]
-    tabular = [at for at in tabular if not re.match("#.*[:=]", head[at][0])] or [0]
-    first = next((at for at in tabular if is_data(head[at])), tabular[-1] + 1)
-    above = [at for at in tabular if at < first]
-    if wanted is not False and (above or wanted):
-        at = max(above or [first], key=lambda at: filled(head[at])) if numeric else tabular[0]
-        return [re.sub(r"^#\s+", "", head[at][0]), *head[at][1:]], at + 1
-    # A sparse row with a number where numbers belong is a faulty row, and no title.
-    faulty = (at for at, row in enumerate(head) if is_number(row[0]) and is_data(row))
-    return [], min(tabular[0], next(faulty, len(head)))
-
-
-def _fitted(path: Path, titles: list[str], rows: list[Row]) -> list[str]:
-    """One title, which may be empty, for each column."""
-    lengths = Counter(max(n for n, cell in enumerate(cells, 1) if cell) for _, cells in rows)
-    width = max(lengths, key=lambda length: (lengths[length], length))
-    if titles and len(titles) < width:
-        first = [cells[0] for _, cells in rows]
-        names = len(set(first)) == len(first) and not _is_numeric(first)
-        if len(titles) + 1 < width or not (names or first == [*map(str, range(1, len(rows) + 1))]):
-            raise InputError(
-                f"{path}: the header has {counted(len(titles), 'cell')}, but the rows from "
-                f"{rows[0][0]} on have {width}. Numbers with decimal commas need quotes around "
-                "them, or semicolons between them."
-            )
-        titles = ["", *titles]  # R gives no title to its column of row names.
-    named = max((n for n, title in enumerate(titles, 1) if title), default=0)
-    return (titles + [""] * width)[: max(width, named)]
 
 
 def _gather(
