@@ -1,6 +1,6 @@
 """A circular buffer whose writer decides when entries become readable."""
 
-from amaranth.hdl import Module, Signal, Value
+from amaranth.hdl import Cat, Module, Signal, Value
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -27,8 +27,9 @@ class Ring(wiring.Component):
         )
 
     def full_at(self, tail: Value) -> Value:
-        """Whether a writer that has reached `tail` must wait."""
-        return (tail + 1)[: len(tail)] == self.head
+        """Whether a writer that has reached `tail` must wait: tail + 1 == head."""
+        # If so, each carry shows in the bit below it. That needs no adder, which would be slow.
+        return (tail ^ self.head) == Cat(1, tail & ~self.head)[: len(tail)]
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
