@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from amaranth.hdl import Module
 
-from thresyn.hdl.array import lane
+from thresyn.hdl.array import synapse
 from thresyn.hdl.engines import driver_for
 from thresyn.hdl.update import UpdateUnit
 from thresyn.model.array import commands as c
@@ -51,7 +51,7 @@ def test_the_bench_finds_an_update_unit_that_wraps(monkeypatch):
             m.d.comb += self.updated.eq(self.weight + self.change + self.carry)
             return m
 
-    monkeypatch.setattr(lane, "UpdateUnit", Wrapping)
+    monkeypatch.setattr(synapse, "UpdateUnit", Wrapping)
     result = verify(ArrayConfig(neurons=5), commands=100, simulator="icarus")
     assert result.mismatch["command"] == "read weights"
     assert set(result.mismatch["place"]) == {"neuron", "input"}
