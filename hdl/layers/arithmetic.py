@@ -65,10 +65,13 @@ class Scaler(wiring.Component):
 
 
 class WeightUpdate(wiring.Component):
-    """Rounds a `product` of delta and value, and adds it to `weight` in the update unit."""
+    """Rounds a `product` of delta and value, and adds it to `weight` in the update unit.
 
-    def __init__(self, formats: Formats) -> None:
-        self.formats = formats
+    `product` comes `lead` cycles before the weight, so that rounding can have a cycle to itself.
+    """
+
+    def __init__(self, formats: Formats, *, lead: int = 0) -> None:
+        self.formats, self.lead = formats, lead
         weight = signed(formats.weight.bits)
         super().__init__(
             {
@@ -81,7 +84,8 @@ class WeightUpdate(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        change, carry = round_off(self.product, self.formats.change_shift)
+        rounded = round_off(self.product, self.formats.change_shift)
+        change, carry = (delayed(m, part, self.lead, "rounded")[-1] for part in rounded)
         m.submodules.unit = unit = UpdateUnit(bits=len(self.weight), change_bits=len(change))
         m.d.comb += [
             unit.weight.eq(self.weight),

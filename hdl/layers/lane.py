@@ -68,9 +68,8 @@ class Lane(wiring.Component):
         left = register(m, Mux(control.update, self.value, weights[0]), "left")
         right = self.delta if config.overlap else Mux(control.forward, self.value, self.delta)
         early_product = multiply(m, left, register(m, right, "right"), registers)
-        product = delayed(m, early_product, registers, "product")[-1]
-        self._backward(m, control, product)
-        self._update(m, control, weights[-1], product)
+        self._backward(m, control, delayed(m, early_product, registers, "product")[-1])
+        self._update(m, control, weights[-1], early_product)
 
         value = register(m, self.forward_value, "value_in_turn")
         if config.overlap:
@@ -122,7 +121,8 @@ class Lane(wiring.Component):
         m.d.comb += self.back.eq(total[fraction:])
 
     def _update(self, m: Module, control: data.View, weight: Value, product: Value) -> None:
-        m.submodules.update = update = WeightUpdate(self.config.formats)
+        update = WeightUpdate(self.config.formats, lead=self.config.multiplier_registers)
+        m.submodules.update = update
         transfer = Signal.like(self.transfer, reset_less=True)
         with m.If(control.capture | control.shift):
             m.d.sync += transfer.eq(Mux(control.shift, self.next_transfer, update.updated))
