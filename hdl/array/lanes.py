@@ -11,13 +11,14 @@ from thresyn.hdl.array.group import LaneGroup, bank_control
 from thresyn.hdl.array.marks import LEAD, Marks
 from thresyn.hdl.array.rows import RowPipeline
 from thresyn.hdl.array.sums import SUM_CONTROL, carry_level
-from thresyn.hdl.array.thresholds import groups_of
+from thresyn.hdl.array.thresholds import groups_of, keeps_copies
 from thresyn.hdl.pipeline import LOOKUP_LATENCY, delayed, lookup, register
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.array.interface import Codes
 
 STORING = (Mode.WRITE, Mode.NUDGE, Mode.ERASE)
-WRITING = (Mode.BLANK, Mode.HEBB, Mode.PERCEPTRON, Mode.LOWER, Mode.RAISE, *STORING)
+RELAXING = (Mode.LOWER, Mode.RAISE)
+WRITING = (Mode.BLANK, Mode.HEBB, Mode.PERCEPTRON, *RELAXING, *STORING)
 
 LOOK_LATENCY = 1 + LOOKUP_LATENCY
 
@@ -65,7 +66,9 @@ class Lanes(RowPipeline):
             m.d.comb += issuer.hold.eq(clash & self._in(m, *WRITING))
 
         # What differs from lane to lane, and what all of a bank's lanes are told.
-        fold, relaxing = rows[at.stored - 1].fold, self._in(m, Mode.LOWER, Mode.RAISE)
+        # The first has its own copy of the mode, whose hundreds of loads would slow the second.
+        fold = rows[at.stored - 1].fold
+        relaxing = self._in(m, *RELAXING, keep=keeps_copies(config))
         self._states = register(
             m, Mux(relaxing, 0, self._of_fold(self.states, fold)), "lane_states"
         )
@@ -73,7 +76,7 @@ class Lanes(RowPipeline):
         self._diagonals = [
             register(m, self._own_lane(bank), "diagonal") for bank in rows[at.weight - 1].banks
         ]
-        self._banks = [self._bank(m, index, rows, relaxing) for index in range(config.columns)]
+        self._banks = [self._bank(m, index, rows) for index in range(config.columns)]
         self._groups = self._add_groups(m)
 
         m.d.comb += [
@@ -118,7 +121,7 @@ class Lanes(RowPipeline):
         lanes, folds = self.config.lanes, self.config.folds
         return Array(bits[f * lanes : (f + 1) * lanes] for f in range(folds))[fold]
 
-    def _bank(self, m: Module, index: int, rows: list[data.View], relaxing: Value) -> data.View:
+    def _bank(self, m: Module, index: int, rows: list[data.View]) -> data.View:
         """One bank's control signals, each a cycle before its stage."""
         config, at = self.config, self.at
         control = Signal(bank_control(config), name=f"bank_{index}")
@@ -150,17 +153,16 @@ class Lanes(RowPipeline):
                 delayed(m, negate, 1 + carry_level(index, config.columns), "carry")[-1]
             ),
         ]
-        self._change(m, synapses, active, states[len(marks) - 1], marks[-1], relaxing)
+        self._change(m, synapses, active, states[len(marks) - 1], marks[-1])
         if index == 0:
             self._bias(m, synapses, stored.bias)
         return control
 
-    def _change(
-        self, m: Module, to: data.View, active: Value, state: Value, marked: Value, relaxing: Value
-    ) -> None:
+    def _change(self, m: Module, to: data.View, active: Value, state: Value, marked: Value) -> None:
         """Each learning rule, as the steps that it broadcasts."""
         single, double = self.config.perceptron_step, self.config.perceptron_double_step
         hebb, perceptron, lower = (self._in(m, k) for k in (Mode.HEBB, Mode.PERCEPTRON, Mode.LOWER))
+        relaxing = self._in(m, *RELAXING)
         with m.If(active):
             m.d.comb += [to.relax.eq(relaxing), to.input_state.eq(Mux(relaxing, lower, state))]
             with m.If(hebb):
