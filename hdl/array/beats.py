@@ -11,6 +11,7 @@ from typing import Any
 from amaranth.hdl import signed
 from amaranth.lib import data
 
+from thresyn.hdl.array.thresholds import keeps_copies
 from thresyn.hdl.pipeline import LOOKUP_LATENCY
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.commands import WORD_BITS
@@ -92,9 +93,22 @@ class Stages:
     config: ArrayConfig
 
     @property
+    def relay(self) -> int:
+        """Among many groups, control is registered before it sets out, since the way takes a cycle.
+
+        That of prototypes comes straight from the rows' own registers.
+        """
+        return keeps_copies(self.config) and not self.config.prototypes_only
+
+    @property
+    def lead(self) -> int:
+        """The stages by which control is worked out before the lanes use it."""
+        return 1 + self.relay
+
+    @property
     def address(self) -> int:
         """Late enough for the input's state and mark to be looked up by the time they are used."""
-        return max(1, LOOKUP_LATENCY + 1 - self.config.read_latency)
+        return self.lead + max(0, LOOKUP_LATENCY - self.config.read_latency)
 
     @property
     def stored(self) -> int:

@@ -4,7 +4,7 @@ from amaranth.hdl import Module, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from thresyn.hdl.array.beats import Bias, beat_layout
+from thresyn.hdl.array.beats import Bias, Stages, beat_layout
 from thresyn.hdl.pipeline import delayed
 from thresyn.hdl.steps import Steps
 from thresyn.model.array.config import ArrayConfig
@@ -73,7 +73,8 @@ class Judge(wiring.Component):
 
         # The states must not change until the lanes have read them for the last row.
         waiting = Signal()
-        safe = delayed(m, waiting, self.config.read_latency - 1, "safe")[-1]
+        further_stages = self.config.read_latency - 1 + Stages(self.config).relay
+        safe = delayed(m, waiting, further_stages, "safe")[-1]
         with steps.state("WAIT"):
             m.d.comb += [waiting.eq(1), self.done.eq(safe & (judged | self.judged))]
             with m.If(self.done):

@@ -11,7 +11,7 @@ from thresyn.hdl.array.group import LaneGroup, bank_control
 from thresyn.hdl.array.marks import LEAD, Marks
 from thresyn.hdl.array.rows import RowPipeline
 from thresyn.hdl.array.sums import SUM_CONTROL, carry_level
-from thresyn.hdl.array.thresholds import groups_of, keeps_copies
+from thresyn.hdl.array.thresholds import groups_of
 from thresyn.hdl.pipeline import LOOKUP_LATENCY, delayed, lookup, register
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.array.interface import Codes
@@ -66,12 +66,8 @@ class Lanes(RowPipeline):
             m.d.comb += issuer.hold.eq(clash & self._in(m, *WRITING))
 
         # What differs from lane to lane, and what all of a bank's lanes are told.
-        # The first has its own copy of the mode, whose hundreds of loads would slow the second.
         fold = rows[at.stored - 1].fold
-        relaxing = self._in(m, *RELAXING, keep=keeps_copies(config))
-        self._states = register(
-            m, Mux(relaxing, 0, self._of_fold(self.states, fold)), "lane_states"
-        )
+        self._states = register(m, self._unless_relaxing(m, fold), "lane_states")
         self._marks = register(m, self._of_fold(marks.marks, fold), "lane_marks")
         self._diagonals = [
             register(m, self._own_lane(bank), "diagonal") for bank in rows[at.weight - 1].banks
@@ -92,11 +88,13 @@ class Lanes(RowPipeline):
         return m
 
     def _add_groups(self, m: Module) -> list[LaneGroup]:
-        config, adding, sums = self.config, self._rows[self.at.addend - 1], Signal(SUM_CONTROL)
+        config, at = self.config, self.at
+        adding, sums = self._rows[at.addend - at.lead], Signal(SUM_CONTROL)
         m.d.comb += [
             sums.advance.eq(adding.valid & ~self._in(m, Mode.READ, *STORING)),
             sums.restart.eq(adding.restart),
         ]
+        sums, *banks = (delayed(m, each, at.relay, "relay")[-1] for each in (sums, *self._banks))
         groups, outgoing = [], self.shift_out
         for lanes in groups_of(config):
             ours = slice(lanes.start, lanes.stop)
@@ -109,7 +107,7 @@ class Lanes(RowPipeline):
             ]
             for bank in range(config.columns):
                 m.d.comb += [
-                    group.banks[bank].eq(self._banks[bank]),
+                    group.banks[bank].eq(banks[bank]),
                     group.diagonals[bank].eq(self._diagonals[bank][ours]),
                     outgoing[bank].eq(group.shift_out[bank]),
                 ]
@@ -117,29 +115,39 @@ class Lanes(RowPipeline):
         m.d.comb += [port.eq(self.shift_in) for port in outgoing]
         return groups
 
+    def _unless_relaxing(self, m: Module, fold: Value) -> Value:
+        """The fold's states, or zeros. Each distant group has its own copy of the mode."""
+        states, relaxing = self._of_fold(self.states, fold), self._in(m, *RELAXING)
+        parts = []
+        for lanes in groups_of(self.config):
+            here = register(m, relaxing, "relaxing", keep=True) if self.at.relay else relaxing
+            parts.append(Mux(here, 0, states[lanes.start : lanes.stop]))
+        return Cat(parts)
+
     def _of_fold(self, bits: Value, fold: Value) -> Value:
         lanes, folds = self.config.lanes, self.config.folds
-        return Array(bits[f * lanes : (f + 1) * lanes] for f in range(folds))[fold]
+        return Array(bits[f * lanes : (f + 1) * lanes] for f in range(folds))[fold].as_value()
 
     def _bank(self, m: Module, index: int, rows: list[data.View]) -> data.View:
-        """One bank's control signals, each a cycle before its stage."""
+        """One bank's control signals, each the lead before its stage."""
         config, at = self.config, self.at
         control = Signal(bank_control(config), name=f"bank_{index}")
-        stored, learned, synapses = rows[at.stored - 1], rows[at.learned - 1], control.synapses
+        stored, learned = rows[at.stored - at.lead], rows[at.learned - at.lead]
+        synapses = control.synapses
         place = rows[0].banks[index].column[(config.columns - 1).bit_length() :]
         state, marked = (
             lookup(m, bits[index :: config.columns], place, name)
             for bits, name in ((self.states, "input_state"), (self.marks, "input_marked"))
         )
-        states = delayed(m, state, at.total - 1 - LOOKUP_LATENCY, "input_state")
-        marks = delayed(m, marked, at.stored - 1 - LOOKUP_LATENCY, "input_marked")
-        shift = register(m, self.shift, "shift")
+        states = delayed(m, state, at.total - at.lead - LOOKUP_LATENCY, "input_state")
+        marks = delayed(m, marked, at.stored - at.lead - LOOKUP_LATENCY, "input_marked")
+        shift = delayed(m, self.shift, SHIFT_LATENCY - at.lead, "shift")[-1]
         active, loading = stored.banks[index].active, stored.valid & ~self._in(m, Mode.WRITE)
-        total = rows[at.total - 1]
+        total = rows[at.total - at.lead]
         negate = Mux(total.banks[index].active, ~states[-1], total.undo)
         m.d.comb += [
             self.seen_marked[index].eq(marked),
-            control.read_address.eq(rows[at.address - 1].banks[index].address),
+            control.read_address.eq(rows[at.address - at.lead].banks[index].address),
             synapses.take.eq(shift | loading),
             synapses.shift.eq(shift),
             synapses.blank.eq(loading & (~active | self._in(m, Mode.BLANK)) & ~shift),

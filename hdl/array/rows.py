@@ -122,5 +122,5 @@ class RowPipeline(wiring.Component):
         m.d.comb += [issuer.size.eq(self.size), self.idle.eq(~register(m, busy, "busy"))]
         return issuer, rows
 
-    def _in(self, m: Module, *modes: Mode, keep: bool = False) -> Value:
-        return register(m, Cat(self.mode == mode for mode in modes).any(), "in_mode", keep=keep)
+    def _in(self, m: Module, *modes: Mode) -> Value:
+        return register(m, Cat(self.mode == mode for mode in modes).any(), "in_mode")

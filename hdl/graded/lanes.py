@@ -19,14 +19,14 @@ class GradedLanes(Lanes):
         at, rows, synapses = self.at, self._rows, self._banks[0].synapses
         adding, nudging = self._in(m, Mode.LEVEL), self._in(m, Mode.NUDGE)
 
-        asked = rows[at.total - 1].graded
-        m.d.comb += synapses.level.eq(rows[at.learned - 1].graded.level)
+        asked = rows[at.total - at.lead].graded
+        m.d.comb += synapses.level.eq(rows[at.learned - at.lead].graded.level)
         with m.If(adding):
             m.d.comb += [synapses.negate.eq(asked.negate), synapses.absolute.eq(asked.absolute)]
 
         # To the lanes, the one neuron to be nudged looks like the only one in error.
-        change = rows[at.stored - 1].graded.level
-        size = register(m, abs(rows[at.stored - 2].graded.level), "size")
+        change = rows[at.stored - at.lead].graded.level
+        size = register(m, abs(rows[at.stored - at.lead - 1].graded.level), "size")
         with m.If(nudging):
             m.d.comb += [synapses.input_state.eq(change < 0), synapses.erring_step.eq(size)]
             m.d.sync += self._states.eq(0)

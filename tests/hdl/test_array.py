@@ -5,6 +5,7 @@ import pytest
 from amaranth.hdl import Module
 
 from thresyn.hdl.array import synapse
+from thresyn.hdl.array.beats import Stages
 from thresyn.hdl.engines import driver_for
 from thresyn.hdl.update import UpdateUnit
 from thresyn.model.array import commands as c
@@ -71,6 +72,21 @@ def test_the_compiled_rtl_agrees_over_a_long_sequence(twins):
         check(twins, rng)
     random_commands(twins, rng, 2000)
     assert twins.values > 100_000
+
+
+@pytest.mark.parametrize(
+    "config",
+    [
+        ArrayConfig(neurons=38, columns=2, threshold_bits=3, read_latency=2, patterns=4),
+        ArrayConfig(neurons=45, lanes=37, threshold_bits=4, patterns=4, graded=True),
+    ],
+    ids=["binary", "graded"],
+)
+def test_control_relayed_to_many_groups(config):
+    assert Stages(config).relay
+    twins = Twins(driver_for(config, CompiledCore(config)), model_for(config))
+    random_commands(twins, np.random.default_rng(0), 600)
+    assert twins.values > 50_000
 
 
 def test_a_refused_command_changes_nothing(twins):
