@@ -9,7 +9,7 @@ from pathlib import Path
 from amaranth.build import ResourceError
 from amaranth.build.run import BuildPlan
 
-from thresyn.boards.design import Design
+from thresyn.boards.design import Design, slowed
 from thresyn.boards.families import (
     ECP5,
     GOWIN,
@@ -33,6 +33,8 @@ from thresyn.sim.netlists import build_id
 NAME = "thresyn"
 SEEDS = 3
 """Placements to try while timing is missed by less than a tenth."""
+SLOWING = 0.95
+"""A new clock makes a new placement, whose Fmax differs by several percent."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,6 +47,10 @@ class Build:
     fmax_mhz: float
     resources: dict[str, tuple[int, int]]
     """What is used, and what there is."""
+
+    @property
+    def meets_timing(self) -> bool:
+        return self.fmax_mhz >= self.design.clock_mhz
 
 
 def prepare(design: Design, *, synth_options: str = "", then: str = "") -> tuple[Family, BuildPlan]:
@@ -80,8 +86,29 @@ def run_step(command: list[str], folder: Path) -> None:
     run_tool(name, [*find_tool(name).command, *arguments], folder)
 
 
-def build(design: Design, *, seed: int = 1) -> Build:
-    """Build `design`, or find it in the cache. The same inputs give the same bitstream."""
+def build(design: Design, *, seed: int = 1, may_slow: bool = False) -> Build:
+    """Build `design`, or find it in the cache. The same inputs give the same bitstream.
+
+    A design that misses timing is placed again: with further seeds, or if it `may_slow`, for a
+    clock a little below the one that it reached.
+    """
+    best = _attempt(design, seed)
+    if may_slow and not best.meets_timing:
+        return build(slowed(design, SLOWING * best.fmax_mhz), seed=seed)
+    for another in range(seed + 1, seed + SEEDS):
+        if best.meets_timing or best.fmax_mhz < 0.9 * design.clock_mhz:
+            break
+        best = max(best, _attempt(design, another), key=lambda each: each.fmax_mhz)
+    if not best.meets_timing:
+        raise ToolError(
+            f"The design misses timing on the {design.board.name}: it reaches {best.fmax_mhz:.1f} "
+            f"MHz, and its clock is {design.clock_mhz:g} MHz. Lower --clock, or use fewer lanes."
+        )
+    return best
+
+
+def _attempt(design: Design, seed: int) -> Build:
+    """One placement. If it misses timing, its report is cached, and it has no bitstream."""
     family, plan = prepare(design)
     synthesise, place, pack = commands(plan)
     if family is GOWIN:
@@ -99,48 +126,30 @@ def build(design: Design, *, seed: int = 1) -> Build:
     def make(folder: Path) -> None:
         netlist = cached("synthesis", digest(plan.digest(), tools[0]), make_netlist)
         shutil.copytree(netlist, folder, dirs_exist_ok=True)
-        _place_and_route(design, family, place, folder, seed)
-        with progress.step("Packing the bitstream"):
-            run_step(pack, folder)
+        with progress.step(f"Placing and routing for {design.clock_mhz:g} MHz, seed {seed}"):
+            try:
+                run_step([*place, "--seed", str(seed)], folder)
+            except ToolError:
+                _explain_overflow(design, family, folder)
+                raise
+        if _fmax(folder) >= design.clock_mhz:
+            with progress.step("Packing the bitstream"):
+                run_step(pack, folder)
 
     tools = [find_tool(command[0]).identity for command in (synthesise, place, pack)]
     folder = cached("bitstreams", digest(plan.digest(), tools, place, seed), make)
-    report = json.loads((folder / "report.json").read_text())
-    used = report["utilization"]
+    used = json.loads((folder / "report.json").read_text())["utilization"]
     return Build(
         design=design,
         bitstream=folder / f"{NAME}{family.suffix}",
         build_id=build_id(design.config),
-        seed=int((folder / "seed").read_text()),
+        seed=seed,
         fmax_mhz=_fmax(folder),
         resources={
             name: (used[cell]["used"], used[cell]["available"])
             for cell, name in family.cells.items()
             if cell in used
         },
-    )
-
-
-def _place_and_route(
-    design: Design, family: Family, command: list[str], folder: Path, first_seed: int
-) -> None:
-    best = 0.0
-    for seed in range(first_seed, first_seed + SEEDS):
-        with progress.step(f"Placing and routing with nextpnr, seed {seed}"):
-            try:
-                run_step([*command, "--seed", str(seed)], folder)
-            except ToolError:
-                _explain_overflow(design, family, folder)
-                raise
-        best = max(best, _fmax(folder))
-        if best >= design.clock_mhz:
-            (folder / "seed").write_text(str(seed))
-            return
-        if best < 0.9 * design.clock_mhz:
-            break
-    raise ToolError(
-        f"The design misses timing on the {design.board.name}: it reaches {best:.1f} MHz, and its "
-        f"clock is {design.clock_mhz:g} MHz. Lower --clock, or use fewer lanes."
     )
 
 

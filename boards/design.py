@@ -1,7 +1,8 @@
 """A design for a board: engine, link, clock and pins."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
+from typing import Any
 
 from thresyn.boards.families import family_of
 from thresyn.boards.fit import check_fit, shortages
@@ -66,17 +67,42 @@ def plan_design(
     )
 
 
-def _clock(board: Board, asked_mhz: float | None) -> tuple[Fraction, Fraction, Dividers | None]:
-    """The oscillator's frequency and the design's, in MHz, and the PLL's dividers."""
-    platform = board.new_platform()
+def slowed(design: Design, most_mhz: float) -> Design:
+    """`design` at the fastest clock up to `most_mhz` that makes its baud rate, if there is one."""
+    board, baud = design.board, design.baud
+    usable = [
+        (clock, dividers)
+        for clock, dividers in _clocks(board.new_platform())
+        if clock <= most_mhz and _divisor(round(clock * 10**6), baud)
+    ]
+    if not usable:
+        return design
+    clock, dividers = max(usable, key=lambda choice: choice[0])
+    link = _link(board, design.config, round(clock * 10**6), baud, spram=design.link.single_port)
+    return replace(design, link=link, dividers=dividers)
+
+
+def _clocks(platform: Any) -> list[tuple[Fraction, Dividers | None]]:
+    """Each frequency in MHz with the PLL's dividers, and first the oscillator's own."""
     if getattr(platform, "default_clk", None) is None:
         raise InputError(f"{type(platform).__name__} has no default clock.")
     reference = Fraction(round(platform.default_clk_frequency), 10**6)
+    return [(reference, None), *family_of(platform).pll_settings(reference)]
+
+
+def _divisor(clock_hz: int, baud: int) -> int | None:
+    """Cycles a bit, unless no whole number is near enough."""
+    divisor = max(4, round(clock_hz / baud))
+    return divisor if abs(clock_hz / divisor / baud - 1) <= MAX_BAUD_ERROR else None
+
+
+def _clock(board: Board, asked_mhz: float | None) -> tuple[Fraction, Fraction, Dividers | None]:
+    """The oscillator's frequency and the design's, in MHz, and the PLL's dividers."""
+    choices = _clocks(board.new_platform())
+    reference = choices[0][0]
     asked_mhz = float(reference) if asked_mhz is None else asked_mhz
     if not 1 <= asked_mhz <= 400:
         raise InputError(f"The clock must be from 1 to 400 MHz, not {asked_mhz}.")
-    choices: list[tuple[Fraction, Dividers | None]] = [(reference, None)]
-    choices += family_of(platform).pll_settings(reference)
     if not (usable := [choice for choice in choices if choice[0] <= asked_mhz + 1e-3]):
         lowest = min(choice[0] for choice in choices)
         raise InputError(f"The {board.name} cannot run below {float(lowest):g} MHz.")
@@ -86,11 +112,9 @@ def _clock(board: Board, asked_mhz: float | None) -> tuple[Fraction, Fraction, D
 def _link(
     board: Board, config: EngineConfig, clock_hz: int, baud: int, *, spram: bool
 ) -> LinkConfig:
-    divisor = max(4, round(clock_hz / baud))
-    if abs(clock_hz / divisor / baud - 1) > MAX_BAUD_ERROR:
+    if (divisor := _divisor(clock_hz, baud)) is None:
         raise InputError(
-            f"A clock of {clock_hz / 1e6:g} MHz cannot make {baud:,} baud: the nearest is "
-            f"{clock_hz // divisor:,}. "
+            f"A clock of {clock_hz / 1e6:g} MHz cannot make {baud:,} baud. "
             f"Try --clock {max(4, clock_hz // baud) * baud / 1e6:g}, or --baud 115200."
         )
     has_spram = board.part is not None and board.part.sprams > 0

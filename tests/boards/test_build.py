@@ -1,3 +1,4 @@
+import json
 import stat
 
 import numpy as np
@@ -85,13 +86,16 @@ def fake_tool(tmp_path, monkeypatch):
     return install
 
 
+def reaching(mhz):
+    """A place and route that notes each run."""
+    report = json.dumps({"fmax": {"clk": {"achieved": mhz}}, "utilization": {}})
+    return f'echo \'{report}\' > report.json; echo "$*" >> "$THRESYN_CACHE/runs"'
+
+
 @pytest.mark.parametrize(
     ("script", "message"),
     [
-        (
-            """echo '{"fmax": {"clk": {"achieved": 20.5}}}' > report.json""",
-            r"misses timing.*20\.5 MHz",
-        ),
+        (reaching(20.5), r"misses timing.*20\.5 MHz"),
         ("echo 'Info: ICESTORM_LC: 6756/ 5280 127%' > thresyn.tim; exit 1", "does not fit.*6,756"),
     ],
 )
@@ -100,6 +104,22 @@ def test_missed_timing_and_a_full_part_fail_the_build(fake_tool, script, message
     fake_tool("NEXTPNR_ICE40", script)
     with pytest.raises(ToolError, match=message):
         build(plan_design(BOARDS["icebreaker"], TINY, 24))
+
+
+def test_a_presets_clock_gives_way_and_a_chosen_one_does_not(thresyn_cli, fake_tool, tmp_path):
+    fake_tool("YOSYS", "true")
+    fake_tool("NEXTPNR_ICE40", reaching(35))
+    fake_tool("ICEPACK", "echo bits > thresyn.bin")
+    options = ["build", "--board=icebreaker", "--neurons=2", "--json"]
+    for _ in range(2):
+        built = thresyn_cli(*options)[1]
+        assert (built["clock_mhz"], built["baud"]) == (33, 3_000_000)
+    assert len((tmp_path / "cache/runs").read_text().splitlines()) == 2
+
+    status, _, error = thresyn_cli(*options, "--clock=36")
+    assert (status, "misses timing" in error) == (1, True)
+    runs = (tmp_path / "cache/runs").read_text().splitlines()
+    assert [run.split()[-1] for run in runs[2:]] == ["1", "2", "3"]
 
 
 def test_a_platform_and_pins_of_ones_own(thresyn_cli, fake_tool, tmp_path):

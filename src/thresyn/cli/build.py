@@ -25,7 +25,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 def add_build_options(parser: ArgumentParser) -> None:
     add_config_options(parser)
     parser.add_argument("--platform", metavar="MODULE:CLASS", help="your own Amaranth platform")
-    parser.add_argument("--clock", type=float, metavar="MHZ")
+    parser.add_argument(
+        "--clock", type=float, metavar="MHZ", help="default: the preset's, if it meets timing"
+    )
     parser.add_argument("--baud", type=int)
     parser.add_argument("--uart-pins", metavar="RX,TX", help="package pins, as the FPGA sees them")
     add_load_option(parser)
@@ -53,7 +55,7 @@ def build_from(args: Namespace, choice: Choice) -> Build:
         uart_pins=args.uart_pins and tuple(args.uart_pins.split(",")),
         contents=choice.contents,
     )
-    return build(design, seed=seed)
+    return build(design, seed=seed, may_slow=args.clock is None)
 
 
 def run(args: Namespace) -> Outcome:
