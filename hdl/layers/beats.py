@@ -16,7 +16,7 @@ def fold_shape(config: LayersConfig) -> range:
 
 
 SWEEP = data.StructLayout({"forward": 1, "backward": 1, "update": 1})
-"""What is done with a row. At most one is set, but `overlap` allows an update and then a forward.
+"""What is done with a row. At most one is set.
 
 forward   sum weight * value across the lanes
 backward  add delta * weight to each lane's own sum

@@ -52,7 +52,6 @@ def _train(machine: Machine, count: Signal) -> None:
     m, steps, schedule, tally = machine.m, machine.steps, machine.schedule, machine.tally
     train, slot, passes = machine.arguments(c.TRAIN), machine.slot, machine.passes
     last_sample = register(m, slot == count, "last_sample")
-    m.d.comb += schedule.another.eq(~last_sample)
     last_pass = register(m, passes == train.passes, "last_pass")
     with steps.state("NEW_RUN"):
         with m.If(machine.refused):

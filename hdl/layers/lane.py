@@ -31,7 +31,7 @@ CONTROL = data.StructLayout(
 
 
 class Lane(wiring.Component):
-    """One multiplier serves every sweep, unless `overlap` adds another for forward sweeps.
+    """One multiplier serves every sweep.
 
     Backward sums leave by way of the next lane down, and so do whole rows of weights, which
     also arrive that way. No wide multiplexer is needed for either. `Stages` says when each port
@@ -47,7 +47,6 @@ class Lane(wiring.Component):
                 "write_row": In(range(config.weight_rows)),
                 "delta": In(signed(config.delta_bits)),
                 "value": In(signed(config.value_bits)),
-                "forward_value": In(signed(config.value_bits)),
                 "term": Out(signed(config.term_bits)),
                 "back": Out(back_shape(config)),
                 "next_back": In(back_shape(config)),
@@ -66,17 +65,11 @@ class Lane(wiring.Component):
         weights = delayed(m, self._weight(m, control), stages.product - stages.operands, "weight")
 
         left = register(m, Mux(control.update, self.value, weights[0]), "left")
-        right = self.delta if config.overlap else Mux(control.forward, self.value, self.delta)
+        right = Mux(control.forward, self.value, self.delta)
         early_product = multiply(m, left, register(m, right, "right"), registers)
         self._backward(m, control, delayed(m, early_product, registers, "product")[-1])
         self._update(m, control, weights[-1], early_product)
-
-        value = register(m, self.forward_value, "value_in_turn")
-        if config.overlap:
-            forward_product = multiply(m, self.transfer, value, registers)
-            self._forward(m, control, self.transfer, value, forward_product)
-        else:
-            self._forward(m, control, weights[1], value, early_product)
+        self._forward(m, control, weights[1], register(m, self.value, "value"), early_product)
         return m
 
     def _weight(self, m: Module, control: data.View) -> Value:

@@ -31,7 +31,6 @@ class Lanes(wiring.Component):
                 "beat": In(beat_layout(config)),
                 "pop": In(pop_layout(config)),
                 "values": In(signed(config.value_bits)).array(config.lanes),
-                "forward_values": In(signed(config.value_bits)).array(config.lanes),
                 "delta": In(signed(config.delta_bits)),
                 "threshold": In(1),
                 "total": Out(total_layout(config)),
@@ -61,7 +60,6 @@ class Lanes(wiring.Component):
                 lane.write_row.eq(beats[stages.write].row),
                 lane.delta.eq(self.delta),
                 lane.value.eq(self.values[index]),
-                lane.forward_value.eq(self.forward_values[index]),
             ]
         for lane, above in pairwise(lanes):
             m.d.comb += [lane.next_back.eq(above.back), lane.next_transfer.eq(above.transfer)]

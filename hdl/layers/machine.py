@@ -102,13 +102,12 @@ class Machine:
         ]
 
     def _connect_beats(self) -> None:
-        m, beat, does = self.m, Signal(beat_layout(self.config)), self.sweeper.beat.does
+        m, beat = self.m, Signal(beat_layout(self.config))
         m.d.comb += beat.eq(self.sweeper.beat)
         with m.If(self.running[c.READ_ROW] | self.running[c.WRITE_ROW]):
             m.d.comb += beat.row.eq(self.arguments(c.READ_ROW).row)
         m.d.comb += [
-            # The forward multipliers of `overlap` take their weights from the transfer registers.
-            beat.fetch.eq(self.fetch_row | does.forward & ~does.update & self.config.overlap),
+            beat.fetch.eq(self.fetch_row),
             beat.store.eq(self.store_row),
             *(part.beat.eq(beat) for part in (self.lanes, self.values, self.deltas)),
         ]
@@ -118,7 +117,7 @@ class Machine:
         it takes to read its values. Returns when its own turn at the neurons starts.
         """
         m, stages, beat = self.m, Stages(self.config), self.sweeper.beat
-        lead = stages.read + stages.forward_lag
+        lead = stages.read
         ending = delayed(m, beat.does.forward & beat.end, stages.response - lead, "ending")[-1]
         m.d.comb += self.schedule.layer_ready.eq(ending)
         return delayed(m, self.schedule.request.forward, lead, "starting")[-1]
@@ -129,13 +128,11 @@ class Machine:
         targets = delayed(m, self.targets.read_data, self.config.read_latency - 1, "targets")[-1]
         m.d.comb += [
             values.slot.eq(self.slot),
-            values.learning.eq(response.output),
             values.start.eq(self.new_sample | starting & ~schedule.is_output),
             values.level.eq(Mux(starting, schedule.layer + 1, 0)),
             values.valid.eq(self.input_valid | response.hidden),
             values.value.eq(Mux(response.hidden, neurons.activation, self.input)),
             *joined(self.lanes.values, values.values),
-            *joined(self.lanes.forward_values, values.forward_values),
             self.lanes.threshold.eq(self.synapse),
             self.targets.read_address.eq(self.slot),
             self.targets.write_address.eq(self.slot),
@@ -153,7 +150,7 @@ class Machine:
     def _connect_backward(self) -> None:
         lanes, deltas, tally = self.lanes, self.deltas, self.tally
         self.m.d.comb += [
-            deltas.forget.eq(self.schedule.request.forward & ~self.schedule.request.update),
+            deltas.forget.eq(self.schedule.request.forward),
             deltas.response.eq(self.neurons.response),
             deltas.gradient.eq(self.neurons.gradient),
             deltas.pop.eq(self.sweeper.pop),

@@ -13,18 +13,15 @@ class Schedule(wiring.Component):
     """On `start`: forward through every layer, and to `learn`, back again, updating each layer once
     its weights have carried the deltas down. `done` pulses when the next sample may be chosen.
 
-    With `overlap`, if `another` sample follows, it goes through the first layer in the sweep that
-    updates that layer. `layer_ready` says that the next layer may start, and `answered` that the
-    last output has its response.
+    `layer_ready` says that the next layer may start, and `answered` that the last output has its
+    response.
     """
 
     def __init__(self, config: LayersConfig) -> None:
-        self.config = config
         super().__init__(
             {
                 "start": In(1),
                 "learn": In(1),
-                "another": In(1),
                 "last_layer": In(range(config.layers)),
                 "done": Out(1),
                 "request": Out(SWEEP),
@@ -70,8 +67,6 @@ class Schedule(wiring.Component):
 
     def _backward(self, m: Module, steps: Steps) -> None:
         at_first = self.layer == 0
-        # A lone layer would make the next sample's deltas while it still used this one's.
-        overlapping = self.another & ~self.is_output & self.config.overlap
         with steps.state("BACKWARD"):
             m.d.comb += self.request.backward.eq(~at_first)
             with m.If(self.sweeper_idle | at_first):
@@ -81,8 +76,5 @@ class Schedule(wiring.Component):
             with m.If(~at_first):
                 m.d.sync += self.layer.eq(self.layer - 1)
                 steps.goto("BACKWARD")
-            with m.Elif(overlapping):
-                m.d.comb += [self.request.forward.eq(1), self.done.eq(1)]
-                steps.goto("HIDDEN")
             with m.Else():
                 steps.goto("FINISH")

@@ -1,14 +1,11 @@
 """Storage for the values that layers take in: the samples, and the outputs of hidden layers."""
 
-from typing import Any
-
 from amaranth.hdl import Cat, Const, Module, Mux, Signal, Value, signed
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from thresyn.hdl.connections import joined
+from thresyn.hdl.connections import alike, joined
 from thresyn.hdl.layers.beats import beat_layout, fold_shape
-from thresyn.hdl.layers.dual_ram import DualRam
 from thresyn.hdl.layers.stages import Stages
 from thresyn.hdl.pipeline import delayed, register
 from thresyn.hdl.ram import Ram
@@ -70,21 +67,18 @@ class RowBuilder(wiring.Component):
 
 
 class Rows(wiring.Component):
-    """Rows of values, in banks. Each reader's `row` follows its `address` by `read_latency`.
-
-    There is a second reader only with `overlap`.
-    """
+    """Rows of values, in banks. `read_row` follows `read_address` by `read_latency`."""
 
     def __init__(self, config: LayersConfig, *, depth: int, single_port: bool = False) -> None:
         self.config, self.depth, self.single_port = config, depth, single_port
         value = signed(config.value_bits)
-        reader = {"address": In(range(depth)), "row": Out(value).array(config.lanes)}
         super().__init__(
             {
                 "write": In(1),
-                "address": In(range(depth)),
-                "row": In(value).array(config.lanes),
-                "readers": Out(wiring.Signature(reader)).array(1 + config.overlap),
+                "write_address": In(range(depth)),
+                "write_row": In(value).array(config.lanes),
+                "read_address": In(range(depth)),
+                "read_row": Out(value).array(config.lanes),
             }
         )
 
@@ -92,32 +86,22 @@ class Rows(wiring.Component):
         m = Module()
         config = self.config
         for bank in config.banks:
-            width = len(bank) * config.value_bits
-            ram: Ram | DualRam
-            if config.overlap:
-                ram = DualRam(width=width, depth=self.depth)
-                self._read(m, self.readers[1], bank, ram.other_address, ram.other_data)
-            else:
-                ram = Ram(width=width, depth=self.depth, single_port=self.single_port)
-            self._read(m, self.readers[0], bank, ram.read_address, ram.read_data)
-            m.submodules[f"bank_{bank.start}"] = ram
+            m.submodules[f"bank_{bank.start}"] = ram = Ram(
+                width=len(bank) * config.value_bits, depth=self.depth, single_port=self.single_port
+            )
+            word = delayed(m, ram.read_data, config.read_latency - 1, "word")[-1]
             m.d.comb += [
-                ram.write_address.eq(self.address),
-                ram.write_data.eq(Cat(self.row[lane] for lane in bank)),
-                ram.write.eq(self.write),
+                *alike(ram, self, "write", "write_address", "read_address"),
+                ram.write_data.eq(Cat(self.write_row[lane] for lane in bank)),
+                Cat(self.read_row[lane] for lane in bank).eq(word),
             ]
         return m
 
-    def _read(self, m: Module, reader: Any, bank: range, address: Signal, word: Value) -> None:
-        late = delayed(m, word, self.config.read_latency - 1, "word")[-1]
-        m.d.comb += [address.eq(reader.address), Cat(reader.row[lane] for lane in bank).eq(late)]
-
 
 class ValueStore(wiring.Component):
-    """Gives each beat's `values` at its operands stage, and `forward_values` the forward lag later.
+    """Gives each beat's `values` at its operands stage.
 
     `start` begins the vector that layer `level` takes in, which at level 0 is the sample in `slot`.
-    With `overlap`, updates use the sample that was in `slot` at the last pulse of `learning`.
     """
 
     def __init__(self, config: LayersConfig) -> None:
@@ -127,9 +111,7 @@ class ValueStore(wiring.Component):
             {
                 "beat": In(beat_layout(config)),
                 "values": Out(value).array(config.lanes),
-                "forward_values": Out(value).array(config.lanes),
                 "slot": In(range(config.samples + 1)),
-                "learning": In(1),
                 "start": In(1),
                 "level": In(range(config.layers)),
                 "valid": In(1),
@@ -145,17 +127,7 @@ class ValueStore(wiring.Component):
         )
         m.submodules.hidden = hidden = Rows(config, depth=config.hidden_rows)
         self._write(m, samples, hidden)
-
-        if config.overlap:
-            learned = Signal.like(self.slot, reset_less=True)
-            with m.If(self.learning):
-                m.d.sync += learned.eq(self.slot)
-            lag = Stages(config).forward_lag
-            values = self._read(m, samples.readers[0], hidden.readers[0], learned)
-            forward = self._read(m, samples.readers[1], hidden.readers[1], self.slot, lag)
-        else:
-            values = forward = self._read(m, samples.readers[0], hidden.readers[0], self.slot)
-        m.d.comb += [*joined(self.values, values), *joined(self.forward_values, forward)]
+        self._read(m, samples, hidden)
         return m
 
     def _write(self, m: Module, samples: Rows, hidden: Rows) -> None:
@@ -166,28 +138,26 @@ class ValueStore(wiring.Component):
         to_samples = register(m, level == 0, "to_samples")
         hidden_layer = register(m, level - 1, "hidden_layer")
         m.d.comb += [
-            builder.start.eq(self.start),
-            builder.valid.eq(self.valid),
-            builder.value.eq(self.value),
+            *alike(builder, self, "start", "valid", "value"),
             samples.write.eq(builder.write & to_samples),
-            samples.address.eq(sample_row(self.config, self.slot, builder.fold)),
+            samples.write_address.eq(sample_row(self.config, self.slot, builder.fold)),
             hidden.write.eq(builder.write & ~to_samples),
-            hidden.address.eq(hidden_row(self.config, hidden_layer, builder.fold)),
-            *joined(samples.row, builder.row),
-            *joined(hidden.row, builder.row),
+            hidden.write_address.eq(hidden_row(self.config, hidden_layer, builder.fold)),
+            *joined(samples.write_row, builder.row),
+            *joined(hidden.write_row, builder.row),
         ]
 
-    def _read(self, m: Module, samples: Any, hidden: Any, slot: Value, lag: int = 0) -> list[Value]:
+    def _read(self, m: Module, samples: Rows, hidden: Rows) -> None:
         config, stages = self.config, Stages(self.config)
         fold, layer = self.beat.fold, self.beat.place.layer
-        for reader, row in (
-            (samples, sample_row(config, slot, fold)),
+        for rows, row in (
+            (samples, sample_row(config, self.slot, fold)),
             (hidden, hidden_row(config, layer - 1, fold)),
         ):
-            m.d.comb += reader.address.eq(delayed(m, row, stages.read + lag, "row")[-1])
-        first_layer = delayed(m, layer == 0, stages.operands + lag - 1, "first_layer")[-1]
-        values = []
+            m.d.comb += rows.read_address.eq(delayed(m, row, stages.read, "row")[-1])
+        first_layer = delayed(m, layer == 0, stages.operands - 1, "first_layer")[-1]
         for bank in config.banks:
             from_samples = register(m, first_layer, "from_samples", keep=True)
-            values += [Mux(from_samples, samples.row[lane], hidden.row[lane]) for lane in bank]
-        return values
+            for lane in bank:
+                value = Mux(from_samples, samples.read_row[lane], hidden.read_row[lane])
+                m.d.comb += self.values[lane].eq(value)

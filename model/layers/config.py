@@ -62,9 +62,6 @@ class LayersConfig(EngineConfig):
     """Further registers on each side of a multiplier, which may lie far from its lane."""
     single_port: bool = False
     """Keep the samples in iCE40 SPRAM."""
-    overlap: bool = False
-    """A second multiplier in each lane, so that the sweep that updates the first layer also takes
-    the next sample forwards through it."""
 
     def __post_init__(self) -> None:
         self._settle("inputs", 1, MAX_INPUTS)
@@ -83,8 +80,6 @@ class LayersConfig(EngineConfig):
         self._settle("read_latency", 1, 3)
         self._settle("broadcast_latency", 0, 2)
         self._settle("multiplier_registers", 0, 1)
-        if self.overlap and self.single_port:
-            raise InputError("overlap reads two samples at once, so it needs single_port=false.")
         formats = self.formats
         if self.output_bits > WORD_BITS or max(self.sum_bits, self.back_bits) > EXACT_BITS:
             raise InputError(
@@ -222,5 +217,4 @@ class LayersConfig(EngineConfig):
     @property
     def multipliers(self) -> list[tuple[int, int]]:
         lane = (max(self.weight_bits, self.value_bits), max(self.delta_bits, self.value_bits))
-        forward = [(self.weight_bits, self.value_bits)] * self.overlap
-        return [lane, *forward] * self.lanes + [(self.delta_bits, self.delta_bits)]
+        return [lane] * self.lanes + [(self.delta_bits, self.delta_bits)]

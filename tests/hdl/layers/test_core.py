@@ -38,7 +38,7 @@ ODD = LayersConfig(
     broadcast_latency=1,
     single_port=True,
 )
-OVERLAPPED = LayersConfig(
+SPREAD_OUT = LayersConfig(
     inputs=13,
     neurons=11,
     layers=4,
@@ -47,7 +47,6 @@ OVERLAPPED = LayersConfig(
     read_latency=2,
     broadcast_latency=1,
     multiplier_registers=1,
-    overlap=True,
 )
 """The pipeline of the ULX3S-85F's build."""
 PRELOADED = Network.of([np.arange(-12, 12).reshape(4, 6) * 9, np.full((2, 5), -70)], "threshold")
@@ -70,7 +69,7 @@ def odd():
         yield device
 
 
-@pytest.mark.parametrize("config", [USUAL, ODD, OVERLAPPED], ids=["usual", "odd", "overlapped"])
+@pytest.mark.parametrize("config", [USUAL, ODD, SPREAD_OUT], ids=["usual", "odd", "spread out"])
 def test_the_rtl_agrees_with_the_model(config):
     with opened(config) as device:
         twins, rng = Twins(device, model_for(config)), np.random.default_rng(1)
@@ -91,7 +90,6 @@ def test_the_rtl_agrees_with_the_model(config):
             broadcast_latency=2,
             multiplier_registers=1,
         ),
-        LayersConfig(inputs=3, neurons=3, lanes=2, overlap=True),
         LayersConfig(inputs=3, neurons=1, layers=1, lanes=5, threshold_synapses=False),
     ],
 )

@@ -12,7 +12,6 @@ from thresyn.model.layers.layout import places
     [
         ({"lanes": 1}, "lanes must be"),
         ({"sample_rows": 100}, "power of two"),
-        ({"overlap": True, "single_port": True}, "needs single_port=false"),
         ({"value_fraction": 7}, "fraction bits of 8 bits"),
         ({"weight_fraction": 4}, "Weights need from 5 to 18"),
         ({"weight_bits": 24, "inputs": 4096, "sample_rows": 4096}, "too wide"),
