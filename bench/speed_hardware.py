@@ -21,7 +21,6 @@ MEMORIES = (
     ("icebreaker", "default", 10, 2000),
     ("ulx3s-85f", "default", 20, 1000),
     ("icebreaker", "large", 20, 300),
-    ("icebreaker", "largest", 20, 300),
     ("ulx3s-85f", "large", 20, 300),
     ("ulx3s-85f", "largest", 20, 300),
 )

@@ -31,15 +31,14 @@ _ICEBREAKER_PRESETS = {
     "default": _array(45, neurons=100, lanes=20, sums_in_ram=7),
     "trials": _array(42, neurons=64, lanes=8, sums_in_ram=8, trials=True),
     "graded": _array(42, neurons=64, lanes=8, sums_in_ram=8, patterns=62, graded=True),
-    # Eight lanes are as wide as the four SPRAMs. With 352 neurons, the logic has room for four.
-    "large": _array(39, neurons=256, lanes=8, sums_in_ram=8, single_port=True),
-    "largest": _array(36, neurons=352, lanes=4, sums_in_ram=4, single_port=True),
+    # Eight lanes are as wide as the four SPRAMs. With 320 neurons the part is too full to route.
+    "large": _array(42, neurons=256, lanes=8, sums_in_ram=8, single_port=True),
 }
 _ROOMY = {"patterns": 256, "trials": True}
 _85F_PRESETS = {
     "default": _ecp5(100, neurons=256, columns=2, **_ROOMY),
     "graded": _ecp5(87.5, neurons=256, lanes=64, patterns=62, graded=True),
-    "prototypes": _array(87.5, neurons=576, inputs=256, patterns=1, prototypes_only=True),
+    "prototypes": _array(84.375, neurons=576, inputs=256, patterns=1, prototypes_only=True),
     # These lane counts make the thresholds just under 4,096 rows deep, which fills the RAMs.
     # Each weight then comes from one of two blocks, which can lie far apart and set the clock.
     "large": _array(56.25, neurons=784, threshold_bits=5, lanes=157, read_latency=3),

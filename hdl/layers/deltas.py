@@ -18,7 +18,7 @@ class Deltas(wiring.Component):
     """An output's delta is its error times the rate. A hidden neuron's is its backward sum times
     its slope. The two never come together, so one multiplier serves both.
 
-    Gives each beat's `delta` at its operands stage, or zero for a fetch. `known` is the latest
+    Gives each beat's `delta` after `read_latency`, or zero for a fetch. `known` is the latest
     delta that the sweeper may use, if there has been `any_known` since `forget`.
     """
 
@@ -68,11 +68,11 @@ class Deltas(wiring.Component):
         return m
 
     def _keep(self, m: Module, scaler: Scaler, valid: Value, place: Value) -> None:
-        config, stages = self.config, Stages(self.config)
+        config = self.config
         m.submodules.deltas = deltas = Ram(width=config.delta_bits, depth=config.neuron_slots)
         valids = delayed(m, valid, scaler.latency, "valid")
         places = delayed(m, place, scaler.latency, "place")
-        *_, reading, read = delayed(m, self.beat, stages.read + 1, "beat")
+        reading, read = delayed(m, self.beat, 1, "beat")
         delta = Mux(read.fetch, 0, deltas.read_data)
         m.d.comb += [
             deltas.write.eq(valids[-1]),
@@ -82,7 +82,7 @@ class Deltas(wiring.Component):
             self.delta.eq(delayed(m, delta, config.read_latency - 1, "delta")[-1]),
         ]
         # Announced so early that the first beat to use a delta reads it just after it is written.
-        announced = scaler.latency - 1 - stages.read
+        announced = scaler.latency - 1
         with m.If(valids[announced]):
             m.d.sync += [self.known.eq(places[announced]), self.any_known.eq(1)]
         with m.If(self.forget):

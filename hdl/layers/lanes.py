@@ -11,17 +11,21 @@ from thresyn.hdl.layers.arithmetic import adder_tree
 from thresyn.hdl.layers.beats import back_shape, beat_layout, pop_layout, total_layout
 from thresyn.hdl.layers.lane import CONTROL, Lane
 from thresyn.hdl.layers.stages import Stages
-from thresyn.hdl.pipeline import delayed
+from thresyn.hdl.pipeline import delayed, register
 from thresyn.model.layers.config import LayersConfig
 from thresyn.model.layers.interface import Network
 from thresyn.model.layers.layout import weight_rows
+
+LANES_A_COPY = 4
+"""Of the delta. One register for all the lanes would set the clock."""
 
 
 class Lanes(wiring.Component):
     """Takes a beat and a pop in every cycle, and never stalls.
 
-    `values` and `delta` are due at the beat's operands stage. `back` is given at the pop's product
-    stage. `shift` moves `shift_in` into the last lane's transfer register, and the others down.
+    `values` are due at the beat's operands stage, and `delta` the `broadcast_latency` before it.
+    `back` is given at the pop's product stage. `shift` moves `shift_in` into the last lane's
+    transfer register, and the others down.
     """
 
     def __init__(self, config: LayersConfig, network: Network) -> None:
@@ -52,13 +56,14 @@ class Lanes(wiring.Component):
         beats = delayed(m, self.beat, stages.row_sum + 1, "beat")
         shifts = delayed(m, self.shift, stages.read + 1, "shift")
         control = self._control(m, beats, shifts[stages.read])
+        deltas = [self._carried(m, self.delta) for _ in lanes[::LANES_A_COPY]]
         for index, lane in enumerate(lanes):
             m.submodules[f"lane_{index}"] = lane
             m.d.comb += [
                 lane.control.eq(control),
                 lane.read_row.eq(beats[stages.read].row),
                 lane.write_row.eq(beats[stages.write].row),
-                lane.delta.eq(self.delta),
+                lane.delta.eq(deltas[index // LANES_A_COPY]),
                 lane.value.eq(self.values[index]),
             ]
         for lane, above in pairwise(lanes):
@@ -76,6 +81,11 @@ class Lanes(wiring.Component):
         moves = Cat(beat.does.update | beat.fetch | beat.store for beat in beats)
         m.d.comb += [self.writing.eq(writes.any()), self.busy.eq(Cat(moves, *shifts[1:]).any())]
         return m
+
+    def _carried(self, m: Module, delta: Value) -> Value:
+        for _ in range(self.config.broadcast_latency):
+            delta = register(m, delta, "delta_here", keep=True)
+        return delta
 
     def _sum(self, m: Module, beats: list[data.View], row_sum: Value) -> None:
         adding, added = beats[self.stages.row_sum :]
