@@ -29,8 +29,8 @@ def _ecp5(clock_mhz: float, **parameters: Any) -> Preset:
 
 _ICEBREAKER_PRESETS = {
     "default": _array(45, neurons=100, lanes=20, sums_in_ram=7),
-    "trials": _array(42, neurons=64, lanes=8, sums_in_ram=8, trials=True),
-    "graded": _array(42, neurons=64, lanes=8, sums_in_ram=8, patterns=62, graded=True),
+    "trials": _array(39, neurons=64, lanes=8, sums_in_ram=8, trials=True),
+    "graded": _array(39, neurons=64, lanes=8, sums_in_ram=8, patterns=62, graded=True),
     # Eight lanes are as wide as the four SPRAMs. With 320 neurons the part is too full to route.
     "large": _array(42, neurons=256, lanes=8, sums_in_ram=8, single_port=True),
 }
@@ -40,8 +40,9 @@ _85F_PRESETS = {
     "graded": _ecp5(87.5, neurons=256, lanes=64, patterns=62, graded=True),
     "prototypes": _array(84.375, neurons=576, inputs=256, patterns=1, prototypes_only=True),
     # These lane counts make the thresholds just under 4,096 rows deep, which fills the RAMs.
-    # Each weight then comes from one of two blocks, which can lie far apart and set the clock.
-    "large": _array(56.25, neurons=784, threshold_bits=5, lanes=157, read_latency=3),
+    # As multiples of 32 they also keep each lane's states at one place in their words, to route.
+    # Each weight comes from one of two blocks, which can lie far apart and set the clock.
+    "large": _array(56.25, neurons=784, threshold_bits=5, lanes=160, read_latency=3),
     "largest": _array(56.25, neurons=1024, threshold_bits=3, lanes=256, read_latency=3),
 }
 
@@ -84,7 +85,7 @@ _BOARDS = (
     ),
     _ulx3s(12, ECP5_12F, {"default": _ecp5(87.5, neurons=196, lanes=49, trials=True)}),
     _ulx3s(25, ECP5_25F, {"default": _ecp5(87.5, neurons=256, lanes=128, **_ROOMY)}),
-    _ulx3s(45, ECP5_45F, {"default": _ecp5(87.5, neurons=256, **_ROOMY)}),
+    _ulx3s(45, ECP5_45F, {"default": _ecp5(87.5, neurons=256, lanes=128, **_ROOMY)}),
     _ulx3s(85, ECP5_85F, _85F_PRESETS),
     # Its one LED and its button share their pins with the UART, which needs an adapter on J19.
     Board(

@@ -26,6 +26,7 @@ _85F = LayersConfig(
     sample_rows=2048,
     read_latency=2,
     broadcast_latency=1,
+    multiplier_registers=1,
 )
 
 LAYER_PRESETS: dict[str, dict[str, Preset]] = {

@@ -4,6 +4,8 @@ from typing import Any
 
 from amaranth.hdl import Array, Cat, Const, Module, Mux, Signal, Value
 
+from thresyn.model.commands import WORD_BITS
+
 
 def register(m: Module, value: Any, name: str, *, keep: bool = False) -> Any:
     """`value`, one cycle later. `keep` stops synthesis from merging it with its copies."""
@@ -21,12 +23,31 @@ def delayed(m: Module, value: Any, cycles: int, name: str) -> list[Any]:
 
 
 LOOKUP_LATENCY = 2
+BUNCH = 16
+
+
+def bunches(bits: Value) -> list[Value]:
+    """`bits` in sets that can each lie together on a chip: runs of them, unless they are many.
+
+    Many are bunched by their place in a word, as the logic that handles them by the word has them.
+    Runs would cross that, with more wires than an ECP5 has.
+    """
+    if _are_many(bits):
+        return [bits[place::WORD_BITS] for place in range(WORD_BITS)]
+    return [bits[first : first + BUNCH] for first in range(0, len(bits), BUNCH)]
+
+
+def _are_many(bits: Value) -> bool:
+    return len(bits) > BUNCH * BUNCH
 
 
 def lookup(m: Module, bits: Value, index: Value, name: str) -> Value:
     """`bits[index]`, in two stages, because hundreds of bits lie far apart on a chip."""
-    near = Cat(bits[k : k + 16].bit_select(index[:4], 1) for k in range(0, len(bits), 16))
-    far = register(m, near, f"{name}_near").bit_select(register(m, index[4:], f"{name}_far"), 1)
+    split = ((WORD_BITS if _are_many(bits) else BUNCH) - 1).bit_length()
+    low, high = index[:split], index[split:]
+    within, which = (high, low) if _are_many(bits) else (low, high)
+    near = Cat(bunch.bit_select(within, 1) for bunch in bunches(bits))
+    far = register(m, near, f"{name}_near").bit_select(register(m, which, f"{name}_far"), 1)
     return register(m, far, name)
 
 

@@ -4,13 +4,11 @@ from amaranth.hdl import Cat, Module, Mux, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from thresyn.hdl.pipeline import delayed, register, thermometer
+from thresyn.hdl.pipeline import bunches, delayed, register, thermometer
 from thresyn.model.array.config import ArrayConfig
 
 LEAD = 3
 """Cycles by which `judge` comes before the first fold's `negative`."""
-GATHER = 16
-"""Marks that meet in one register on their way to `any_marked`."""
 
 
 class Marks(wiring.Component):
@@ -47,7 +45,7 @@ class Marks(wiring.Component):
                 m.d.sync += ours.eq(in_use & ~(states ^ self.negative))
         m.d.comb += self.marks.eq(Cat(marks))
 
-        some = Cat(self.marks[k : k + GATHER].any() for k in range(0, len(self.marks), GATHER))
+        some = Cat(bunch.any() for bunch in bunches(self.marks))
         gathered = [self.marks, register(m, some, "some")]
         gathered.append(register(m, gathered[-1].any(), "any"))
         m.d.comb += [

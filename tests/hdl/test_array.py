@@ -89,6 +89,15 @@ def test_control_relayed_to_many_groups(config):
     assert twins.values > 50_000
 
 
+def test_more_states_than_one_stage_of_multiplexers_takes():
+    config = ArrayConfig(neurons=270, lanes=16, threshold_bits=3, patterns=4, trials=True)
+    twins = Twins(driver_for(config, CompiledCore(config)), model_for(config))
+    checks = checks_for(config)
+    for name in ("Hebbian rule", "perceptron rule", "recall", "trials"):
+        checks[name](twins, np.random.default_rng(0))
+    assert twins.values > 2 * 270**2
+
+
 def test_a_refused_command_changes_nothing(twins):
     checks_for(twins.model.config)["perceptron rule"](twins, np.random.default_rng(0))
     ones, trial = np.full((1, 10), 2**32 - 1, np.uint32), {"count": 1, "seed": 0, "limit": 5}
