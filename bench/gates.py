@@ -7,6 +7,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+from builds_table import design_of
+
 from thresyn.boards.catalog import BOARDS
 from thresyn.boards.design import Design, plan_design
 from thresyn.boards.gates import netlist_pins
@@ -16,8 +18,7 @@ from thresyn.model.array.config import ArrayConfig
 
 def design(name: str) -> Design:
     if name == "icebreaker":
-        preset = BOARDS[name].preset()
-        return plan_design(BOARDS[name], preset.config, preset.clock_mhz)
+        return design_of(name, "default")
     small = ArrayConfig(neurons=8, lanes=4, columns=2, patterns=4, threshold_bits=4)
     return plan_design(BOARDS["ulx3s-25f"], small, 25, baud=6_250_000)
 

@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from pages import markdown_table
 from sklearn import datasets
 from sklearn.base import clone
 from sklearn.linear_model import Perceptron
@@ -65,10 +66,10 @@ def main() -> None:
         return
     sets = data_sets(args.beans)
     print("Accuracy in percent over five folds, and the time to fit the whole set.\n")
-    print("| |", " | ".join(sets), "|\n" + "| --- " * (1 + len(sets)) + "|")
-    for name in args.only:
-        cells = (measure(CLASSIFIERS[name], *data) for data in sets.values())
-        print(f"| {name} |", " | ".join(cells), "|", flush=True)
+    rows = [
+        [name, *(measure(CLASSIFIERS[name], *data) for data in sets.values())] for name in args.only
+    ]
+    print(markdown_table(["", *sets], rows))
 
 
 if __name__ == "__main__":

@@ -1,13 +1,13 @@
 """Measures thresyn beside its peers, on fresh seeds, and rewrites docs/performance.md.
 
-uv run --group bench python bench/speed.py [SECTION ...]
+uv run --group bench python bench/speed.py [--seed SEED] [SECTION ...]
 """
 
 import os
-import sys
 
 os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
+import argparse
 import secrets
 from pathlib import Path
 
@@ -23,6 +23,7 @@ PAGE = Path(__file__).parent.parent / "docs/performance.md"
 SECTIONS = {
     "hardware": speed_hardware.hardware,
     "cpu": speed_peers.recall_and_learning,
+    "training": speed_peers.training,
     "simulators": speed_simulators.simulators,
     "capacity": capacity.capacity,
     "calls": speed_calls.calls,
@@ -30,8 +31,14 @@ SECTIONS = {
 }
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or SECTIONS:
-        seed = secrets.randbelow(10**6)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(SECTIONS))
+    parser.add_argument("--seed", type=int, help="to repeat a run")
+    args = parser.parse_args()
+    if unknown := set(args.sections) - SECTIONS.keys():
+        parser.error(f"there is no section {', '.join(sorted(unknown))}")
+    for name in args.sections or SECTIONS:
+        seed = secrets.randbelow(10**6) if args.seed is None else args.seed
         headings, *rows = SECTIONS[name](seed)
         text = f"{markdown_table(headings, rows)}\nSeed {seed}.\n"
         print(text, flush=True)

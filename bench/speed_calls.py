@@ -1,6 +1,5 @@
 """The processor time of each call of the API, on each device."""
 
-import resource
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -104,11 +103,10 @@ def _on_virtual_boards(seed: int) -> dict[str, str]:
 
 
 def calls(seed: int) -> Table:
-    usual, large = _in_process("model", USUAL, seed), _in_process("model", LARGE, seed)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
+    usual = _in_process("model", USUAL, seed)
     columns = {
         "Model": usual,
-        f"Model, large (peak {peak} MB)": large,
+        "Model, large": _in_process("model", LARGE, seed),
         "Simulator": _in_process("sim", USUAL, seed),
         "Virtual board (host alone)": _on_virtual_boards(seed),
     }

@@ -8,7 +8,7 @@ import numpy as np
 import speed_layers
 import speed_link
 from builds_table import timed_design
-from timing import shown
+from timing import per_second, shown
 from workloads import Table, workload
 
 from thresyn.devices.opening import open_device
@@ -109,7 +109,7 @@ def hardware(seed: int) -> Table:
     table = [["What", "Build", "Cycles", "Time", "A second", "Through the UART", "Exact"]]
     for board, preset, figure in _figures(seed):
         time = figure.cycles / timed_design(board, preset).link.clock_hz
-        rates = (f"{float(f'{1 / t:.3g}'):,.0f}" for t in (time, max(time, figure.words / link)))
+        rates = map(per_second, (time, max(time, figure.words / link)))
         exact = "" if figure.exact is None else f"{figure.exact:.1%}"
         build, cycles = f"{board} {preset}", f"{figure.cycles:,.0f}"
         table.append([figure.what, build, cycles, shown(time), *rates, exact])

@@ -11,6 +11,7 @@ from thresyn.boards.layer_presets import LAYER_PRESETS
 from thresyn.devices.opening import open_device
 from thresyn.hdl.layers.driver import LayersDriver
 from thresyn.model.commands import words_for
+from thresyn.model.engines import model_for
 
 PASSES = 2
 TIMED_SAMPLES = 100
@@ -29,7 +30,7 @@ class LayersSpeed:
 
 
 def training(seed: int) -> list[LayersSpeed]:
-    """Every preset of the layer engine. Fails unless its weights equal the model's."""
+    """Every preset of the layer engine. Fails unless its results equal the model's."""
     return [_measure(board, name, seed) for board, named in LAYER_PRESETS.items() for name in named]
 
 
@@ -48,11 +49,15 @@ def _measure(board: str, name: str, seed: int) -> LayersSpeed:
     device: LayersDriver = open_device("sim", preset.config)
     with closing(device):
         device.restore(rtl.network_)
-        predicting = device.predict(inputs).cycles.mean()
+        predicted = device.predict(inputs)
+    golden = model_for(preset.config)
+    golden.restore(rtl.network_)
+    if not np.array_equal(predicted.sums, golden.predict(inputs).sums):
+        raise SystemExit(f"{board} {name}: the RTL's sums differ from the model's.")
     return LayersSpeed(
         board=board,
         preset=name,
         train=rtl.cycles_ / (rtl.n_iter_ * len(labels)),
-        predict=float(predicting),
+        predict=float(predicted.cycles.mean()),
         words=1 + words_for(inputs.shape[1], preset.config.value_bits),
     )

@@ -1,14 +1,18 @@
-"""The golden model beside other people's Hopfield networks, on one core."""
+"""The golden model beside other people's networks, on one core."""
 
+import warnings
 from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
 import peers
-from timing import seconds, shown
+from sklearn.datasets import load_digits
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.neural_network import MLPClassifier
+from timing import per_second, seconds, shown
 from workloads import Table, workload
 
-from thresyn import Memory
+from thresyn import BackpropClassifier, Memory
 
 Learner = Callable[[np.ndarray], peers.Recall]
 
@@ -55,3 +59,18 @@ def recall_and_learning(seed: int) -> Table:
     storing = _race([partial(learn, patterns) for learn in SINGLY.values()])
     columns.append([f"Storing those {held}", *storing, *[""] * len(BATCHED)])
     return [list(row) for row in zip(*columns, strict=True)]
+
+
+def training(seed: int) -> Table:
+    features, labels = load_digits(return_X_y=True)
+    mlp = partial(MLPClassifier, (32,), "logistic", learning_rate_init=0.01, random_state=seed)
+    table = [["On one core", "Samples a second"]]
+    for name, classifier in {
+        "scikit-learn, one sample at a time": mlp(batch_size=1, max_iter=3),
+        "scikit-learn, batches of 200": mlp(batch_size=200, max_iter=100),
+        "thresyn's model, one sample at a time": BackpropClassifier(passes=10, random_state=seed),
+    }.items():
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            took = seconds(partial(classifier.fit, features / features.max(), labels), 3)
+        table.append([name, per_second(took / (classifier.n_iter_ * len(labels)))])
+    return table

@@ -46,3 +46,8 @@ def shown(value: float) -> str:
         (u, s) for u, s in (("s", 1), ("ms", 1e3), ("µs", 1e6)) if value * s >= 1 or s == 1e6
     )
     return f"{value * scale:.3g} {unit}"
+
+
+def per_second(each: float) -> str:
+    """How many jobs of `each` seconds fit in one, to three digits."""
+    return f"{float(f'{1 / each:.3g}'):,.0f}"

@@ -28,8 +28,8 @@ def _ecp5(clock_mhz: float, **parameters: Any) -> Preset:
 
 
 _ICEBREAKER_PRESETS = {
-    "default": _array(45, neurons=100, lanes=20, sums_in_ram=7),
-    "trials": _array(39, neurons=64, lanes=8, sums_in_ram=8, trials=True),
+    "default": _array(45, seed=2, neurons=100, lanes=20, sums_in_ram=7),
+    "trials": _array(42, seed=2, neurons=64, lanes=8, sums_in_ram=8, trials=True),
     "graded": _array(39, neurons=64, lanes=8, sums_in_ram=8, patterns=62, graded=True),
     # Eight lanes are as wide as the four SPRAMs. With 320 neurons the part is too full to route.
     "large": _array(42, neurons=256, lanes=8, sums_in_ram=8, single_port=True),
@@ -42,7 +42,7 @@ _85F_PRESETS = {
     # These lane counts make the thresholds just under 4,096 rows deep, which fills the RAMs.
     # As multiples of 32 they also keep each lane's states at one place in their words, to route.
     # Each weight comes from one of two blocks, which can lie far apart and set the clock.
-    "large": _array(56.25, neurons=784, threshold_bits=5, lanes=160, read_latency=3),
+    "large": _array(53.571, neurons=784, threshold_bits=5, lanes=160, read_latency=3),
     "largest": _array(56.25, neurons=1024, threshold_bits=3, lanes=256, read_latency=3),
 }
 

@@ -1,4 +1,4 @@
-"""Each compiled design costs half a minute, so the tests share these few."""
+"""Shared fixtures. Each design has to be compiled, so many tests use the same small one."""
 
 import json
 import subprocess
@@ -46,6 +46,17 @@ def thresyn_cli(capsys, tmp_path, monkeypatch):
         return status, json.loads(out) if "--json" in arguments and out else out, err
 
     return run
+
+
+@pytest.fixture
+def interrupt_saving(monkeypatch):
+    """Once called, Ctrl-C comes halfway through writing any archive."""
+
+    def interrupted(file, **arrays):
+        file.write(b"half")
+        raise KeyboardInterrupt
+
+    return lambda: monkeypatch.setattr("numpy.savez_compressed", interrupted)
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from sklearn.datasets import load_digits, load_iris
 from sklearn.model_selection import StratifiedKFold, cross_val_score
-from sklearn.utils.estimator_checks import check_estimator
+from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from thresyn import InputError, Memory, PrototypeClassifier, load_classifier
 from thresyn.model.array.graded_device import GradedModel
@@ -168,9 +168,9 @@ def test_a_graded_memory_is_saved_whole(on, tmp_path):
     assert (loaded.recall(grey).states == memory.recall(grey).states).all()
 
 
-@pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
-def test_the_classifier_is_a_scikit_learn_estimator():
-    assert all(check["status"] != "failed" for check in check_estimator(PrototypeClassifier()))
+@parametrize_with_checks([PrototypeClassifier()])
+def test_scikit_learn_conventions(estimator, check):
+    check(estimator)
 
 
 def test_the_classifier_reads_digits():

@@ -212,12 +212,12 @@ def test_a_damaged_file_is_refused_or_unharmed(saved, data):
     content = bytearray(path.read_bytes())
     place = data.draw(st.integers(0, len(content) - 1))
     content[place] ^= data.draw(st.integers(1, 255))
-    damaged = path.with_name("damaged")
+    damaged = path.with_name("changed")
     damaged.write_bytes(content[: data.draw(st.sampled_from([place, None, None]))])
     try:
         assert (Memory.load(damaged).thresholds == memory.thresholds).all()
     except InputError as error:
-        assert "damaged" in str(error)
+        assert "is damaged" in str(error)
 
 
 @pytest.mark.parametrize(

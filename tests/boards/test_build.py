@@ -110,7 +110,7 @@ def test_a_presets_clock_gives_way_and_a_chosen_one_does_not(thresyn_cli, fake_t
     fake_tool("YOSYS", "true")
     fake_tool("NEXTPNR_ICE40", reaching(35))
     fake_tool("ICEPACK", "echo bits > thresyn.bin")
-    options = ["build", "--board=icebreaker", "--neurons=2", "--json"]
+    options = ["build", "--board=icebreaker", "--neurons=2", "--seed=1", "--json"]
     for _ in range(2):
         built = thresyn_cli(*options)[1]
         assert (built["clock_mhz"], built["baud"]) == (33, 3_000_000)

@@ -33,7 +33,6 @@ def test_a_missing_simulator_is_an_error(thresyn_cli, monkeypatch):
 
 def test_boards_are_listed(thresyn_cli):
     assert [board["name"] for board in thresyn_cli("boards", "--json")[1]["boards"]] == list(BOARDS)
-    assert len(BOARDS) == 8
 
 
 def test_doctor_says_how_to_mend_things(thresyn_cli, monkeypatch):

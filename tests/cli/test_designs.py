@@ -36,7 +36,7 @@ def designs(monkeypatch):
     """Those that were to be built, in place of building them."""
     asked = []
 
-    def build(design, seed):
+    def build(design, *, seed, may_slow):
         asked.append(design)
         (bitstream := Path("cached.bin")).touch()
         return Build(

@@ -96,13 +96,9 @@ def test_refusals_lose_nothing(cli, command, message):
     assert before == {path: path.read_bytes() for path in Path().rglob("*.*")}
 
 
-def test_an_interrupted_store_leaves_the_old_file(cli, monkeypatch):
-    def interrupted(file, **arrays):
-        file.write(b"half")
-        raise KeyboardInterrupt
-
+def test_an_interrupted_store_leaves_the_old_file(cli, interrupt_saving):
     before = Path("m.npz").read_bytes()
-    monkeypatch.setattr(np, "savez_compressed", interrupted)
+    interrupt_saving()
     assert cli("store", "letters", "-o", "m.npz")[0] == 130
     assert Path("m.npz").read_bytes() == before
     assert sorted(path.name for path in Path().iterdir()) == ["letters", "m.npz"]

@@ -114,13 +114,9 @@ def test_a_bad_table_is_refused_before_scikit_learn_is_imported(cli):
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
 
 
-def test_an_interrupted_train_leaves_the_old_file(cli, monkeypatch):
-    def interrupted(file, **arrays):
-        file.write(b"half")
-        raise KeyboardInterrupt
-
+def test_an_interrupted_train_leaves_the_old_file(cli, interrupt_saving):
     assert cli(*TRAIN)[0] == 0
     before = files()
-    monkeypatch.setattr(np, "savez_compressed", interrupted)
+    interrupt_saving()
     assert cli(*TRAIN, "--seed=1")[0] == 130
     assert files() == before

@@ -1,5 +1,6 @@
 """The host's link against the compiled top level, bit by bit, in simulated time."""
 
+import random
 import struct
 
 import numpy as np
@@ -21,7 +22,9 @@ from thresyn.sim.wire import Wire
 
 
 @pytest.fixture
-def power_up(small_config):
+def power_up(small_config, monkeypatch):
+    monkeypatch.setattr("secrets.randbelow", random.Random(0).randrange)  # For the nonces.
+
     def power_up(divisor=4, baud_error=0.0, **line):
         link = virtual_link(small_config, divisor)
         wire = Wire(CompiledTop(small_config, link), divisor / (1 + baud_error))

@@ -1,7 +1,9 @@
 import ctypes
 import json
 import re
+import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -27,7 +29,8 @@ BUILDS = {
     "layers": ["--lanes=2", "--set=sample_rows=32"],
 }
 """Other tests compile the same array."""
-C99 = ["cc", "-std=c99", "-Wall", "-Wextra", "-pedantic", "-Werror"]
+CC = ["cc"] if shutil.which("cc") else [sys.executable, "-m", "ziglang", "cc"]
+C99 = [*CC, "-std=c99", "-Wall", "-Wextra", "-pedantic", "-Werror"]
 
 
 @pytest.fixture(scope="module")

@@ -1,11 +1,6 @@
-import json
-
-from thresyn.cli.main import main
-
-
-def test_the_update_unit_gives_the_books_nine_updates(capsys):
-    assert main(["reproduce", "backprop", "--json"]) == 0
-    report = json.loads(capsys.readouterr().out)
+def test_the_update_unit_gives_the_books_nine_updates(thresyn_cli):
+    status, report, _ = thresyn_cli("reproduce", "backprop", "--json")
+    assert status == 0
     digits = (4, 4, 5, 4, 4, 4, 2, 2, 2)
     wide = [float(f"{u['wide']:.{n}g}") for u, n in zip(report["updates"], digits, strict=True)]
     assert wide[:3] == [5.098e-7, 5.098e-7, 1.5294e-6]
