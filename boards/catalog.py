@@ -39,9 +39,8 @@ _85F_PRESETS = {
     "default": _ecp5(100, neurons=256, columns=2, **_ROOMY),
     "graded": _ecp5(87.5, neurons=256, lanes=64, patterns=62, graded=True),
     "prototypes": _array(84.375, neurons=576, inputs=256, patterns=1, prototypes_only=True),
-    # These lane counts make the thresholds just under 4,096 rows deep, which fills the RAMs.
-    # As multiples of 32 they also keep each lane's states at one place in their words, to route.
-    # Each weight comes from one of two blocks, which can lie far apart and set the clock.
+    # These lane counts keep the thresholds within 4,096 rows, which fills the RAMs. As multiples of
+    # 32, they also keep a lane's states at one place in their words, which eases routing.
     "large": _array(53.571, neurons=784, threshold_bits=5, lanes=160, read_latency=3),
     "largest": _array(56.25, neurons=1024, threshold_bits=3, lanes=256, read_latency=3),
 }
