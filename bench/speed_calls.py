@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,8 @@ from workloads import Table, workload
 from thresyn import BackpropClassifier, Memory, PerceptronClassifier, PrototypeClassifier
 
 BATCH, GRADED_BATCH = 1000, 100
-GRADED_NEURONS = {USUAL: 64, LARGE: 640}
+SIM_LARGE = replace(LARGE, neurons=1000)
+GRADED_NEURONS = {USUAL: 64, LARGE: 640, SIM_LARGE: 640}
 """The number and the length of the prototypes too."""
 
 
@@ -108,6 +109,7 @@ def calls(seed: int) -> Table:
         "Model": usual,
         "Model, large": _in_process("model", LARGE, seed),
         "Simulator": _in_process("sim", USUAL, seed),
+        "Simulator, large": _in_process("sim", SIM_LARGE, seed),
         "Virtual board (host alone)": _on_virtual_boards(seed),
     }
     return [["Call", *columns], *([name, *(c[name] for c in columns.values())] for name in usual)]

@@ -8,8 +8,9 @@ from thresyn.model.array.config import MAX_NEURONS, MAX_PATTERNS, ArrayConfig
 from thresyn.model.array.interface import Contents
 from thresyn.model.errors import InputError, require_int
 
-SIM_LANES = 32
-"""Simulating a recall takes about as long with any number of lanes, and few compile sooner."""
+SIM_LANES, LARGE_SIM_LANES = 32, 128
+"""Few lanes compile sooner. Beyond `LARGE_SIM` neurons, more lanes are twice as quick to run."""
+LARGE_SIM = 256
 GRADED_PRESET = "graded"
 
 
@@ -39,7 +40,8 @@ def default_config(
     neurons, inputs = (
         n if lanes else -(-n // SIM_LANES) * SIM_LANES for n in (exact.neurons, exact.inputs)
     )
-    lanes, patterns = lanes or SIM_LANES, max(256 if graded else 1024, 2 * neurons)
+    lanes = lanes or (LARGE_SIM_LANES if neurons > LARGE_SIM else SIM_LANES)
+    patterns = max(256 if graded else 1024, 2 * neurons)
     return exact.changed(
         neurons=neurons,
         inputs=inputs,
