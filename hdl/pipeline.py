@@ -14,11 +14,11 @@ def register(m: Module, value: Any, name: str, *, keep: bool = False) -> Any:
     return late
 
 
-def delayed(m: Module, value: Any, cycles: int, name: str) -> list[Any]:
+def delayed(m: Module, value: Any, cycles: int, name: str, *, keep: bool = False) -> list[Any]:
     """`value` after 0, 1, ... `cycles` cycles."""
     taps = [value]
     for cycle in range(1, cycles + 1):
-        taps.append(register(m, taps[-1], f"{name}_{cycle}"))
+        taps.append(register(m, taps[-1], f"{name}_{cycle}", keep=keep))
     return taps
 
 

@@ -36,9 +36,9 @@ def adder_tree(m: Module, terms: Sequence[Value], name: str) -> Value:
 
 def multiply(m: Module, left: Value, right: Value, registers: int) -> Value:
     """left * right, from a register, after `registers` more on each operand."""
-    for _ in range(registers):
-        # Kept, because lanes that share an operand each need it beside their own multiplier.
-        left, right = register(m, left, "near_left"), register(m, right, "near_right", keep=True)
+    left = delayed(m, left, registers, "near_left")[-1]
+    # Kept, because lanes that share an operand each need it beside their own multiplier.
+    right = delayed(m, right, registers, "near_right", keep=True)[-1]
     return register(m, left * right, "product")
 
 

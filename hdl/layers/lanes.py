@@ -11,7 +11,7 @@ from thresyn.hdl.layers.arithmetic import adder_tree
 from thresyn.hdl.layers.beats import back_shape, beat_layout, pop_layout, total_layout
 from thresyn.hdl.layers.lane import CONTROL, Lane
 from thresyn.hdl.layers.stages import Stages
-from thresyn.hdl.pipeline import delayed, register
+from thresyn.hdl.pipeline import delayed
 from thresyn.model.layers.config import LayersConfig
 from thresyn.model.layers.interface import Network
 from thresyn.model.layers.layout import weight_rows
@@ -56,7 +56,10 @@ class Lanes(wiring.Component):
         beats = delayed(m, self.beat, stages.row_sum + 1, "beat")
         shifts = delayed(m, self.shift, stages.read + 1, "shift")
         control = self._control(m, beats, shifts[stages.read])
-        deltas = [self._carried(m, self.delta) for _ in lanes[::LANES_A_COPY]]
+        deltas = [
+            delayed(m, self.delta, config.broadcast_latency, "delta_here", keep=True)[-1]
+            for _ in lanes[::LANES_A_COPY]
+        ]
         for index, lane in enumerate(lanes):
             m.submodules[f"lane_{index}"] = lane
             m.d.comb += [
@@ -81,11 +84,6 @@ class Lanes(wiring.Component):
         moves = Cat(beat.does.update | beat.fetch | beat.store for beat in beats)
         m.d.comb += [self.writing.eq(writes.any()), self.busy.eq(Cat(moves, *shifts[1:]).any())]
         return m
-
-    def _carried(self, m: Module, delta: Value) -> Value:
-        for _ in range(self.config.broadcast_latency):
-            delta = register(m, delta, "delta_here", keep=True)
-        return delta
 
     def _sum(self, m: Module, beats: list[data.View], row_sum: Value) -> None:
         adding, added = beats[self.stages.row_sum :]

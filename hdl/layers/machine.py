@@ -1,4 +1,4 @@
-"""The parts of the layer engine, and the registers that its commands share."""
+"""The parts of the layer engine, joined, and the registers that its commands share."""
 
 from amaranth.hdl import Module, Mux, Signal, Value, signed
 from amaranth.lib import data, stream

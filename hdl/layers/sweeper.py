@@ -75,7 +75,7 @@ class Sweeper(wiring.Component):
         end = walk.last_fold & walk.last_neuron
         delta_known = self.any_known & (_turn(place) <= _turn(self.known))
         learning = does.update | does.backward & ~popper.pop.valid
-        go = does.forward & ~does.update | learning & delta_known
+        go = does.forward | learning & delta_known
         with m.If(self.idle):
             m.d.sync += does.eq(self.request)
         with m.Elif(go & end):
