@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from amaranth.build import ResourceError
@@ -92,13 +93,14 @@ def build(design: Design, *, seed: int = 1, may_slow: bool = False) -> Build:
     A design that misses timing is placed again: with further seeds, or if it `may_slow`, for a
     clock a little below the one that it reached.
     """
-    best = _attempt(design, seed)
+    attempt = partial(_attempt, design, *prepare(design))
+    best = attempt(seed)
     if may_slow and not best.meets_timing:
         return build(slowed(design, SLOWING * best.fmax_mhz), seed=seed)
     for another in range(seed + 1, seed + SEEDS):
         if best.meets_timing or best.fmax_mhz < 0.9 * design.clock_mhz:
             break
-        best = max(best, _attempt(design, another), key=lambda each: each.fmax_mhz)
+        best = max(best, attempt(another), key=lambda each: each.fmax_mhz)
     if not best.meets_timing:
         raise ToolError(
             f"The design misses timing on the {design.board.name}: it reaches {best.fmax_mhz:.1f} "
@@ -107,9 +109,8 @@ def build(design: Design, *, seed: int = 1, may_slow: bool = False) -> Build:
     return best
 
 
-def _attempt(design: Design, seed: int) -> Build:
+def _attempt(design: Design, family: Family, plan: BuildPlan, seed: int) -> Build:
     """One placement. If it misses timing, its report is cached, and it has no bitstream."""
-    family, plan = prepare(design)
     synthesise, place, pack = commands(plan)
     if family is GOWIN:
         # Amaranth writes the options of the nextpnr that the Himbaechel one replaced.

@@ -73,7 +73,7 @@ def slowed(design: Design, most_mhz: float) -> Design:
     usable = [
         (clock, dividers)
         for clock, dividers in _clocks(board.new_platform())
-        if clock <= most_mhz and _divisor(round(clock * 10**6), baud)
+        if clock <= most_mhz and _makes_baud(round(clock * 10**6), baud)
     ]
     if not usable:
         return design
@@ -90,10 +90,13 @@ def _clocks(platform: Any) -> list[tuple[Fraction, Dividers | None]]:
     return [(reference, None), *family_of(platform).pll_settings(reference)]
 
 
-def _divisor(clock_hz: int, baud: int) -> int | None:
-    """Cycles a bit, unless no whole number is near enough."""
-    divisor = max(4, round(clock_hz / baud))
-    return divisor if abs(clock_hz / divisor / baud - 1) <= MAX_BAUD_ERROR else None
+def _divisor(clock_hz: int, baud: int) -> int:
+    """Cycles a bit."""
+    return max(4, round(clock_hz / baud))
+
+
+def _makes_baud(clock_hz: int, baud: int) -> bool:
+    return abs(clock_hz / _divisor(clock_hz, baud) / baud - 1) <= MAX_BAUD_ERROR
 
 
 def _clock(board: Board, asked_mhz: float | None) -> tuple[Fraction, Fraction, Dividers | None]:
@@ -112,9 +115,11 @@ def _clock(board: Board, asked_mhz: float | None) -> tuple[Fraction, Fraction, D
 def _link(
     board: Board, config: EngineConfig, clock_hz: int, baud: int, *, spram: bool
 ) -> LinkConfig:
-    if (divisor := _divisor(clock_hz, baud)) is None:
+    divisor = _divisor(clock_hz, baud)
+    if not _makes_baud(clock_hz, baud):
         raise InputError(
-            f"A clock of {clock_hz / 1e6:g} MHz cannot make {baud:,} baud. "
+            f"A clock of {clock_hz / 1e6:g} MHz cannot make {baud:,} baud: the nearest is "
+            f"{clock_hz // divisor:,}. "
             f"Try --clock {max(4, clock_hz // baud) * baud / 1e6:g}, or --baud 115200."
         )
     has_spram = board.part is not None and board.part.sprams > 0
