@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import speed_layers
 import speed_link
 from builds_table import timed_design
+from sklearn.datasets import load_digits
 from timing import per_second, shown
 from workloads import Table, workload
 
+from thresyn import BackpropClassifier
+from thresyn.boards.layer_presets import LAYER_PRESETS
 from thresyn.devices.opening import open_device
 from thresyn.model.commands import words_for
 from thresyn.model.engines import model_for
@@ -27,6 +29,8 @@ MEMORIES = (
 """Board, preset, patterns and probes."""
 PROTOTYPE_PROBES = 200
 TRIALS_A_PATTERN = 100
+LAYER_PASSES = 2
+PREDICTIONS = 100
 
 
 @dataclass(frozen=True)
@@ -93,15 +97,36 @@ def _prototypes(twins: Twins[Any], seed: int) -> Iterator[Figure]:
     yield Figure(f"Best of {count} prototypes of {inputs} bytes", match.cycles.mean(), words, exact)
 
 
+def _layers(board: str, preset: str, seed: int) -> Iterator[Figure]:
+    """Training leaves out loading each sample, and predicting includes it."""
+    features, labels = load_digits(return_X_y=True)
+    model, rtl = (
+        BackpropClassifier(
+            passes=LAYER_PASSES, random_state=seed, on=on, board=board, preset=preset
+        ).fit(features, labels)
+        for on in ("model", "sim")
+    )
+    if not np.array_equal(model.network_.weights, rtl.network_.weights):
+        raise SystemExit(f"{board} {preset}: the RTL's weights differ from the model's.")
+    yield Figure("Training 64-32-10, a sample", rtl.cycles_ / (rtl.n_iter_ * len(labels)), 0)
+
+    twins = _twins(board, preset)
+    inputs = rtl.formats_.value.encode(rtl.scaling_.apply(features[:PREDICTIONS]))
+    _on_both(twins, lambda d: d.restore(rtl.network_))
+    predicted = _on_both(twins, lambda d: d.predict(inputs))
+    words = 1 + words_for(inputs.shape[1], rtl.formats_.value.bits)
+    yield Figure("Predicting with it", predicted.cycles.mean(), words)
+
+
 def _figures(seed: int) -> Iterator[tuple[str, str, Figure]]:
     for board, preset, held, count in MEMORIES:
         for figure in _memory(_twins(board, preset), seed, held, count):
             yield board, preset, figure
     for figure in _prototypes(_twins("ulx3s-85f", "prototypes"), seed):
         yield "ulx3s-85f", "prototypes", figure
-    for speed in speed_layers.training(seed):
-        yield speed.board, speed.preset, Figure("Training 64-32-10, a sample", speed.train, 0)
-        yield speed.board, speed.preset, Figure("Predicting with it", speed.predict, speed.words)
+    for board, presets in LAYER_PRESETS.items():
+        for preset in presets:
+            yield from ((board, preset, figure) for figure in _layers(board, preset, seed))
 
 
 def hardware(seed: int) -> Table:

@@ -60,10 +60,14 @@ def test_the_bench_finds_an_update_unit_that_wraps(monkeypatch):
     assert f"expected {result.mismatch['expected']}, actual" in result.failure
 
 
+def compiled_twins(config):
+    return Twins(driver_for(config, CompiledCore(config)), model_for(config))
+
+
 @pytest.fixture
 def twins():
     config = ArrayConfig(neurons=40, lanes=5, columns=2, threshold_bits=4, patterns=5, trials=True)
-    return Twins(driver_for(config, CompiledCore(config)), model_for(config))
+    return compiled_twins(config)
 
 
 def test_the_compiled_rtl_agrees_over_a_long_sequence(twins):
@@ -84,14 +88,14 @@ def test_the_compiled_rtl_agrees_over_a_long_sequence(twins):
 )
 def test_control_relayed_to_many_groups(config):
     assert Stages(config).relay
-    twins = Twins(driver_for(config, CompiledCore(config)), model_for(config))
+    twins = compiled_twins(config)
     random_commands(twins, np.random.default_rng(0), 600)
     assert twins.values > 50_000
 
 
 def test_more_states_than_one_stage_of_multiplexers_takes():
     config = ArrayConfig(neurons=270, lanes=16, threshold_bits=3, patterns=4, trials=True)
-    twins = Twins(driver_for(config, CompiledCore(config)), model_for(config))
+    twins = compiled_twins(config)
     checks = checks_for(config)
     for name in ("Hebbian rule", "perceptron rule", "recall", "trials"):
         checks[name](twins, np.random.default_rng(0))
