@@ -17,6 +17,7 @@ lint: .venv/.dev
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
+	.venv/bin/lint-imports --no-cache
 
 .PHONY: .venv/.dev
 .venv/.dev: $(UV)

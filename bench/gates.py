@@ -12,7 +12,7 @@ from builds_table import design_of
 from thresyn.boards.catalog import BOARDS
 from thresyn.boards.design import Design, plan_design
 from thresyn.boards.gates import netlist_pins
-from thresyn.gate_check import check_gates
+from thresyn.devices.gate_check import check_gates
 from thresyn.model.array.config import ArrayConfig
 
 

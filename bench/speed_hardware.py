@@ -14,10 +14,10 @@ from workloads import Table, workload
 from thresyn import BackpropClassifier
 from thresyn.boards.layer_presets import LAYER_PRESETS
 from thresyn.devices.opening import open_device
+from thresyn.memory.training import Options, default_limit, learn
 from thresyn.model.commands import words_for
 from thresyn.model.engines import model_for
-from thresyn.sim.twins import Twins
-from thresyn.training import Options, default_limit, learn
+from thresyn.sim.checks.scoreboard import Scoreboard
 
 MEMORIES = (
     ("icebreaker", "default", 10, 2000),
@@ -42,12 +42,12 @@ class Figure:
     exact: float | None = None
 
 
-def _twins(board: str, preset: str) -> Twins[Any]:
+def _twins(board: str, preset: str) -> Scoreboard[Any]:
     config = timed_design(board, preset).config
-    return Twins(open_device("sim", config), model_for(config))
+    return Scoreboard(open_device("sim", config), model_for(config))
 
 
-def _on_both(twins: Twins[Any], action: Any) -> Any:
+def _on_both(scoreboard: Scoreboard[Any], action: Any) -> Any:
     """The RTL's result, which has the cycles. Fails unless the model's is the same."""
     results = []
 
@@ -55,19 +55,19 @@ def _on_both(twins: Twins[Any], action: Any) -> Any:
         results.append(action(device))
         return results[-1]
 
-    twins.run("benchmark", keeping)
+    scoreboard.run("benchmark", keeping)
     return results[-1]
 
 
-def _memory(twins: Twins[Any], seed: int, held: int, count: int) -> Iterator[Figure]:
-    config = twins.model.config
+def _memory(scoreboard: Scoreboard[Any], seed: int, held: int, count: int) -> Iterator[Figure]:
+    config = scoreboard.model.config
     size, limit = config.neurons, default_limit(config.neurons, "rounds")
     patterns, probes, answers = workload(seed, size, held, count)
-    _on_both(twins, lambda d: (d.write_patterns(0, patterns), d.hold(held, "perceptron")))
+    _on_both(scoreboard, lambda d: (d.write_patterns(0, patterns), d.hold(held, "perceptron")))
     options = Options("perceptron")
-    training, _ = _on_both(twins, lambda d: learn(d, patterns, 0, options))
-    _on_both(twins, lambda d: d.read_weights())
-    result = _on_both(twins, lambda d: d.recall(probes, "rounds", limit))
+    training, _ = _on_both(scoreboard, lambda d: learn(d, patterns, 0, options))
+    _on_both(scoreboard, lambda d: d.read_weights())
+    result = _on_both(scoreboard, lambda d: d.recall(probes, "rounds", limit))
 
     what, words = f"N={size:,}, {config.threshold_bits} bits", 1 + words_for(size, 1)
     exact = (result.states == answers).all(axis=1).mean()
@@ -75,24 +75,24 @@ def _memory(twins: Twins[Any], seed: int, held: int, count: int) -> Iterator[Fig
     yield Figure(f"Training on {held} patterns, {what}", training.cycles, held * words)
     if config.trials:
         asked = round(size / 10), TRIALS_A_PATTERN, seed, "rounds", limit
-        tally = _on_both(twins, lambda d: d.trials(*asked))
+        tally = _on_both(scoreboard, lambda d: d.trials(*asked))
         cycles, exact = tally.cycles / held, tally.recalled.mean()
         yield Figure(
             f"On-chip trial, {what}", cycles / TRIALS_A_PATTERN, 0, exact / TRIALS_A_PATTERN
         )
 
 
-def _prototypes(twins: Twins[Any], seed: int) -> Iterator[Figure]:
+def _prototypes(scoreboard: Scoreboard[Any], seed: int) -> Iterator[Figure]:
     """Random bytes, and probes in which a tenth of them are drawn again."""
-    config, rng = twins.model.config, np.random.default_rng(seed)
-    count, inputs, limit = config.neurons, config.inputs, config.limit
+    config, rng = scoreboard.model.config, np.random.default_rng(seed)
+    count, inputs, limit = config.neurons, config.inputs, config.max_code
     levels = rng.integers(-limit, limit + 1, (count, inputs), np.int32)
     answers = rng.integers(count, size=PROTOTYPE_PROBES)
     redrawn = rng.integers(-limit, limit + 1, (len(answers), inputs), np.int32)
     probes = np.where(rng.random(redrawn.shape) < 0.1, redrawn, levels[answers])
-    _on_both(twins, lambda d: d.write_prototypes(0, levels, np.arange(count)))
-    _on_both(twins, lambda d: d.hold_prototypes(inputs, count))
-    match = _on_both(twins, lambda d: d.match(probes))
+    _on_both(scoreboard, lambda d: d.write_prototypes(0, levels, np.arange(count)))
+    _on_both(scoreboard, lambda d: d.hold_prototypes(inputs, count))
+    match = _on_both(scoreboard, lambda d: d.match(probes))
     words, exact = 1 + words_for(inputs, config.threshold_bits), (match.winner == answers).mean()
     yield Figure(f"Best of {count} prototypes of {inputs} bytes", match.cycles.mean(), words, exact)
 
@@ -110,10 +110,10 @@ def _layers(board: str, preset: str, seed: int) -> Iterator[Figure]:
         raise SystemExit(f"{board} {preset}: the RTL's weights differ from the model's.")
     yield Figure("Training 64-32-10, a sample", rtl.cycles_ / (rtl.n_iter_ * len(labels)), 0)
 
-    twins = _twins(board, preset)
+    scoreboard = _twins(board, preset)
     inputs = rtl.formats_.value.encode(rtl.scaling_.apply(features[:PREDICTIONS]))
-    _on_both(twins, lambda d: d.restore(rtl.network_))
-    predicted = _on_both(twins, lambda d: d.predict(inputs))
+    _on_both(scoreboard, lambda d: d.restore(rtl.network_))
+    predicted = _on_both(scoreboard, lambda d: d.predict(inputs))
     words = 1 + words_for(inputs.shape[1], rtl.formats_.value.bits)
     yield Figure("Predicting with it", predicted.cycles.mean(), words)
 

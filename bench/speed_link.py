@@ -4,12 +4,12 @@ from workloads import workload
 
 from thresyn.boards.design import Design
 from thresyn.devices.link import Link
-from thresyn.hdl.engines import driver_for
+from thresyn.drivers.engines import driver_for
+from thresyn.memory.training import Options, default_limit, learn
 from thresyn.model.commands import words_for
 from thresyn.sim.line import SimulatedPort
 from thresyn.sim.virtual import CompiledTop
 from thresyn.sim.wire import Wire
-from thresyn.training import Options, default_limit, learn
 
 PROBES = 4000
 LATENCY = 0.016

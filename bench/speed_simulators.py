@@ -18,17 +18,18 @@ from cocotb.task import bridge
 from workloads import Table, workload
 
 from thresyn.boards.catalog import BOARDS
+from thresyn.common.tools import tail
 from thresyn.devices.array import default_config
-from thresyn.hdl.driver import Channel
-from thresyn.hdl.engines import core_for, driver_for
-from thresyn.hdl.tools import tail
+from thresyn.drivers.base import Channel
+from thresyn.drivers.engines import driver_for
+from thresyn.hdl.engines import core_for
 from thresyn.hdl.verilog import to_verilog
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.engines import model_for
-from thresyn.sim.bench import StalledStreams, power_up
 from thresyn.sim.cache import cached, digest, source_digest
-from thresyn.sim.compiled import CompiledCore
-from thresyn.sim.verify import TOP, run_cocotb
+from thresyn.sim.cocotb.bench import StalledStreams, power_up
+from thresyn.sim.cocotb.verify import TOP, run_cocotb
+from thresyn.sim.cxxrtl.compiled import CompiledCore
 
 PATTERNS = 3
 """Few, and learned by the Hebbian rule, since Icarus has to simulate the learning too."""
@@ -57,7 +58,7 @@ def _rate(config: ArrayConfig, channel: Channel, seed: int, repeats: int) -> flo
     for each in (device, model):
         each.write_patterns(0, patterns)
         each.hold(PATTERNS, "hebb")
-        each.hebb(0, config.limit // PATTERNS, 1)
+        each.hebb(0, config.max_code // PATTERNS, 1)
     start = time.process_time()
     result = device.recall(probes, "rounds", 1000)
     seconds = time.process_time() - start

@@ -24,10 +24,10 @@ from thresyn.boards.families import (
 )
 from thresyn.boards.toolchain import find_tool
 from thresyn.boards.top import BoardTop
+from thresyn.common import progress
+from thresyn.common.errors import InputError, ToolError
+from thresyn.common.tools import run_tool
 from thresyn.hdl.netlist import collector_paused
-from thresyn.hdl.tools import run_tool
-from thresyn.model import progress
-from thresyn.model.errors import InputError, ToolError
 from thresyn.sim.cache import cached, digest
 from thresyn.sim.netlists import build_id
 
@@ -71,7 +71,7 @@ def prepare(design: Design, *, synth_options: str = "", then: str = "") -> tuple
         "script_after_synth": then,
     }
     try:
-        with progress.step("Elaborating the design"), collector_paused():
+        with progress.task("Elaborating the design"), collector_paused():
             return family, platform.prepare(BoardTop(design), NAME, emit_src=False, **scripts)
     except ResourceError as error:
         raise InputError(f"{error}. Choose the UART's pins with --uart-pins RX,TX.") from None
@@ -121,20 +121,20 @@ def _attempt(design: Design, family: Family, plan: BuildPlan, seed: int) -> Buil
 
     def make_netlist(folder: Path) -> None:
         plan.extract(folder)
-        with progress.step("Synthesising with Yosys"):
+        with progress.task("Synthesising with Yosys"):
             run_step(synthesise, folder)
 
     def make(folder: Path) -> None:
         netlist = cached("synthesis", digest(plan.digest(), tools[0]), make_netlist)
         shutil.copytree(netlist, folder, dirs_exist_ok=True)
-        with progress.step(f"Placing and routing for {design.clock_mhz:g} MHz, seed {seed}"):
+        with progress.task(f"Placing and routing for {design.clock_mhz:g} MHz, seed {seed}"):
             try:
                 run_step([*place, "--seed", str(seed)], folder)
             except ToolError:
                 _explain_overflow(design, family, folder)
                 raise
         if _fmax(folder) >= design.clock_mhz:
-            with progress.step("Packing the bitstream"):
+            with progress.task("Packing the bitstream"):
                 run_step(pack, folder)
 
     tools = [find_tool(command[0]).identity for command in (synthesise, place, pack)]

@@ -5,8 +5,8 @@ from typing import Any
 
 from thresyn.boards.layer_presets import LAYER_PRESETS
 from thresyn.boards.spec import Board, Part, Preset
+from thresyn.common.errors import InputError
 from thresyn.model.array.config import ArrayConfig
-from thresyn.model.errors import InputError
 
 FT2232H, FT231X, ICELINK = (0x0403, 0x6010), (0x0403, 0x6015), (0x1D50, 0x602B)
 

@@ -8,8 +8,8 @@ from thresyn.boards.families import family_of
 from thresyn.boards.fit import check_fit, shortages
 from thresyn.boards.plls import Dividers
 from thresyn.boards.spec import Board
+from thresyn.common.errors import InputError, require_int
 from thresyn.model.config import EngineConfig
-from thresyn.model.errors import InputError, require_int
 from thresyn.model.link import LinkConfig, buffer_size
 
 MAX_BAUD_ERROR = 0.015

@@ -8,8 +8,8 @@ from typing import Any
 from amaranth.vendor import GowinPlatform, LatticePlatform, SiliconBluePlatform
 
 from thresyn.boards import plls
-from thresyn.hdl.ram import SINGLE_PORT
-from thresyn.model.errors import InputError
+from thresyn.common.errors import InputError
+from thresyn.hdl.lib.ram import SINGLE_PORT
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,8 +7,8 @@ from math import ceil, prod
 
 from thresyn.boards.families import FAMILIES, SPRAM_SHAPE
 from thresyn.boards.spec import Part
+from thresyn.common.errors import InputError
 from thresyn.model.config import EngineConfig
-from thresyn.model.errors import InputError
 from thresyn.model.link import LinkConfig
 
 

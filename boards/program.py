@@ -6,9 +6,9 @@ from pathlib import Path
 
 from thresyn.boards.spec import Board
 from thresyn.boards.toolchain import variable_for
-from thresyn.hdl.tools import run_tool
-from thresyn.model import progress
-from thresyn.model.errors import InputError, ToolError
+from thresyn.common import progress
+from thresyn.common.errors import InputError, ToolError
+from thresyn.common.tools import run_tool
 
 INSTALL = {
     "iceprog": "Run `sudo apt install fpga-icestorm`, or `brew install icestorm` on macOS.",
@@ -39,7 +39,7 @@ def programmer_command(board: Board, *, flash: bool) -> tuple[list[str], str]:
 def program(board: Board, bitstream: Path, *, flash: bool = False) -> str:
     """Load RAM, unless `flash` is asked for or is all that the board allows. Returns which."""
     command, where = programmer_command(board, flash=flash)
-    with progress.step(f"Programming the {board.name}'s {where}"):
+    with progress.task(f"Programming the {board.name}'s {where}"):
         try:
             run_tool(Path(command[0]).name, [*command, bitstream.resolve()], Path())
         except ToolError as error:

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any
 
+from thresyn.common.errors import InputError
 from thresyn.model.config import EngineConfig
-from thresyn.model.errors import InputError
 
 
 @dataclass(frozen=True, kw_only=True)

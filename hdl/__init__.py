@@ -1,1 +1,1 @@
-"""The gateware, in Amaranth, and the drivers that speak to its streams. Knows no board."""
+"""The gateware, in Amaranth. Knows no board and no host."""

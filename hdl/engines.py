@@ -7,10 +7,7 @@ from typing import Any
 from amaranth.lib import wiring
 
 from thresyn.hdl.array.core import ArrayCore
-from thresyn.hdl.driver import Channel
-from thresyn.hdl.graded.driver import array_driver
 from thresyn.hdl.layers.core import LayersCore
-from thresyn.hdl.layers.driver import LayersDriver
 from thresyn.model.array import commands as array_commands
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.commands import Command
@@ -29,7 +26,6 @@ class Engine:
     commands: tuple[Command, ...]
     core: Callable[[Any, Any], wiring.Component]
     """The gateware for a configuration, holding the given contents (or None) at power-up."""
-    driver: Callable[[Any, Channel], Any]
 
 
 ENGINES = {
@@ -39,7 +35,6 @@ ENGINES = {
         example=ArrayConfig(neurons=16, lanes=8, trials=True),
         commands=array_commands.COMMANDS,
         core=ArrayCore,
-        driver=array_driver,
     ),
     "layers": Engine(
         number=2,
@@ -47,14 +42,9 @@ ENGINES = {
         commands=layers_commands.COMMANDS,
         example=LayersConfig(),
         core=LayersCore,
-        driver=LayersDriver,
     ),
 }
 
 
 def core_for(config: EngineConfig, contents: object = None) -> wiring.Component:
     return ENGINES[config.engine].core(config, contents)
-
-
-def driver_for(config: EngineConfig, channel: Channel) -> Any:
-    return ENGINES[config.engine].driver(config, channel)

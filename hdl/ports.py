@@ -6,7 +6,7 @@ from amaranth.hdl import Module, ResetInserter, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from thresyn.hdl.streams import pack
+from thresyn.hdl.lib.streams import pack
 from thresyn.model.commands import WORD_BITS, Layout
 
 

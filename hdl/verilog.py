@@ -5,8 +5,8 @@ from pathlib import Path
 
 from amaranth.lib import wiring
 
+from thresyn.common.tools import run_yosys
 from thresyn.hdl.netlist import to_rtlil
-from thresyn.hdl.tools import run_yosys
 
 # Amaranth's own script leaves `always @*` blocks, which Icarus holds at X until an input changes,
 # and signals of no bits, which Verilog cannot declare. This one lowers the first to assignments

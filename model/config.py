@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import ClassVar, Self
 
+from thresyn.common.errors import InputError, require_int
 from thresyn.model.commands import Command
-from thresyn.model.errors import InputError, require_int
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,7 +9,7 @@ import zlib
 from dataclasses import astuple, dataclass
 from enum import IntEnum
 
-from thresyn.model.cobs import LONGEST_RUN
+from thresyn.common.cobs import LONGEST_RUN
 from thresyn.model.commands import Layout, pack_fields
 from thresyn.model.config import EngineConfig
 
@@ -25,7 +25,7 @@ class Kind(IntEnum):
     """Opens a connection under the header's nonce. The reply's payload is the identity."""
     RUN = 1
     """Whole commands, or their replies."""
-    STRANGER = 2
+    UNCONNECTED = 2
     """The reply to any other nonce: the board has been reset, or another host has taken it."""
     BUSY = 3
     """Sent unasked while the board is receiving or working, and has been quiet."""

@@ -6,9 +6,9 @@ from typing import Any
 from amaranth.hdl import Module, Mux
 from amaranth.lib.memory import Memory
 
+from thresyn.common.errors import require_int
 from thresyn.hdl.array.thresholds import groups_of, threshold_label
 from thresyn.model.array.config import ArrayConfig
-from thresyn.model.errors import require_int
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-from thresyn.hdl.tools import run_tool
-from thresyn.model.errors import DeviceError, ToolError
-from thresyn.sim.verify import missing
+from thresyn.common.errors import DeviceError, ToolError
+from thresyn.common.tools import run_tool
+from thresyn.sim.cocotb.verify import missing
 from thresyn.sim.wire import Waveform
 
 

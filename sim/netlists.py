@@ -6,9 +6,9 @@ from pathlib import Path
 
 from amaranth.hdl import Elaboratable
 
+from thresyn.common import progress
 from thresyn.hdl.engines import core_for
 from thresyn.hdl.netlist import to_rtlil
-from thresyn.model import progress
 from thresyn.model.config import EngineConfig
 from thresyn.sim.cache import cached, digest, source_digest
 
@@ -21,7 +21,7 @@ def netlist(
     """The RTLIL file of `design()` and its hash. `parameters` are all that it depends on."""
 
     def elaborate(folder: Path) -> None:
-        with progress.step("Elaborating the design"):
+        with progress.task("Elaborating the design"):
             text = to_rtlil(design(), platform=platform).encode()
         (folder / NETLIST).write_bytes(text)
         (folder / "hash").write_text(hashlib.sha256(text).hexdigest())

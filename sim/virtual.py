@@ -14,7 +14,7 @@ import numpy as np
 from thresyn.hdl.link.top import Top
 from thresyn.model.config import EngineConfig
 from thresyn.model.link import LinkConfig, buffer_size
-from thresyn.sim.compile import load_design
+from thresyn.sim.cxxrtl.compile import load_design
 from thresyn.sim.faults import StuckBit
 from thresyn.sim.netlists import build_id
 from thresyn.sim.wire import Waveform, Wire

@@ -1,4 +1,4 @@
-"""The import rule: command line -> API -> devices -> boards -> sim -> hdl -> model."""
+"""What the model and the gateware may import. `make lint` checks the order of all the packages."""
 
 import sys
 import tomllib
@@ -8,14 +8,12 @@ import grimp
 import pytest
 
 ROOT = Path(__file__).parent.parent
-LAYERS = ["model", "hdl", "sim", "boards", "devices", "API", "cli"]
+TOP_LEVEL = ["model", "hdl", "sim", "boards"]
 FOR_GATEWARE = {
     "commands",
     "config",
     "interface",
-    "errors",
     "link",
-    "cobs",
     "formats",
     "tables",
     "layout",
@@ -30,19 +28,7 @@ def imports():
 
 
 def layer(module):
-    name = [*module.split("."), ""][1].replace("__main__", "cli")
-    return name if name in LAYERS else "API"
-
-
-def test_imports_run_one_way(imports):
-    assert {layer(importer) for importer, _ in imports} == set(LAYERS)
-    upwards = [
-        (importer, imported)
-        for importer, imported in imports
-        if imported.startswith("thresyn")
-        and LAYERS.index(layer(imported)) > LAYERS.index(layer(importer))
-    ]
-    assert upwards == []
+    return [*module.split("."), ""][1]
 
 
 def test_the_model_needs_only_numpy(imports):
@@ -59,7 +45,7 @@ def test_every_package_is_listed_for_the_wheel():
     listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
     found = {
         ".".join(["thresyn", *file.parent.relative_to(base).parts])
-        for base, top in [(ROOT / "src/thresyn", "."), *((ROOT, top) for top in LAYERS[:4])]
+        for base, top in [(ROOT / "src/thresyn", "."), *((ROOT, top) for top in TOP_LEVEL)]
         for file in (base / top).rglob("__init__.py")
     }
     assert found == set(listed)

@@ -12,7 +12,7 @@ from amaranth.hdl import signed
 from amaranth.lib import data
 
 from thresyn.hdl.array.thresholds import keeps_copies
-from thresyn.hdl.pipeline import LOOKUP_LATENCY
+from thresyn.hdl.lib.pipeline import LOOKUP_LATENCY
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.commands import WORD_BITS
 

@@ -11,9 +11,9 @@ from thresyn.hdl.array.judge import Judge
 from thresyn.hdl.array.lanes import Lanes
 from thresyn.hdl.array.machine import Machine
 from thresyn.hdl.array.sweeper import Sweeper
-from thresyn.hdl.connections import alike
-from thresyn.hdl.pipeline import register
-from thresyn.hdl.ram import Ram
+from thresyn.hdl.lib.connections import alike
+from thresyn.hdl.lib.pipeline import register
+from thresyn.hdl.lib.ram import Ram
 from thresyn.model.array.commands import PERCEPTRON, READ_COLUMN
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.array.interface import Contents

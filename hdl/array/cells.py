@@ -5,7 +5,7 @@ from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from thresyn.hdl.array.lanes import SHIFT_LATENCY
-from thresyn.hdl.pipeline import delayed
+from thresyn.hdl.lib.pipeline import delayed
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.commands import WORD_BITS, cell_bits
 

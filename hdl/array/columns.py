@@ -4,7 +4,7 @@ from amaranth.hdl import Module, Mux, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from thresyn.hdl.steps import Steps
+from thresyn.hdl.lib.states import Steps
 from thresyn.model.array.config import ArrayConfig
 
 

@@ -5,8 +5,8 @@ from amaranth.hdl import Cat, Value
 from thresyn.hdl.array.beats import Mode
 from thresyn.hdl.array.binary import BinaryMachine
 from thresyn.hdl.array.machine import Machine
-from thresyn.hdl.pipeline import register
-from thresyn.hdl.streams import Trailer, pack, view
+from thresyn.hdl.lib.pipeline import register
+from thresyn.hdl.lib.streams import Trailer, pack, view
 from thresyn.model.array import commands as c
 from thresyn.model.commands import Command
 

@@ -4,8 +4,8 @@ from amaranth.hdl import Const, Signal
 
 from thresyn.hdl.array.beats import Mode
 from thresyn.hdl.array.binary import BinaryMachine
-from thresyn.hdl.pipeline import register
-from thresyn.hdl.streams import view
+from thresyn.hdl.lib.pipeline import register
+from thresyn.hdl.lib.streams import view
 from thresyn.model.array.commands import HEBB, PERCEPTRON
 
 

@@ -4,7 +4,7 @@ from amaranth.hdl import Mux, Signal, Value
 
 from thresyn.hdl.array.binary import BinaryMachine
 from thresyn.hdl.array.lanes import LOOK_LATENCY
-from thresyn.hdl.pipeline import delayed, register
+from thresyn.hdl.lib.pipeline import delayed, register
 from thresyn.model.array.commands import ORDERS, RECALL
 
 

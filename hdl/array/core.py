@@ -13,7 +13,7 @@ from thresyn.hdl.graded.control_prototypes import PrototypeControl
 from thresyn.hdl.graded.lanes import GradedLanes
 from thresyn.hdl.graded.machine import GradedMachine
 from thresyn.hdl.graded.prototype_lanes import PrototypeLanes
-from thresyn.hdl.streams import ENGINE
+from thresyn.hdl.lib.streams import ENGINE
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.array.interface import Contents
 from thresyn.model.commands import Command

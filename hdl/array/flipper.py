@@ -5,7 +5,7 @@ from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from thresyn.hdl.array.beats import beat_layout
-from thresyn.hdl.pipeline import register
+from thresyn.hdl.lib.pipeline import register
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.commands import WORD_BITS
 

@@ -7,8 +7,8 @@ from amaranth.lib.wiring import In, Out
 from thresyn.hdl.array.sums import SUM_CONTROL, accumulate
 from thresyn.hdl.array.synapse import Synapse, synapse_control
 from thresyn.hdl.array.thresholds import add_thresholds, keeps_copies
-from thresyn.hdl.connections import joined
-from thresyn.hdl.pipeline import register
+from thresyn.hdl.lib.connections import joined
+from thresyn.hdl.lib.pipeline import register
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.array.interface import Codes
 

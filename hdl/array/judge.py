@@ -5,8 +5,8 @@ from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from thresyn.hdl.array.beats import Bias, Stages, beat_layout
-from thresyn.hdl.pipeline import delayed
-from thresyn.hdl.steps import Steps
+from thresyn.hdl.lib.pipeline import delayed
+from thresyn.hdl.lib.states import Steps
 from thresyn.model.array.config import ArrayConfig
 
 

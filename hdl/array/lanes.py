@@ -12,7 +12,7 @@ from thresyn.hdl.array.marks import LEAD, Marks
 from thresyn.hdl.array.rows import RowPipeline
 from thresyn.hdl.array.sums import SUM_CONTROL, carry_level
 from thresyn.hdl.array.thresholds import groups_of
-from thresyn.hdl.pipeline import LOOKUP_LATENCY, delayed, lookup, register
+from thresyn.hdl.lib.pipeline import LOOKUP_LATENCY, delayed, lookup, register
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.array.interface import Codes
 
@@ -168,7 +168,7 @@ class Lanes(RowPipeline):
 
     def _change(self, m: Module, to: data.View, active: Value, state: Value, marked: Value) -> None:
         """Each learning rule, as the steps that it broadcasts."""
-        single, double = self.config.perceptron_step, self.config.perceptron_double_step
+        single, double = self.config.perceptron_increment, self.config.perceptron_double_increment
         hebb, perceptron, lower = (self._in(m, k) for k in (Mode.HEBB, Mode.PERCEPTRON, Mode.LOWER))
         relaxing = self._in(m, *RELAXING)
         with m.If(active):
@@ -183,7 +183,7 @@ class Lanes(RowPipeline):
 
     def _bias(self, m: Module, to: data.View, bias: Any) -> None:
         """A bias is a change to a blank weight. At the margin is an error; at zero is stable."""
-        half = (self.config.limit + 1) // 2
+        half = (self.config.max_code + 1) // 2
         with m.If(bias == Bias.TIE):
             m.d.comb += [to.short.eq(1), to.input_state.eq(~self.learning)]
         for kind, step in ((Bias.WHOLE, half), (Bias.REST, self.amount)):

@@ -9,9 +9,9 @@ from amaranth.lib import data, stream
 
 from thresyn.hdl.array.cells import Cells
 from thresyn.hdl.array.rows import RowPipeline
-from thresyn.hdl.pipeline import register
-from thresyn.hdl.steps import Merge, Steps
-from thresyn.hdl.streams import view
+from thresyn.hdl.lib.pipeline import register
+from thresyn.hdl.lib.states import Merge, Steps
+from thresyn.hdl.lib.streams import view
 from thresyn.model.array.commands import MAX_STEPS, RECALL, RULES, TRIALS
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.array.interface import Contents

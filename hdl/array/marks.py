@@ -4,7 +4,7 @@ from amaranth.hdl import Cat, Module, Mux, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from thresyn.hdl.pipeline import bunches, delayed, register, thermometer
+from thresyn.hdl.lib.pipeline import bunches, delayed, register, thermometer
 from thresyn.model.array.config import ArrayConfig
 
 LEAD = 3

@@ -5,8 +5,8 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from thresyn.hdl.array.flipper import BIT_IN_WORD
-from thresyn.hdl.pipeline import lookup, register
-from thresyn.hdl.steps import Steps
+from thresyn.hdl.lib.pipeline import lookup, register
+from thresyn.hdl.lib.states import Steps
 from thresyn.model.array.commands import TRIAL_STRIDE, XORSHIFT
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.commands import WORD_BITS

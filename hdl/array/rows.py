@@ -5,8 +5,8 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from thresyn.hdl.array.beats import Mode, Stages, beat_flags, beat_layout, column_shape
-from thresyn.hdl.picker import radices
-from thresyn.hdl.pipeline import delayed, register
+from thresyn.hdl.lib.picker import radices
+from thresyn.hdl.lib.pipeline import delayed, register
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.array.interface import Codes
 

@@ -6,10 +6,10 @@ from amaranth.hdl import Cat, Module, Mux, Signal, Value, signed
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from thresyn.hdl.connections import joined
-from thresyn.hdl.pipeline import register
-from thresyn.hdl.ram import Ram
-from thresyn.hdl.update import add_with_carry
+from thresyn.hdl.lib.connections import joined
+from thresyn.hdl.lib.pipeline import register
+from thresyn.hdl.lib.ram import Ram
+from thresyn.hdl.lib.update import add_with_carry
 from thresyn.model.array.config import ArrayConfig
 
 SUM_CONTROL = data.StructLayout({"advance": 1, "restart": 1})

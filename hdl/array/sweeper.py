@@ -5,7 +5,7 @@ from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from thresyn.hdl.array.beats import beat_layout
-from thresyn.hdl.steps import Steps
+from thresyn.hdl.lib.states import Steps
 from thresyn.model.array.config import ArrayConfig
 
 

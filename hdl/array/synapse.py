@@ -4,8 +4,8 @@ from amaranth.hdl import Cat, Module, Mux, Signal, Value, signed
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from thresyn.hdl.pipeline import register
-from thresyn.hdl.update import UpdateUnit
+from thresyn.hdl.lib.pipeline import register
+from thresyn.hdl.lib.update import UpdateUnit
 from thresyn.model.array.config import ArrayConfig
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 from amaranth.hdl import Module, Value
 
-from thresyn.hdl.pipeline import delayed
-from thresyn.hdl.ram import Ram
+from thresyn.hdl.lib.pipeline import delayed
+from thresyn.hdl.lib.ram import Ram
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.array.interface import Codes
 

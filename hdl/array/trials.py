@@ -7,9 +7,9 @@ from amaranth.lib.wiring import In
 
 from thresyn.hdl.array.flipper import BIT_IN_WORD
 from thresyn.hdl.array.noise import Noise
-from thresyn.hdl.pipeline import register
-from thresyn.hdl.steps import Steps
-from thresyn.hdl.streams import ENGINE, RESULT_WORD, Trailer, pack, view
+from thresyn.hdl.lib.pipeline import register
+from thresyn.hdl.lib.states import Steps
+from thresyn.hdl.lib.streams import ENGINE, RESULT_WORD, Trailer, pack, view
 from thresyn.model.array.commands import READ_PATTERN, RECALL, TRIALS
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.commands import TRAILER, WORD_BITS

@@ -2,7 +2,7 @@
 
 from amaranth.hdl import Module, Mux, Value
 
-from thresyn.hdl.pipeline import delayed, register
+from thresyn.hdl.lib.pipeline import delayed, register
 
 
 def scale(m: Module, value: Value, factor: Value, shift: int) -> tuple[Value, Value, int]:

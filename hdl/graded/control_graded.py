@@ -8,7 +8,7 @@ from thresyn.hdl.array.beats import Mode
 from thresyn.hdl.array.machine import at_most
 from thresyn.hdl.graded.jobs import Outcome
 from thresyn.hdl.graded.machine import GradedMachine
-from thresyn.hdl.pipeline import register
+from thresyn.hdl.lib.pipeline import register
 from thresyn.model.array import commands as c
 from thresyn.model.array.config import WORKING_SLOTS
 from thresyn.model.commands import Command

@@ -6,9 +6,9 @@ from thresyn.hdl.array.beats import Mode
 from thresyn.hdl.array.machine import at_most
 from thresyn.hdl.graded.jobs import Outcome
 from thresyn.hdl.graded.machine import GradedMachine
-from thresyn.hdl.pipeline import register
-from thresyn.hdl.ram import Ram
-from thresyn.hdl.streams import pack
+from thresyn.hdl.lib.pipeline import register
+from thresyn.hdl.lib.ram import Ram
+from thresyn.hdl.lib.streams import pack
 from thresyn.model.array import commands as c
 from thresyn.model.array.config import LABEL_BITS
 from thresyn.model.array.interface import Contents
@@ -98,7 +98,7 @@ class PrototypeControl:
     def _read(self) -> None:
         graded, machine, m, steps = self.graded, self.machine, self.machine.m, self.machine.steps
         with m.If(machine.running[c.READ_PROTOTYPE]):
-            m.d.comb += graded.readout.factor.eq(machine.config.limit + 1)
+            m.d.comb += graded.readout.factor.eq(machine.config.max_code + 1)
         with steps.state("READ_PROTOTYPE"):
             with m.If(~machine.refused):
                 m.d.sync += self.neuron.eq(machine.arguments(c.READ_PROTOTYPE).neuron)
@@ -149,7 +149,7 @@ class PrototypeControl:
         graded, machine, m, steps = self.graded, self.machine, self.machine.m, self.machine.steps
         asked, config, stream = graded.parameters(c.TEACH), machine.config, machine.command
         left = Signal.like(machine.arguments(c.TEACH).samples, reset_less=True)
-        fits = at_most(asked.rate, (config.limit + 1) // 2) & at_most(
+        fits = at_most(asked.rate, (config.max_code + 1) // 2) & at_most(
             asked.capacity, config.neurons
         )
         acceptable = register(m, fits & (asked.capacity != 0), "fits")

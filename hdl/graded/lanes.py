@@ -5,7 +5,7 @@ from amaranth.hdl import Module
 from thresyn.hdl.array.beats import Mode
 from thresyn.hdl.array.lanes import Lanes
 from thresyn.hdl.graded.searcher import add_searcher, findings
-from thresyn.hdl.pipeline import register
+from thresyn.hdl.lib.pipeline import register
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.array.interface import Codes
 

@@ -7,13 +7,13 @@ from amaranth.hdl import Cat, Mux, Signal, Value
 
 from thresyn.hdl.array.beats import Mode
 from thresyn.hdl.array.machine import Machine
-from thresyn.hdl.connections import alike
 from thresyn.hdl.graded.jobs import job_layout
 from thresyn.hdl.graded.readout import Readout
 from thresyn.hdl.graded.scanner import Scanner
-from thresyn.hdl.pipeline import register
-from thresyn.hdl.steps import Merge
-from thresyn.hdl.streams import view
+from thresyn.hdl.lib.connections import alike
+from thresyn.hdl.lib.pipeline import register
+from thresyn.hdl.lib.states import Merge
+from thresyn.hdl.lib.streams import view
 from thresyn.model.array import commands as c
 from thresyn.model.array.config import WORKING_SLOTS
 from thresyn.model.array.interface import Contents

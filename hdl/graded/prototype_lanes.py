@@ -12,11 +12,11 @@ from thresyn.hdl.array.rows import RowPipeline
 from thresyn.hdl.array.sums import SUM_CONTROL, accumulate
 from thresyn.hdl.array.synapse import synapse_term
 from thresyn.hdl.array.thresholds import add_thresholds, groups_of, keeps_copies
-from thresyn.hdl.connections import joined
 from thresyn.hdl.graded.searcher import add_searcher, findings
-from thresyn.hdl.picker import PICK_LEAD, pick, pick_latency
-from thresyn.hdl.pipeline import register
-from thresyn.hdl.update import UpdateUnit
+from thresyn.hdl.lib.connections import joined
+from thresyn.hdl.lib.picker import PICK_LEAD, pick, pick_latency
+from thresyn.hdl.lib.pipeline import register
+from thresyn.hdl.lib.update import UpdateUnit
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.array.interface import Codes
 

@@ -7,8 +7,8 @@ from amaranth.lib.wiring import In, Out
 from thresyn.hdl.graded.arithmetic import scale, signed_by
 from thresyn.hdl.graded.jobs import Outcome, index_shape, job_layout
 from thresyn.hdl.graded.scanner import LEVEL_LATENCY
-from thresyn.hdl.pipeline import delayed, register
-from thresyn.hdl.ram import Ram
+from thresyn.hdl.lib.pipeline import delayed, register
+from thresyn.hdl.lib.ram import Ram
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.array.tables import ENTRIES, sigmoid_table
 
@@ -86,7 +86,7 @@ class Readout(wiring.Component):
     def _shape(self, m: Module, value: Value, centring: int) -> tuple[Value, Value, int]:
         """The level to write, the level that it replaces, and the latency from `value`."""
         config, bits = self.config, self.config.threshold_bits
-        table = sigmoid_table(config.limit).tolist()
+        table = sigmoid_table(config.max_code).tolist()
         m.submodules.sigmoid = sigmoid = Ram(width=bits - 1, depth=ENTRIES, init=table)
         negative, scaled, scaling = scale(m, value, self.factor, bits - 1)
         row = self.job.outcome == Outcome.ROW

@@ -10,9 +10,9 @@ from thresyn.hdl.array.beats import Mode, beat_layout
 from thresyn.hdl.array.lanes import SHIFT_LATENCY
 from thresyn.hdl.graded.arithmetic import hebb_change
 from thresyn.hdl.graded.jobs import Outcome, index_shape, job_layout
-from thresyn.hdl.pipeline import delayed, register
-from thresyn.hdl.ram import Ram
-from thresyn.hdl.steps import Steps
+from thresyn.hdl.lib.pipeline import delayed, register
+from thresyn.hdl.lib.ram import Ram
+from thresyn.hdl.lib.states import Steps
 from thresyn.model.array.config import WORKING_SLOTS, ArrayConfig
 
 LEVEL_LATENCY = SHIFT_LATENCY
@@ -109,7 +109,7 @@ class Scanner(wiring.Component):
         with m.If(tick):
             m.d.sync += index.eq(index + 1)
         # The one code below -limit has no negative, so it is taken as -limit.
-        received = (self.incoming | (self.incoming == -self.config.limit - 1))[: len(self.level)]
+        received = (self.incoming | (self.incoming == -self.config.max_code - 1))[: len(self.level)]
         arrived = self._send(m, tick, column, beating, received)
         with m.If(arrived):
             m.d.sync += [column.eq(column + 1), last_sent.eq(column == job.last)]

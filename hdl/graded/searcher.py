@@ -7,9 +7,9 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from thresyn.hdl.array.rows import RowPipeline, row_layout
-from thresyn.hdl.connections import alike, joined
-from thresyn.hdl.picker import DIGIT_BITS, TIER_LATENCY, choose, radices
-from thresyn.hdl.pipeline import delayed, register, thermometer
+from thresyn.hdl.lib.connections import alike, joined
+from thresyn.hdl.lib.picker import DIGIT_BITS, TIER_LATENCY, choose, radices
+from thresyn.hdl.lib.pipeline import delayed, register, thermometer
 from thresyn.model.array.config import ArrayConfig
 
 LEAD = 3

@@ -6,8 +6,8 @@ from amaranth.hdl import Module, Mux, Signal, Value, signed
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from thresyn.hdl.pipeline import delayed, register
-from thresyn.hdl.update import UpdateUnit
+from thresyn.hdl.lib.pipeline import delayed, register
+from thresyn.hdl.lib.update import UpdateUnit
 from thresyn.model.layers.formats import Format, Formats
 
 TREE_WAYS = 3

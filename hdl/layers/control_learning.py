@@ -6,8 +6,8 @@ from amaranth.hdl import Array, Signal, Value
 
 from thresyn.hdl.layers.control_storage import slot_exists
 from thresyn.hdl.layers.machine import Machine
-from thresyn.hdl.pipeline import delayed, register
-from thresyn.hdl.streams import view
+from thresyn.hdl.lib.pipeline import delayed, register
+from thresyn.hdl.lib.streams import view
 from thresyn.model.commands import Command
 from thresyn.model.layers import commands as c
 

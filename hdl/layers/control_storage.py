@@ -8,7 +8,7 @@ from amaranth.hdl import Array, Cat, Signal, Value
 
 from thresyn.hdl.layers.machine import Machine
 from thresyn.hdl.layers.values import sample_row
-from thresyn.hdl.streams import pack
+from thresyn.hdl.lib.streams import pack
 from thresyn.model.commands import WORD_BITS, Command, cell_bits, words_for
 from thresyn.model.layers import commands as c
 

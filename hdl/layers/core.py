@@ -5,7 +5,7 @@ from amaranth.lib import wiring
 
 from thresyn.hdl.layers import control_learning, control_storage
 from thresyn.hdl.layers.machine import Machine
-from thresyn.hdl.streams import ENGINE, Trailer, view
+from thresyn.hdl.lib.streams import ENGINE, Trailer, view
 from thresyn.model.layers import commands as c
 from thresyn.model.layers.config import LayersConfig
 from thresyn.model.layers.interface import Network

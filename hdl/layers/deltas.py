@@ -8,9 +8,9 @@ from thresyn.hdl.layers.arithmetic import Scaler
 from thresyn.hdl.layers.beats import back_shape, beat_layout, place_layout, pop_layout
 from thresyn.hdl.layers.neurons import response_layout
 from thresyn.hdl.layers.stages import Stages
-from thresyn.hdl.pipeline import delayed, register
-from thresyn.hdl.ram import Ram
-from thresyn.hdl.update import UpdateUnit
+from thresyn.hdl.lib.pipeline import delayed, register
+from thresyn.hdl.lib.ram import Ram
+from thresyn.hdl.lib.update import UpdateUnit
 from thresyn.model.layers.config import LayersConfig
 
 

@@ -9,8 +9,8 @@ from amaranth.lib.wiring import In, Out
 from thresyn.hdl.layers.arithmetic import ThresholdSynapse, WeightUpdate, multiply
 from thresyn.hdl.layers.beats import back_shape
 from thresyn.hdl.layers.stages import Stages
-from thresyn.hdl.pipeline import delayed, register
-from thresyn.hdl.ram import Ram
+from thresyn.hdl.lib.pipeline import delayed, register
+from thresyn.hdl.lib.ram import Ram
 from thresyn.model.layers.config import LayersConfig
 from thresyn.model.layers.tables import THRESHOLD_GAIN
 

@@ -11,7 +11,7 @@ from thresyn.hdl.layers.arithmetic import adder_tree
 from thresyn.hdl.layers.beats import back_shape, beat_layout, pop_layout, total_layout
 from thresyn.hdl.layers.lane import CONTROL, Lane
 from thresyn.hdl.layers.stages import Stages
-from thresyn.hdl.pipeline import delayed
+from thresyn.hdl.lib.pipeline import delayed
 from thresyn.model.layers.config import LayersConfig
 from thresyn.model.layers.interface import Network
 from thresyn.model.layers.layout import weight_rows

@@ -3,7 +3,6 @@
 from amaranth.hdl import Module, Mux, Signal, Value, signed
 from amaranth.lib import data, stream
 
-from thresyn.hdl.connections import joined
 from thresyn.hdl.layers.beats import beat_layout
 from thresyn.hdl.layers.deltas import Deltas
 from thresyn.hdl.layers.lanes import Lanes
@@ -14,10 +13,11 @@ from thresyn.hdl.layers.sweeper import Sweeper
 from thresyn.hdl.layers.tally import Tally
 from thresyn.hdl.layers.values import ValueStore
 from thresyn.hdl.layers.walk import size_shape
-from thresyn.hdl.pipeline import delayed
-from thresyn.hdl.ram import Ram
-from thresyn.hdl.steps import Steps
-from thresyn.hdl.streams import view
+from thresyn.hdl.lib.connections import joined
+from thresyn.hdl.lib.pipeline import delayed
+from thresyn.hdl.lib.ram import Ram
+from thresyn.hdl.lib.states import Steps
+from thresyn.hdl.lib.streams import view
 from thresyn.model.commands import WORD_BITS, Command
 from thresyn.model.layers import commands as c
 from thresyn.model.layers.config import LayersConfig

@@ -6,8 +6,8 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from thresyn.hdl.layers.beats import place_layout, total_layout
-from thresyn.hdl.pipeline import delayed, register
-from thresyn.hdl.ram import Ram
+from thresyn.hdl.lib.pipeline import delayed, register
+from thresyn.hdl.lib.ram import Ram
 from thresyn.model.layers import tables
 from thresyn.model.layers.commands import LOSSES
 from thresyn.model.layers.config import LayersConfig

@@ -5,7 +5,7 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from thresyn.hdl.layers.beats import SWEEP
-from thresyn.hdl.steps import Steps
+from thresyn.hdl.lib.states import Steps
 from thresyn.model.layers.config import LayersConfig
 
 

@@ -4,10 +4,10 @@ from amaranth.hdl import Cat, Module, Mux, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from thresyn.hdl.connections import joined
 from thresyn.hdl.layers.beats import SWEEP, beat_layout, place_layout, pop_layout
 from thresyn.hdl.layers.walk import Walk, size_shape
-from thresyn.hdl.pipeline import register
+from thresyn.hdl.lib.connections import joined
+from thresyn.hdl.lib.pipeline import register
 from thresyn.model.layers.config import LayersConfig
 
 

@@ -4,8 +4,8 @@ from amaranth.hdl import Module, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from thresyn.hdl.counter import count_up
 from thresyn.hdl.layers.neurons import response_layout
+from thresyn.hdl.lib.counter import count_up
 from thresyn.model.layers.commands import MAX_SATURATIONS
 from thresyn.model.layers.config import LayersConfig
 

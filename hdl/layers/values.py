@@ -4,11 +4,11 @@ from amaranth.hdl import Cat, Const, Module, Mux, Signal, Value, signed
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from thresyn.hdl.connections import alike, joined
 from thresyn.hdl.layers.beats import beat_layout, fold_shape
 from thresyn.hdl.layers.stages import Stages
-from thresyn.hdl.pipeline import delayed, register
-from thresyn.hdl.ram import Ram
+from thresyn.hdl.lib.connections import alike, joined
+from thresyn.hdl.lib.pipeline import delayed, register
+from thresyn.hdl.lib.ram import Ram
 from thresyn.model.layers.config import LayersConfig
 
 

@@ -4,8 +4,8 @@ from amaranth.hdl import Const, Module, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from thresyn.hdl.pipeline import register
-from thresyn.model import cobs
+from thresyn.common import cobs
+from thresyn.hdl.lib.pipeline import register
 from thresyn.model.link import Kind, frame
 
 BUSY_FRAME = cobs.encode(frame(Kind.BUSY)) + b"\0"

@@ -4,10 +4,10 @@ from amaranth.hdl import Cat, Module, Mux, Signal
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
+from thresyn.common.cobs import LONGEST_RUN
+from thresyn.hdl.lib.pipeline import register
 from thresyn.hdl.link.crc import Crc32
 from thresyn.hdl.link.ring import Ring
-from thresyn.hdl.pipeline import register
-from thresyn.model.cobs import LONGEST_RUN
 from thresyn.model.commands import WORD_BITS
 
 FRAME_WORD = data.StructLayout({"data": WORD_BITS, "end": 1})

@@ -4,11 +4,11 @@ from amaranth.hdl import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
+from thresyn.hdl.lib.pipeline import register
+from thresyn.hdl.lib.states import Merge, Steps
+from thresyn.hdl.lib.streams import ENGINE, view
 from thresyn.hdl.link.receiver import FRAME_WORD
 from thresyn.hdl.link.sender import FRAME_BYTE
-from thresyn.hdl.pipeline import register
-from thresyn.hdl.steps import Merge, Steps
-from thresyn.hdl.streams import ENGINE, view
 from thresyn.model.commands import WORD_BITS
 from thresyn.model.link import HEADER, Kind
 
@@ -100,7 +100,7 @@ class Responder(wiring.Component):
         hello = register(m, header.kind == Kind.HELLO, "hello")
         ours = register(m, (header.kind == Kind.RUN) & (header.nonce == last.nonce), "ours")
         again = register(m, (header.sequence == last.sequence) & (last.kind == Kind.RUN), "again")
-        echo = Cat(header.nonce, header.sequence, Mux(hello | ours, header.kind, Kind.STRANGER))
+        echo = Cat(header.nonce, header.sequence, Mux(hello | ours, header.kind, Kind.UNCONNECTED))
         with steps.state("IDLE"), m.If(request.valid):
             steps.goto("ECHO")
         with steps.state("ECHO"), m.If(writer.send(echo)):

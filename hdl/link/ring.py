@@ -4,7 +4,7 @@ from amaranth.hdl import Cat, Module, Signal, Value
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from thresyn.hdl.ram import Ram
+from thresyn.hdl.lib.ram import Ram
 
 
 class Ring(wiring.Component):

@@ -4,11 +4,11 @@ from amaranth.hdl import Cat, Module, Signal
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
+from thresyn.common.cobs import LONGEST_RUN
+from thresyn.hdl.lib.pipeline import register
+from thresyn.hdl.lib.states import Steps
 from thresyn.hdl.link.crc import Crc32
 from thresyn.hdl.link.ring import Ring
-from thresyn.hdl.pipeline import register
-from thresyn.hdl.steps import Steps
-from thresyn.model.cobs import LONGEST_RUN
 
 FRAME_BYTE = data.StructLayout({"data": 8, "end": 1})
 """An entry with `end` set carries no byte."""

@@ -5,7 +5,7 @@ from amaranth.lib import stream, wiring
 from amaranth.lib.cdc import FFSynchronizer
 from amaranth.lib.wiring import In, Out
 
-from thresyn.hdl.pipeline import register
+from thresyn.hdl.lib.pipeline import register
 
 BITS_A_BYTE = 10
 """With the start bit and the stop bit."""

@@ -4,10 +4,10 @@ import math
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
+from thresyn.common.errors import InputError, require_int
 from thresyn.model.array import commands as c
 from thresyn.model.commands import WORD_BITS, Command, words_for
 from thresyn.model.config import EngineConfig
-from thresyn.model.errors import InputError, require_int
 
 MAX_NEURONS = 4096
 MAX_PATTERNS = 4096
@@ -94,7 +94,7 @@ class ArrayConfig(EngineConfig):
         return (c.STATUS, *c.BINARY_COMMANDS) + (c.TRIALS,) * self.trials + graded * self.graded
 
     @property
-    def limit(self) -> int:
+    def max_code(self) -> int:
         """The largest weight. Weights from -limit to limit stand for T from 1 to 0."""
         return 2 ** (self.threshold_bits - 1) - 1
 
@@ -110,17 +110,17 @@ class ArrayConfig(EngineConfig):
 
     @property
     def max_sum(self) -> int:
-        return (self.max_size - 1) * self.limit
+        return (self.max_size - 1) * self.max_code
 
     @property
     def max_margin(self) -> int:
         """At least limit * sqrt(N), which is twice the margin that training starts from."""
-        return 2 ** math.ceil(self.limit * math.sqrt(self.max_size)).bit_length() - 1
+        return 2 ** math.ceil(self.max_code * math.sqrt(self.max_size)).bit_length() - 1
 
     @property
     def sum_bits(self) -> int:
         """Room for a sum with the margin taken off it, and for a whole row of distances."""
-        distance = 2 * self.limit * (self.inputs + 1) if self.graded else 0
+        distance = 2 * self.max_code * (self.inputs + 1) if self.graded else 0
         return max(self.max_sum + self.max_margin + 1, distance).bit_length() + 1
 
     @property
@@ -146,13 +146,13 @@ class ArrayConfig(EngineConfig):
         return 2 ** (self.state_words - 1).bit_length()
 
     @property
-    def perceptron_step(self) -> int:
+    def perceptron_increment(self) -> int:
         return 2 ** max(0, self.threshold_bits - 8)
 
     @property
-    def perceptron_double_step(self) -> int:
+    def perceptron_double_increment(self) -> int:
         """The step when both ends of a synapse are in error. Two bits have no room for two."""
-        return min(2 * self.perceptron_step, self.limit)
+        return min(2 * self.perceptron_increment, self.max_code)
 
     @property
     def longest_transfer(self) -> int:

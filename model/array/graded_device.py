@@ -7,9 +7,9 @@ from thresyn.model.array import graded, prototypes
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.array.device import ArrayModel
 from thresyn.model.array.interface import (
+    Activation,
     Codes,
     GradedDevice,
-    Grading,
     Match,
     Prototypes,
     Recall,
@@ -35,8 +35,10 @@ class GradedModel(ArrayModel, GradedDevice):
     def read_levels(self) -> Codes:
         return self._levels[: self._count].copy()
 
-    def graded_recall(self, probes: Codes, grading: Grading, order: str, limit: int) -> Recall:
-        return graded.recall(self._weights, probes, self.config, grading, order, limit)
+    def graded_recall(
+        self, probes: Codes, activation: Activation, order: str, limit: int
+    ) -> Recall:
+        return graded.recall(self._weights, probes, self.config, activation, order, limit)
 
     def graded_hebb(self, first: int, rate: int, passes: int, literal: bool) -> Training:
         for _ in range(passes):
@@ -46,7 +48,7 @@ class GradedModel(ArrayModel, GradedDevice):
 
     def hold_prototypes(self, inputs: int, count: int) -> None:
         if self._rule != "prototype" or self._prototypes.shape[1] != inputs:
-            exact = exact_type(inputs * self.config.limit**2)
+            exact = exact_type(inputs * self.config.max_code**2)
             self._prototypes: Exact = np.zeros((self.config.neurons, inputs), exact)
             self._labels = np.zeros(self.config.neurons, np.int64)
         self.hold(0, "prototype")
@@ -62,7 +64,9 @@ class GradedModel(ArrayModel, GradedDevice):
 
     def match(self, probes: Codes) -> Match:
         held = self._prototypes[: self._committed]
-        winners, distances = prototypes.nearest(held, probes.astype(held.dtype), self.config.limit)
+        winners, distances = prototypes.nearest(
+            held, probes.astype(held.dtype), self.config.max_code
+        )
         return Match(winners, distances, self._labels[winners])
 
     def teach(self, samples: Codes, labels: NDArray, rate: int, capacity: int) -> Teaching:

@@ -77,7 +77,7 @@ class Tally:
 
 
 @dataclass(frozen=True)
-class Grading:
+class Activation:
     gain: int
     """A sum times this, over 2**(bits - 1), is its place in the sigmoid's table. 0 is a step."""
     literal: bool = False
@@ -178,7 +178,9 @@ class GradedDevice(ArrayDevice):
     def read_levels(self) -> Codes: ...
 
     @abstractmethod
-    def graded_recall(self, probes: Codes, grading: Grading, order: str, limit: int) -> Recall: ...
+    def graded_recall(
+        self, probes: Codes, activation: Activation, order: str, limit: int
+    ) -> Recall: ...
 
     @abstractmethod
     def graded_hebb(self, first: int, rate: int, passes: int, literal: bool) -> Training:

@@ -63,5 +63,5 @@ def teach(
         return count + 1, False
     change = scale(v - prototypes[winner], rate, config.threshold_bits - 1)
     moved = prototypes[winner] + (change if right else -change)
-    prototypes[winner] = moved.clip(-config.limit, config.limit)
+    prototypes[winner] = moved.clip(-config.max_code, config.max_code)
     return count, bool(right)

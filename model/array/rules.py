@@ -15,10 +15,10 @@ def hebb(weights: Exact, patterns: Exact, config: ArrayConfig, step: int) -> Non
     """
     while len(patterns):
         # Patterns that cannot reach the limit between them are added in one product.
-        room = config.limit - max(weights.max(), -weights.min())
+        room = config.max_code - max(weights.max(), -weights.min())
         s, patterns = np.split(patterns, [max(1, int(room // step))])
         weights += np.dot(step * s.T, s).T
-        np.clip(weights, -config.limit, config.limit, out=weights)
+        np.clip(weights, -config.max_code, config.max_code, out=weights)
         np.fill_diagonal(weights, 0)
 
 
@@ -37,7 +37,7 @@ def perceptron(
     """
     # A neuron is of one of four kinds, by its s and its e.
     s, e = np.array([[-1, 1, -1, 1], [0, 0, 1, 1]])
-    steps = np.array([0, config.perceptron_step, config.perceptron_double_step])
+    steps = np.array([0, config.perceptron_increment, config.perceptron_double_increment])
     table = (steps[e[:, None] + e] * s[:, None] * s).astype(weights.dtype)
     for done in range(1, passes + 1):
         clean = True
@@ -47,7 +47,7 @@ def perceptron(
             if erring.size:
                 clean, kinds = False, (s > 0).astype(np.intp)
                 kinds[erring] += 2
-                adjust(weights, table, kinds, config.limit, only=erring)
+                adjust(weights, table, kinds, config.max_code, only=erring)
         if clean:
             return Training(converged=True, passes=done)
     return Training(converged=False, passes=passes)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import ClassVar, Self
 
+from thresyn.common.errors import InputError, require_int
 from thresyn.model.commands import WORD_BITS, Command, words_for
 from thresyn.model.config import EngineConfig
-from thresyn.model.errors import InputError, require_int
 from thresyn.model.layers.commands import COMMANDS
 from thresyn.model.layers.formats import DEFAULT_FORMATS, Formats
 from thresyn.model.layers.tables import THRESHOLD_GAIN

@@ -5,7 +5,7 @@ import numpy as np
 from thresyn.model.layers.commands import MAX_SATURATIONS
 from thresyn.model.layers.config import LayersConfig
 from thresyn.model.layers.formats import Codes
-from thresyn.model.layers.interface import Bits, LayersDevice, Network, Prediction, Training
+from thresyn.model.layers.interface import Bits, LayersDevice, Network, Prediction, TrainingResult
 from thresyn.model.layers.learning import Learner
 
 BATCH_SYNAPSES = 2**21
@@ -26,7 +26,7 @@ class LayersModel(LayersDevice):
     def write_samples(self, inputs: Codes, targets: Bits) -> None:
         self._inputs, self._targets = self._learner.with_bias(inputs), targets.copy()
 
-    def train(self, loss: str, rate: int, passes: int, until_clean: bool = False) -> Training:
+    def train(self, loss: str, rate: int, passes: int, until_clean: bool = False) -> TrainingResult:
         learner, targets = self._learner, self._targets
         learner.saturations = 0
         for done in range(1, passes + 1):  # noqa: B007 (the last value is the result)
@@ -38,7 +38,9 @@ class LayersModel(LayersDevice):
             if until_clean and not mistakes:
                 break
         misclassified = int((~targets[np.arange(len(sums)), sums.argmax(axis=1)]).sum())
-        return Training(done, mistakes, misclassified, min(learner.saturations, MAX_SATURATIONS))
+        return TrainingResult(
+            done, mistakes, misclassified, min(learner.saturations, MAX_SATURATIONS)
+        )
 
     def predict(self, inputs: np.ndarray) -> Prediction:
         learner = self._learner

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from thresyn.model.errors import InputError, require_int
+from thresyn.common.errors import InputError, require_int
 
 Codes = NDArray[np.int64]
 
@@ -28,12 +28,12 @@ class Format:
         return 1 << self.fraction
 
     @property
-    def limit(self) -> int:
+    def max_code(self) -> int:
         return (1 << self.bits - 1) - 1
 
     def encode(self, numbers: ArrayLike) -> Codes:
         """The nearest codes. Ties go to the even one, and numbers out of range to the limit."""
-        largest = self.limit / self.one
+        largest = self.max_code / self.one
         return np.rint(np.clip(numbers, -largest, largest) * self.one).astype(np.int64)
 
     def decode(self, codes: ArrayLike) -> NDArray[np.float64]:

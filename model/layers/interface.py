@@ -51,7 +51,7 @@ def split_layers(weights: NDArray, sizes: Codes) -> list[NDArray]:
 
 
 @dataclass(frozen=True)
-class Training:
+class TrainingResult:
     """The tallies of some passes. Each sample is judged before it is learned from."""
 
     passes: int
@@ -86,7 +86,7 @@ class LayersDevice(ABC):
         """Replace the held samples with at most `config.capacity` others."""
 
     @abstractmethod
-    def train(self, loss: str, rate: int, passes: int, until_clean: bool = False) -> Training:
+    def train(self, loss: str, rate: int, passes: int, until_clean: bool = False) -> TrainingResult:
         """Learn from the held samples, one at a time and in order. A rate of 0 only tallies."""
 
     @abstractmethod

@@ -92,7 +92,7 @@ class Learner:
         return sums.astype(np.int64) >> self.formats.value.fraction
 
     def _update(self, values: list[Exact], slopes: list[Exact], deltas: Exact) -> None:
-        weight, most = self.formats.weight, float(self.formats.delta.limit)
+        weight, most = self.formats.weight, float(self.formats.delta.max_code)
         for layer in reversed(range(len(self.layers))):
             weights = self.layers[layer]
             changes = (deltas * self._change_scale)[:, None].dot(values[layer][None])
@@ -101,6 +101,6 @@ class Learner:
                 deltas = np.rint(np.maximum(np.minimum(back, most), -most) * slopes[layer - 1])
             weights += np.rint(changes, out=changes)
         magnitudes = np.abs(self.weights)
-        if magnitudes[magnitudes.argmax()] > weight.limit:
-            self.saturations += int(np.count_nonzero(magnitudes > weight.limit))
-            self.weights.clip(-weight.limit, weight.limit, out=self.weights)
+        if magnitudes[magnitudes.argmax()] > weight.max_code:
+            self.saturations += int(np.count_nonzero(magnitudes > weight.max_code))
+            self.weights.clip(-weight.max_code, weight.max_code, out=self.weights)

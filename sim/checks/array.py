@@ -12,9 +12,9 @@ from thresyn.model.array.config import ArrayConfig
 from thresyn.model.array.interface import ArrayDevice, Bits, Codes
 from thresyn.sim.checks import graded
 from thresyn.sim.checks.choices import one_of
-from thresyn.sim.twins import Twins
+from thresyn.sim.checks.scoreboard import Scoreboard
 
-ArrayTwins = Twins[ArrayDevice]
+ArrayScoreboard = Scoreboard[ArrayDevice]
 
 
 def checks(config: ArrayConfig) -> dict[str, Callable[[Any, Generator], None]]:
@@ -33,117 +33,119 @@ def checks(config: ArrayConfig) -> dict[str, Callable[[Any, Generator], None]]:
     return found
 
 
-def threshold_ram(twins: ArrayTwins, rng: Generator) -> None:
+def threshold_ram(scoreboard: ArrayScoreboard, rng: Generator) -> None:
     """Write every bit of every weight with both values."""
-    size, limit = twins.model.config.max_size, twins.model.config.limit
-    _clear(twins, size)
+    size, limit = scoreboard.model.config.max_size, scoreboard.model.config.max_code
+    _clear(scoreboard, size)
     weights = rng.integers(-limit, limit, (size, size), np.int32)
-    _write_weights(twins, weights)
-    _write_weights(twins, ~weights)
+    _write_weights(scoreboard, weights)
+    _write_weights(scoreboard, ~weights)
 
 
-def pattern_ram(twins: ArrayTwins, rng: Generator) -> None:
-    config = twins.model.config
-    _clear(twins, config.max_size)
+def pattern_ram(scoreboard: ArrayScoreboard, rng: Generator) -> None:
+    config = scoreboard.model.config
+    _clear(scoreboard, config.max_size)
     patterns = _random_bits(rng, config.patterns, config.max_size)
-    _write_patterns(twins, patterns)
-    _write_patterns(twins, ~patterns)
+    _write_patterns(scoreboard, patterns)
+    _write_patterns(scoreboard, ~patterns)
 
 
-def hebbian_rule(twins: ArrayTwins, rng: Generator) -> None:
-    _fill(twins, rng)
-    twins.run("hebb", lambda d: d.hebb(0, max(1, d.config.limit // 3), 1))
-    twins.run("relax", lambda d: d.relax())
-    _read_weights(twins)
+def hebbian_rule(scoreboard: ArrayScoreboard, rng: Generator) -> None:
+    _fill(scoreboard, rng)
+    scoreboard.run("hebb", lambda d: d.hebb(0, max(1, d.config.max_code // 3), 1))
+    scoreboard.run("relax", lambda d: d.relax())
+    _read_weights(scoreboard)
 
 
-def perceptron_rule(twins: ArrayTwins, rng: Generator) -> None:
-    _train(twins, rng)
-    _read_weights(twins)
+def perceptron_rule(scoreboard: ArrayScoreboard, rng: Generator) -> None:
+    _train(scoreboard, rng)
+    _read_weights(scoreboard)
 
 
-def recall_from_noise(twins: ArrayTwins, rng: Generator) -> None:
-    _train(twins, rng)
+def recall_from_noise(scoreboard: ArrayScoreboard, rng: Generator) -> None:
+    _train(scoreboard, rng)
     for order in ORDERS:
         for noise in (0, 0.1, 0.25, 0.5):
-            _recall(twins, _probes(twins, rng, 4, noise), order, 50)
+            _recall(scoreboard, _probes(scoreboard, rng, 4, noise), order, 50)
 
 
-def on_chip_trials(twins: ArrayTwins, rng: Generator) -> None:
-    _train(twins, rng)
-    size = twins.model.config.max_size
+def on_chip_trials(scoreboard: ArrayScoreboard, rng: Generator) -> None:
+    _train(scoreboard, rng)
+    size = scoreboard.model.config.max_size
     for flips in (size // 10, size // 3):
-        _trials(twins, rng, flips, 10, "rounds", 50)
+        _trials(scoreboard, rng, flips, 10, "rounds", 50)
 
 
-def random_commands(twins: Twins[Any], rng: Generator, count: int) -> None:
+def random_commands(scoreboard: Scoreboard[Any], rng: Generator, count: int) -> None:
     """Every kind of command in shuffled decks, at the full size first and then at others."""
-    config, first = twins.model.config, twins.commands
-    while config.prototypes_only and twins.commands < count:
-        graded.random_prototypes(twins, rng, full=twins.commands == first)
+    config, first = scoreboard.model.config, scoreboard.commands
+    while config.prototypes_only and scoreboard.commands < count:
+        graded.random_prototypes(scoreboard, rng, full=scoreboard.commands == first)
     deck = [_random_weights, _random_hebb, _random_perceptron, _random_relax, _random_patterns]
     deck += [_random_trials] if config.trials else []
     size = config.max_size
-    while twins.commands < count:
-        _clear(twins, size)
-        _random_patterns(twins, rng)
+    while scoreboard.commands < count:
+        _clear(scoreboard, size)
+        _random_patterns(scoreboard, rng)
         for index in rng.permutation(len(deck)):
-            deck[index](twins, rng)
-            order, limit = _random_order(twins, rng)
-            _recall(twins, _probes(twins, rng, 2, rng.choice([0.1, 0.5])), order, limit)
+            deck[index](scoreboard, rng)
+            order, limit = _random_order(scoreboard, rng)
+            _recall(scoreboard, _probes(scoreboard, rng, 2, rng.choice([0.1, 0.5])), order, limit)
         if config.graded:
-            _random_graded(twins, rng, size)
+            _random_graded(scoreboard, rng, size)
         size = int(rng.integers(2, max(3, config.max_size)))
 
 
-def _random_graded(twins: Twins[Any], rng: Generator, size: int) -> None:
-    graded.graded_states(twins, rng, size)
-    _recall(twins, _random_bits(rng, 1, size), "rounds", 5)
-    graded.random_prototypes(twins, rng, full=size == twins.model.config.max_size)
+def _random_graded(scoreboard: Scoreboard[Any], rng: Generator, size: int) -> None:
+    graded.graded_states(scoreboard, rng, size)
+    _recall(scoreboard, _random_bits(rng, 1, size), "rounds", 5)
+    graded.random_prototypes(scoreboard, rng, full=size == scoreboard.model.config.max_size)
 
 
-def _random_weights(twins: ArrayTwins, rng: Generator) -> None:
+def _random_weights(scoreboard: ArrayScoreboard, rng: Generator) -> None:
     """Weights of one code make ties, those at the limit saturate, and asymmetry makes cycles."""
-    size, limit = twins.model.status().size, twins.model.config.limit
+    size, limit = scoreboard.model.status().size, scoreboard.model.config.max_code
     weights = rng.integers(-1, 2, (size, size), np.int32)
     weights *= (1, limit, rng.integers(0, limit + 1, (size, size), np.int32))[rng.integers(3)]
-    _write_weights(twins, weights if rng.random() < 0.3 else np.tril(weights) + np.tril(weights).T)
+    _write_weights(
+        scoreboard, weights if rng.random() < 0.3 else np.tril(weights) + np.tril(weights).T
+    )
 
 
-def _random_patterns(twins: ArrayTwins, rng: Generator) -> None:
-    count = int(rng.integers(1, min(4, twins.model.config.patterns) + 1))
-    _write_patterns(twins, _random_bits(rng, count, twins.model.status().size))
+def _random_patterns(scoreboard: ArrayScoreboard, rng: Generator) -> None:
+    count = int(rng.integers(1, min(4, scoreboard.model.config.patterns) + 1))
+    _write_patterns(scoreboard, _random_bits(rng, count, scoreboard.model.status().size))
 
 
-def _random_hebb(twins: ArrayTwins, rng: Generator) -> None:
-    first, passes = int(rng.integers(twins.model.status().count)), int(rng.integers(1, 3))
-    limit = twins.model.config.limit
+def _random_hebb(scoreboard: ArrayScoreboard, rng: Generator) -> None:
+    first, passes = int(rng.integers(scoreboard.model.status().count)), int(rng.integers(1, 3))
+    limit = scoreboard.model.config.max_code
     step = one_of(rng, 1, limit, rng.integers(limit) + 1)
-    twins.run("hebb", lambda d: d.hebb(first, step, passes))
-    _read_weights(twins)
+    scoreboard.run("hebb", lambda d: d.hebb(first, step, passes))
+    _read_weights(scoreboard)
 
 
-def _random_perceptron(twins: ArrayTwins, rng: Generator) -> None:
-    config, size = twins.model.config, twins.model.status().size
+def _random_perceptron(scoreboard: ArrayScoreboard, rng: Generator) -> None:
+    config, size = scoreboard.model.config, scoreboard.model.status().size
     # One step from zero gives sums of exactly this, which puts neurons right on the margin.
-    tie = (size - 1) * config.perceptron_double_step
+    tie = (size - 1) * config.perceptron_double_increment
     margin = min(one_of(rng, 0, tie, rng.integers(tie + 1), 2**31), config.max_margin)
-    twins.run("perceptron", lambda d: d.perceptron(margin, 3))
-    _read_weights(twins)
+    scoreboard.run("perceptron", lambda d: d.perceptron(margin, 3))
+    _read_weights(scoreboard)
 
 
-def _random_relax(twins: ArrayTwins, rng: Generator) -> None:
-    twins.run("relax", lambda d: d.relax())
-    _read_weights(twins)
+def _random_relax(scoreboard: ArrayScoreboard, rng: Generator) -> None:
+    scoreboard.run("relax", lambda d: d.relax())
+    _read_weights(scoreboard)
 
 
-def _random_trials(twins: ArrayTwins, rng: Generator) -> None:
-    size = twins.model.status().size
+def _random_trials(scoreboard: ArrayScoreboard, rng: Generator) -> None:
+    size = scoreboard.model.status().size
     flips = one_of(rng, 0, 1, size // 4, size // 4, size)
-    _trials(twins, rng, flips, int(rng.integers(1, 4)), *_random_order(twins, rng))
+    _trials(scoreboard, rng, flips, int(rng.integers(1, 4)), *_random_order(scoreboard, rng))
 
 
-def _random_order(twins: ArrayTwins, rng: Generator) -> tuple[str, int]:
+def _random_order(scoreboard: ArrayScoreboard, rng: Generator) -> tuple[str, int]:
     order = ORDERS[rng.choice([0, 0, 1, 2])]
     longest = 6 if order == "synchronous" else 30
     return order, one_of(rng, rng.integers(3), longest, longest)
@@ -153,51 +155,51 @@ def _random_bits(rng: Generator, count: int, size: int) -> Bits:
     return rng.random((count, size)) < 0.5
 
 
-def _probes(twins: ArrayTwins, rng: Generator, count: int, noise: float) -> Bits:
-    chosen = rng.choice(twins.model.read_patterns(), count)
+def _probes(scoreboard: ArrayScoreboard, rng: Generator, count: int, noise: float) -> Bits:
+    chosen = rng.choice(scoreboard.model.read_patterns(), count)
     return chosen ^ (rng.random(chosen.shape) < noise)
 
 
-def _fill(twins: ArrayTwins, rng: Generator) -> None:
-    config = twins.model.config
-    _clear(twins, config.max_size)
+def _fill(scoreboard: ArrayScoreboard, rng: Generator) -> None:
+    config = scoreboard.model.config
+    _clear(scoreboard, config.max_size)
     count = min(config.patterns, 6, 1 + config.max_size // 8)
-    _write_patterns(twins, _random_bits(rng, count, config.max_size))
+    _write_patterns(scoreboard, _random_bits(rng, count, config.max_size))
 
 
-def _train(twins: ArrayTwins, rng: Generator) -> None:
-    _fill(twins, rng)
-    margin = twins.model.config.limit * math.isqrt(twins.model.config.max_size) // 2
-    twins.run("perceptron", lambda d: d.perceptron(margin, 10))
+def _train(scoreboard: ArrayScoreboard, rng: Generator) -> None:
+    _fill(scoreboard, rng)
+    margin = scoreboard.model.config.max_code * math.isqrt(scoreboard.model.config.max_size) // 2
+    scoreboard.run("perceptron", lambda d: d.perceptron(margin, 10))
 
 
-def _clear(twins: ArrayTwins, size: int) -> None:
-    twins.run("clear", lambda d: d.clear(size))
-    twins.run("status", lambda d: d.status())
+def _clear(scoreboard: ArrayScoreboard, size: int) -> None:
+    scoreboard.run("clear", lambda d: d.clear(size))
+    scoreboard.run("status", lambda d: d.status())
 
 
-def _write_weights(twins: ArrayTwins, weights: Codes) -> None:
-    twins.run("write weights", lambda d: d.write_weights(weights))
-    _read_weights(twins)
+def _write_weights(scoreboard: ArrayScoreboard, weights: Codes) -> None:
+    scoreboard.run("write weights", lambda d: d.write_weights(weights))
+    _read_weights(scoreboard)
 
 
-def _read_weights(twins: ArrayTwins) -> None:
-    twins.run("read weights", lambda d: d.read_weights(), "neuron", "input")
+def _read_weights(scoreboard: ArrayScoreboard) -> None:
+    scoreboard.run("read weights", lambda d: d.read_weights(), "neuron", "input")
 
 
-def _write_patterns(twins: ArrayTwins, patterns: Bits) -> None:
-    twins.run("write patterns", lambda d: d.write_patterns(0, patterns))
-    twins.run("hold", lambda d: d.hold(len(patterns), "hebb"))
-    twins.run("status", lambda d: d.status())
-    twins.run("read patterns", lambda d: d.read_patterns(), "pattern", "neuron")
+def _write_patterns(scoreboard: ArrayScoreboard, patterns: Bits) -> None:
+    scoreboard.run("write patterns", lambda d: d.write_patterns(0, patterns))
+    scoreboard.run("hold", lambda d: d.hold(len(patterns), "hebb"))
+    scoreboard.run("status", lambda d: d.status())
+    scoreboard.run("read patterns", lambda d: d.read_patterns(), "pattern", "neuron")
 
 
-def _recall(twins: ArrayTwins, probes: Bits, order: str, limit: int) -> None:
-    twins.run(f"recall, {order}", lambda d: d.recall(probes, order, limit), "probe", "neuron")
+def _recall(scoreboard: ArrayScoreboard, probes: Bits, order: str, limit: int) -> None:
+    scoreboard.run(f"recall, {order}", lambda d: d.recall(probes, order, limit), "probe", "neuron")
 
 
 def _trials(
-    twins: ArrayTwins, rng: Generator, flips: int, count: int, order: str, limit: int
+    scoreboard: ArrayScoreboard, rng: Generator, flips: int, count: int, order: str, limit: int
 ) -> None:
     seed = int(rng.integers(2**32))
-    twins.run("trials", lambda d: d.trials(flips, count, seed, order, limit), "pattern")
+    scoreboard.run("trials", lambda d: d.trials(flips, count, seed, order, limit), "pattern")

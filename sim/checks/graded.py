@@ -4,58 +4,60 @@ import numpy as np
 from numpy.random import Generator
 
 from thresyn.model.array.commands import ORDERS
-from thresyn.model.array.interface import Codes, GradedDevice, Grading
+from thresyn.model.array.interface import Activation, Codes, GradedDevice
 from thresyn.sim.checks.choices import one_of
-from thresyn.sim.twins import Twins
+from thresyn.sim.checks.scoreboard import Scoreboard
 
-GradedTwins = Twins[GradedDevice]
+GradedScoreboard = Scoreboard[GradedDevice]
 
 LEARNING_SIZE = 32
 """The graded Hebbian rule takes a beat for each synapse, which is slow on a simulated board."""
 
 
-def graded_states(twins: GradedTwins, rng: Generator, size: int | None = None) -> None:
-    config = twins.model.config
+def graded_states(scoreboard: GradedScoreboard, rng: Generator, size: int | None = None) -> None:
+    config = scoreboard.model.config
     size, bits, limit = (
         size or min(config.max_size, LEARNING_SIZE),
         config.threshold_bits,
-        config.limit,
+        config.max_code,
     )
     patterns = _levels(rng, min(2, config.patterns), size, limit)
-    twins.run("clear", lambda d: d.clear(size))
-    twins.run("write levels", lambda d: d.write_levels(0, patterns))
-    twins.run("hold", lambda d: d.hold(len(patterns), "graded hebb"))
+    scoreboard.run("clear", lambda d: d.clear(size))
+    scoreboard.run("write levels", lambda d: d.write_levels(0, patterns))
+    scoreboard.run("hold", lambda d: d.hold(len(patterns), "graded hebb"))
     for literal in rng.permutation([False, True]).tolist():
-        _hebb(twins, one_of(rng, 2**bits, rng.integers(2**bits) + 1), rng, literal)
+        _hebb(scoreboard, one_of(rng, 2**bits, rng.integers(2**bits) + 1), rng, literal)
         for order in ORDERS:
             gain = one_of(rng, 0, 256, rng.integers(1, 64), 2**16 - 1)
             steps = one_of(rng, rng.integers(3), 6)
-            _recall(twins, _levels(rng, 1, size, limit), Grading(gain, literal), order, steps)
+            _recall(
+                scoreboard, _levels(rng, 1, size, limit), Activation(gain, literal), order, steps
+            )
 
 
-def prototypes(twins: GradedTwins, rng: Generator, inputs: int | None = None) -> None:
+def prototypes(scoreboard: GradedScoreboard, rng: Generator, inputs: int | None = None) -> None:
     """Fills all neurons but a few, and teaches until those are taken and winners must move."""
-    config = twins.model.config
-    inputs, limit = inputs or config.inputs, config.limit
+    config = scoreboard.model.config
+    inputs, limit = inputs or config.inputs, config.max_code
     count = int(rng.integers(max(0, config.neurons - 2), config.neurons))
     levels, labels = _levels(rng, count, inputs, limit), rng.choice([0, 1, 2**16 - 1], count)
     levels[-1:] = levels[:1]  # A tie.
     kept = count if rng.random() < 0.7 else 0
-    twins.run("hold prototypes", lambda d: d.hold_prototypes(inputs, 0))
-    twins.run("write prototypes", lambda d: d.write_prototypes(0, levels, labels))
-    twins.run("hold prototypes", lambda d: d.hold_prototypes(inputs, kept))
+    scoreboard.run("hold prototypes", lambda d: d.hold_prototypes(inputs, 0))
+    scoreboard.run("write prototypes", lambda d: d.write_prototypes(0, levels, labels))
+    scoreboard.run("hold prototypes", lambda d: d.hold_prototypes(inputs, kept))
     samples, answers = _levels(rng, 8, inputs, limit), rng.choice([0, 1, 2**16 - 1], 8)
     rate = one_of(rng, (limit + 1) // 2, rng.integers((limit + 1) // 2 + 1))
     capacity = one_of(rng, config.neurons, rng.integers(config.neurons) + 1)
-    twins.run("teach", lambda d: d.teach(samples, answers, rate, capacity))
-    twins.run("read prototypes", lambda d: d.snapshot())
+    scoreboard.run("teach", lambda d: d.teach(samples, answers, rate, capacity))
+    scoreboard.run("read prototypes", lambda d: d.snapshot())
     probes = np.concatenate([levels[-1:], _levels(rng, 2, inputs, limit)])
-    twins.run("match", lambda d: d.match(probes), "probe")
+    scoreboard.run("match", lambda d: d.match(probes), "probe")
 
 
-def random_prototypes(twins: GradedTwins, rng: Generator, *, full: bool) -> None:
-    inputs = twins.model.config.inputs
-    prototypes(twins, rng, inputs if full else int(rng.integers(inputs)) + 1)
+def random_prototypes(scoreboard: GradedScoreboard, rng: Generator, *, full: bool) -> None:
+    inputs = scoreboard.model.config.inputs
+    prototypes(scoreboard, rng, inputs if full else int(rng.integers(inputs)) + 1)
 
 
 def _levels(rng: Generator, count: int, size: int, limit: int) -> Codes:
@@ -64,12 +66,16 @@ def _levels(rng: Generator, count: int, size: int, limit: int) -> Codes:
     return np.choose(rng.integers(4, size=grey.shape), [-limit, limit, 0, grey]).astype(np.int32)
 
 
-def _hebb(twins: GradedTwins, rate: int, rng: Generator, literal: bool) -> None:
-    first, passes = int(rng.integers(twins.model.status().count)), int(rng.integers(1, 3))
-    twins.run("graded hebb", lambda d: d.graded_hebb(first, rate, passes, literal))
-    twins.run("read back", lambda d: d.snapshot())
+def _hebb(scoreboard: GradedScoreboard, rate: int, rng: Generator, literal: bool) -> None:
+    first, passes = int(rng.integers(scoreboard.model.status().count)), int(rng.integers(1, 3))
+    scoreboard.run("graded hebb", lambda d: d.graded_hebb(first, rate, passes, literal))
+    scoreboard.run("read back", lambda d: d.snapshot())
 
 
-def _recall(twins: GradedTwins, probes: Codes, grading: Grading, order: str, limit: int) -> None:
+def _recall(
+    scoreboard: GradedScoreboard, probes: Codes, activation: Activation, order: str, limit: int
+) -> None:
     name = f"graded recall, {order}"
-    twins.run(name, lambda d: d.graded_recall(probes, grading, order, limit), "probe", "neuron")
+    scoreboard.run(
+        name, lambda d: d.graded_recall(probes, activation, order, limit), "probe", "neuron"
+    )

@@ -11,13 +11,13 @@ from thresyn.model.layers.commands import LOSSES, SYNAPSES
 from thresyn.model.layers.config import LayersConfig
 from thresyn.model.layers.formats import Codes
 from thresyn.model.layers.interface import LayersDevice, Network
-from thresyn.sim.twins import Twins
+from thresyn.sim.checks.scoreboard import Scoreboard
 
-LayersTwins = Twins[LayersDevice]
+LayersScoreboard = Scoreboard[LayersDevice]
 
 
-def checks(config: LayersConfig) -> dict[str, Callable[[LayersTwins, Generator], None]]:
-    found: dict[str, Callable[[LayersTwins, Generator], None]] = {
+def checks(config: LayersConfig) -> dict[str, Callable[[LayersScoreboard, Generator], None]]:
+    found: dict[str, Callable[[LayersScoreboard, Generator], None]] = {
         "weight RAM": weight_ram,
         "sample RAM": sample_ram,
         "perceptron rule": perceptron_rule,
@@ -29,67 +29,72 @@ def checks(config: LayersConfig) -> dict[str, Callable[[LayersTwins, Generator],
     return found
 
 
-def weight_ram(twins: LayersTwins, rng: Generator) -> None:
+def weight_ram(scoreboard: LayersScoreboard, rng: Generator) -> None:
     """Write every bit of every weight of a large network with both values."""
-    limit = twins.model.config.formats.weight.limit
-    network = _network(rng, _largest(twins.model.config), limit - 1)
-    _restore(twins, network)
-    _restore(twins, Network(network.sizes, ~network.weights))
+    limit = scoreboard.model.config.formats.weight.max_code
+    network = _network(rng, _largest(scoreboard.model.config), limit - 1)
+    _restore(scoreboard, network)
+    _restore(scoreboard, Network(network.sizes, ~network.weights))
 
 
-def sample_ram(twins: LayersTwins, rng: Generator) -> None:
+def sample_ram(scoreboard: LayersScoreboard, rng: Generator) -> None:
     """Samples cannot be read back, so learn from every slot: short samples, and then long ones."""
-    config = twins.model.config
+    config = scoreboard.model.config
     for inputs in (min(config.inputs, config.lanes - 1), config.inputs):
-        _restore(twins, Network.blank(inputs, min(2, config.outputs)))
-        _write_samples(twins, rng, config.capacity(inputs))
-        _train(twins, "cross-entropy", config.formats.delta.one // 64 + 1, 1)
+        _restore(scoreboard, Network.blank(inputs, min(2, config.outputs)))
+        _write_samples(scoreboard, rng, config.capacity(inputs))
+        _train(scoreboard, "cross-entropy", config.formats.delta.one // 64 + 1, 1)
 
 
-def perceptron_rule(twins: LayersTwins, rng: Generator) -> None:
-    config = twins.model.config
-    _restore(twins, Network.blank(config.inputs, min(config.outputs, 3)))
-    _write_samples(twins, rng, 6)
-    _train(twins, "perceptron", config.formats.delta.one // 64 + 1, 10, until_clean=True)
-    _predict(twins, rng, 4)
+def perceptron_rule(scoreboard: LayersScoreboard, rng: Generator) -> None:
+    config = scoreboard.model.config
+    _restore(scoreboard, Network.blank(config.inputs, min(config.outputs, 3)))
+    _write_samples(scoreboard, rng, 6)
+    _train(scoreboard, "perceptron", config.formats.delta.one // 64 + 1, 10, until_clean=True)
+    _predict(scoreboard, rng, 4)
 
 
-def backpropagation(twins: LayersTwins, rng: Generator, synapse: str = "multiply") -> None:
-    formats = twins.model.config.formats
-    _restore(twins, _network(rng, _largest(twins.model.config), formats.weight.one // 4, synapse))
-    _write_samples(twins, rng, 4)
+def backpropagation(
+    scoreboard: LayersScoreboard, rng: Generator, synapse: str = "multiply"
+) -> None:
+    formats = scoreboard.model.config.formats
+    _restore(
+        scoreboard,
+        _network(rng, _largest(scoreboard.model.config), formats.weight.one // 4, synapse),
+    )
+    _write_samples(scoreboard, rng, 4)
     for loss in ("squared", "cross-entropy"):
-        _train(twins, loss, formats.delta.one // 4, 2)
-    _predict(twins, rng, 4)
+        _train(scoreboard, loss, formats.delta.one // 4, 2)
+    _predict(scoreboard, rng, 4)
 
 
-def saturation(twins: LayersTwins, rng: Generator) -> None:
+def saturation(scoreboard: LayersScoreboard, rng: Generator) -> None:
     """The largest weights and rate: updates clip, and every sum is as large as it can be."""
-    formats = twins.model.config.formats
-    sizes = _largest(twins.model.config)
-    extreme = np.full_like(_network(rng, sizes, 1).weights, formats.weight.limit)
+    formats = scoreboard.model.config.formats
+    sizes = _largest(scoreboard.model.config)
+    extreme = np.full_like(_network(rng, sizes, 1).weights, formats.weight.max_code)
     for weights in (extreme, -extreme, extreme * rng.choice([-1, 1], len(extreme))):
-        _restore(twins, Network(np.array(sizes), weights))
-        inputs = np.outer([1, -1], np.full(sizes[0], formats.value.limit))
-        twins.run("predict", partial(_predicted, inputs=inputs))
-        _write_samples(twins, rng, 3)
-        _train(twins, "cross-entropy", formats.delta.limit, 1)
+        _restore(scoreboard, Network(np.array(sizes), weights))
+        inputs = np.outer([1, -1], np.full(sizes[0], formats.value.max_code))
+        scoreboard.run("predict", partial(_predicted, inputs=inputs))
+        _write_samples(scoreboard, rng, 3)
+        _train(scoreboard, "cross-entropy", formats.delta.max_code, 1)
 
 
-def random_commands(twins: LayersTwins, rng: Generator, count: int) -> None:
+def random_commands(scoreboard: LayersScoreboard, rng: Generator, count: int) -> None:
     """Every loss on networks of random shape, the first of them as large as the build allows."""
-    config = twins.model.config
+    config = scoreboard.model.config
     weight, delta = config.formats.weight, config.formats.delta
     synapses = SYNAPSES[: 1 + config.threshold_synapses]
     sizes, turn = _largest(config), 0
-    while twins.commands < count:
-        scale = int(rng.choice([1, weight.one // 2, weight.one, weight.limit, weight.limit]))
-        _restore(twins, _network(rng, sizes, scale, synapses[turn % len(synapses)]))
-        _write_samples(twins, rng, int(rng.integers(1, 4)))
+    while scoreboard.commands < count:
+        scale = int(rng.choice([1, weight.one // 2, weight.one, weight.max_code, weight.max_code]))
+        _restore(scoreboard, _network(rng, sizes, scale, synapses[turn % len(synapses)]))
+        _write_samples(scoreboard, rng, int(rng.integers(1, 4)))
         for loss in rng.permutation(LOSSES).tolist():
-            rate = int(rng.choice([0, delta.limit, *rng.integers(1, delta.one, 3)]))
-            _train(twins, loss, rate, int(rng.integers(1, 3)), until_clean=rng.random() < 0.5)
-        _predict(twins, rng, 2)
+            rate = int(rng.choice([0, delta.max_code, *rng.integers(1, delta.one, 3)]))
+            _train(scoreboard, loss, rate, int(rng.integers(1, 3)), until_clean=rng.random() < 0.5)
+        _predict(scoreboard, rng, 2)
         bounds = [config.inputs, *[config.neurons] * rng.integers(config.layers), config.outputs]
         sizes, turn = _shrunk(config, [int(rng.integers(most)) + 1 for most in bounds]), turn + 1
 
@@ -111,33 +116,33 @@ def _network(rng: Generator, sizes: Sequence[int], most: int, synapse: str = "mu
     return Network.of([rng.integers(-most, most + 1, shape) for shape in shapes], synapse)
 
 
-def _inputs(twins: LayersTwins, rng: Generator, count: int) -> Codes:
-    value = twins.model.config.formats.value
-    most = rng.choice([value.one, value.limit], (count, 1))
-    return rng.integers(-most, most + 1, (count, twins.model.snapshot().sizes[0]))
+def _inputs(scoreboard: LayersScoreboard, rng: Generator, count: int) -> Codes:
+    value = scoreboard.model.config.formats.value
+    most = rng.choice([value.one, value.max_code], (count, 1))
+    return rng.integers(-most, most + 1, (count, scoreboard.model.snapshot().sizes[0]))
 
 
-def _restore(twins: LayersTwins, network: Network) -> None:
-    twins.run("write network", lambda d: d.restore(network))
-    twins.run("read network", lambda d: d.snapshot())
+def _restore(scoreboard: LayersScoreboard, network: Network) -> None:
+    scoreboard.run("write network", lambda d: d.restore(network))
+    scoreboard.run("read network", lambda d: d.snapshot())
 
 
-def _write_samples(twins: LayersTwins, rng: Generator, count: int) -> None:
-    sizes = twins.model.snapshot().sizes.tolist()
-    count = min(count, twins.model.config.capacity(sizes[0]))
-    inputs, targets = _inputs(twins, rng, count), rng.random((count, sizes[-1])) < 0.5
-    twins.run("write samples", lambda d: d.write_samples(inputs, targets))
+def _write_samples(scoreboard: LayersScoreboard, rng: Generator, count: int) -> None:
+    sizes = scoreboard.model.snapshot().sizes.tolist()
+    count = min(count, scoreboard.model.config.capacity(sizes[0]))
+    inputs, targets = _inputs(scoreboard, rng, count), rng.random((count, sizes[-1])) < 0.5
+    scoreboard.run("write samples", lambda d: d.write_samples(inputs, targets))
 
 
 def _train(
-    twins: LayersTwins, loss: str, rate: int, passes: int, until_clean: bool = False
+    scoreboard: LayersScoreboard, loss: str, rate: int, passes: int, until_clean: bool = False
 ) -> None:
-    twins.run(f"train, {loss}", lambda d: d.train(loss, rate, passes, until_clean))
-    twins.run("read network", lambda d: d.snapshot())
+    scoreboard.run(f"train, {loss}", lambda d: d.train(loss, rate, passes, until_clean))
+    scoreboard.run("read network", lambda d: d.snapshot())
 
 
-def _predict(twins: LayersTwins, rng: Generator, count: int) -> None:
-    twins.run("predict", partial(_predicted, inputs=_inputs(twins, rng, count)))
+def _predict(scoreboard: LayersScoreboard, rng: Generator, count: int) -> None:
+    scoreboard.run("predict", partial(_predicted, inputs=_inputs(scoreboard, rng, count)))
 
 
 def _predicted(device: LayersDevice, inputs: Codes) -> object:

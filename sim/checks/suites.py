@@ -7,15 +7,15 @@ import numpy as np
 
 from thresyn.model.config import EngineConfig
 from thresyn.sim.checks import array, layers
-from thresyn.sim.twins import Twins
+from thresyn.sim.checks.scoreboard import Scoreboard
 
-Check = Callable[[Twins[Any], np.random.Generator], None]
+Check = Callable[[Scoreboard[Any], np.random.Generator], None]
 
 _CHECKS: dict[str, Callable[[Any], Mapping[str, Check]]] = {
     "array": array.checks,
     "layers": layers.checks,
 }
-_RANDOM_COMMANDS: dict[str, Callable[[Twins[Any], np.random.Generator, int], None]] = {
+_RANDOM_COMMANDS: dict[str, Callable[[Scoreboard[Any], np.random.Generator, int], None]] = {
     "array": array.random_commands,
     "layers": layers.random_commands,
 }
@@ -26,6 +26,6 @@ def checks_for(config: EngineConfig) -> Mapping[str, Check]:
     return _CHECKS[config.engine](config)
 
 
-def random_commands(twins: Twins[Any], rng: np.random.Generator, count: int) -> None:
+def random_commands(scoreboard: Scoreboard[Any], rng: np.random.Generator, count: int) -> None:
     """A seeded sequence of about `count` commands that uses every kind the build has."""
-    _RANDOM_COMMANDS[twins.model.config.engine](twins, rng, count)
+    _RANDOM_COMMANDS[scoreboard.model.config.engine](scoreboard, rng, count)

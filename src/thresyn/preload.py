@@ -3,13 +3,13 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from thresyn.common.errors import InputError
+from thresyn.common.files import FilePath, archive_kind
 from thresyn.devices.array import require_graded, require_room_for
-from thresyn.files import FilePath, archive_kind
-from thresyn.memory_file import read_memory
+from thresyn.memory.file import read_memory
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.array.interface import Contents
 from thresyn.model.config import EngineConfig
-from thresyn.model.errors import InputError
 from thresyn.model.layers.config import LayersConfig
 from thresyn.model.layers.formats import Formats
 from thresyn.model.layers.interface import Network
@@ -88,11 +88,11 @@ def _network(path: FilePath) -> Preload:
             threshold_synapses=contents.synapse == "threshold",
         )
         value = classifier.formats_.value
-        facts = {"sizes": sizes, "input_scale": value.one, "input_limit": value.limit}
+        facts = {"sizes": sizes, "input_scale": value.one, "input_limit": value.max_code}
     else:
         contents = classifier.contents_
         config = _array_for(contents, len(contents.patterns), graded=True)
-        facts = {"input_scale": config.limit, "input_limit": config.limit}
+        facts = {"input_scale": config.max_code, "input_limit": config.max_code}
     facts |= {
         "features": list(getattr(classifier, "feature_names_in_", [])),
         "centre": scaling.centre.tolist(),

@@ -9,7 +9,7 @@ from thresyn.boards.build import build, prepare
 from thresyn.boards.catalog import BOARDS
 from thresyn.boards.design import plan_design
 from thresyn.boards.gates import bitstream_pins
-from thresyn.gate_check import check_gates
+from thresyn.devices.gate_check import check_gates
 from thresyn.model.array.config import ArrayConfig
 from thresyn.preload import contents_for
 

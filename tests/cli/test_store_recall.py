@@ -6,8 +6,8 @@ from PIL import Image
 
 from thresyn import Memory
 from thresyn.drawing import as_grid, as_image
+from thresyn.io.patterns import read_patterns
 from thresyn.letters import LETTERS, NAMES
-from thresyn.readers.patterns import read_patterns
 
 
 @pytest.fixture

@@ -1,8 +1,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
+from thresyn.common import cobs
 from thresyn.devices.frames import Frame, FrameDecoder
-from thresyn.model import cobs
 from thresyn.model.link import Kind, encoded_size
 
 RUNS = st.lists(st.sampled_from([0, 1, 253, 254, 255, 508]), max_size=3)

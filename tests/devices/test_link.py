@@ -6,17 +6,17 @@ import struct
 import numpy as np
 import pytest
 
+from thresyn.common.errors import DeviceError
 from thresyn.devices.board import checked_config
 from thresyn.devices.frames import Frame
 from thresyn.devices.link import PATIENCE, Link
-from thresyn.hdl.engines import driver_for
+from thresyn.drivers.engines import driver_for
 from thresyn.model.array import commands as c
 from thresyn.model.engines import model_for
-from thresyn.model.errors import DeviceError
 from thresyn.model.link import Kind
+from thresyn.sim.checks.scoreboard import Scoreboard
 from thresyn.sim.checks.suites import checks_for, random_commands
 from thresyn.sim.line import SimulatedPort
-from thresyn.sim.twins import Twins
 from thresyn.sim.virtual import CompiledTop, virtual_link
 from thresyn.sim.wire import Wire
 
@@ -36,20 +36,20 @@ def power_up(small_config, monkeypatch):
 def connect(port):
     link = Link(port, "the line", clock=port.clock)
     config = checked_config(link)
-    return Twins(driver_for(config, link), model_for(config))
+    return Scoreboard(driver_for(config, link), model_for(config))
 
 
-def learn_and_recall(twins):
-    checks_for(twins.model.config)["recall"](twins, np.random.default_rng(0))
-    twins.run("read back", lambda device: device.snapshot())
-    assert twins.values > 1000
+def learn_and_recall(scoreboard):
+    checks_for(scoreboard.model.config)["recall"](scoreboard, np.random.default_rng(0))
+    scoreboard.run("read back", lambda device: device.snapshot())
+    assert scoreboard.values > 1000
 
 
 def test_ten_thousand_commands_over_a_faulty_line(power_up):
     """A pattern learned twice would show in the weights that follow each learning command."""
     port = power_up(fault_rate=0.002, latency=0.016)
-    twins = connect(port)
-    link, sent = twins.device.channel, {False: 0, True: 0}
+    scoreboard = connect(port)
+    link, sent = scoreboard.device.channel, {False: 0, True: 0}
     exchange = link.exchange
 
     def counting(commands, reply_words, *, once):
@@ -58,7 +58,7 @@ def test_ten_thousand_commands_over_a_faulty_line(power_up):
 
     link.exchange, rng = counting, np.random.default_rng(0)
     while sum(sent.values()) < 10_000:
-        random_commands(twins, rng, twins.commands + 1)
+        random_commands(scoreboard, rng, scoreboard.commands + 1)
     assert min(port.faults.values()) > 100
     assert link.resends > 300
     assert sent[True] > 200
@@ -66,15 +66,15 @@ def test_ten_thousand_commands_over_a_faulty_line(power_up):
 
 def test_a_learning_command_runs_once_however_often_it_is_resent(power_up):
     port = power_up()
-    twins = connect(port)
-    twins.run("write", lambda d: d.write_patterns(0, np.ones((1, 16), bool)))
-    twins.run("hold", lambda d: d.hold(1, "hebb"))
+    scoreboard = connect(port)
+    scoreboard.run("write", lambda d: d.write_patterns(0, np.ones((1, 16), bool)))
+    scoreboard.run("hold", lambda d: d.hold(1, "hebb"))
     read, write, writes = port.read, port.write, []
     port.write = lambda data: writes.append(data) or write(data)
     port.read = lambda size: read(size) * (len(writes) > 5)  # The first five replies are lost.
-    twins.run("hebb", lambda d: d.hebb(0, 3, 1))
+    scoreboard.run("hebb", lambda d: d.hebb(0, 3, 1))
     assert writes[:6] == writes[:1] * 6
-    assert twins.run("read", lambda d: d.read_weights()).max() == 3
+    assert scoreboard.run("read", lambda d: d.read_weights()).max() == 3
 
 
 def test_junk_before_the_first_frame(power_up):
@@ -85,9 +85,9 @@ def test_junk_before_the_first_frame(power_up):
 
 @pytest.mark.parametrize("error", [-0.02, 0.02])
 def test_a_baud_error_of_two_percent(power_up, error):
-    twins = connect(power_up(divisor=13, baud_error=error))
-    learn_and_recall(twins)
-    assert twins.device.channel.resends == 0
+    scoreboard = connect(power_up(divisor=13, baud_error=error))
+    learn_and_recall(scoreboard)
+    assert scoreboard.device.channel.resends == 0
 
 
 def test_a_host_killed_in_mid_frame_and_in_mid_reply(power_up):
@@ -109,38 +109,38 @@ def test_a_frame_that_stops_short_of_a_command_does_not_hang_the_board(power_up)
 
 def test_a_long_command_is_waited_for_without_resending(power_up):
     port = power_up()
-    twins = connect(port)
-    checks_for(twins.model.config)["perceptron rule"](twins, np.random.default_rng(0))
+    scoreboard = connect(port)
+    checks_for(scoreboard.model.config)["perceptron rule"](scoreboard, np.random.default_rng(0))
     port.clock_hz /= 400
     start = port.clock()
-    twins.run("trials", lambda d: d.trials(2, 500, 0, "rounds", 50))
+    scoreboard.run("trials", lambda d: d.trials(2, 500, 0, "rounds", 50))
     assert port.clock() - start > PATIENCE
-    assert twins.device.channel.resends == 0
+    assert scoreboard.device.channel.resends == 0
 
 
 def test_a_reset_board_is_noticed(power_up):
     port = power_up()
-    twins = connect(port)
+    scoreboard = connect(port)
     port.wire = power_up().wire
     with pytest.raises(DeviceError, match=r"reset.*lost its memory"):
-        twins.device.status()
+        scoreboard.device.status()
 
 
 def test_a_board_that_falls_silent_is_given_up_within_seconds(power_up):
     port = power_up()
-    twins = connect(port)
+    scoreboard = connect(port)
     port.write, start = len, port.clock()
     with pytest.raises(DeviceError, match="No answer"):
-        twins.device.status()
+        scoreboard.device.status()
     assert port.clock() - start < 4
 
 
 def test_a_line_that_garbles_every_frame_is_given_up(power_up):
     port = power_up()
-    twins, write = connect(port), port.write
+    scoreboard, write = connect(port), port.write
     port.write = lambda data: write(data[:3] + b"\x55" * 60 + data[3:])
     with pytest.raises(DeviceError, match="garbled"):
-        twins.device.status()
+        scoreboard.device.status()
 
 
 def test_mismatched_bitstreams_are_noticed(power_up, small_config, monkeypatch):

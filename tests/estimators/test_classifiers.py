@@ -89,7 +89,7 @@ def test_saturations_are_reported():
     narrow = Formats(weight=Format(13, 11))
     classifier = BackpropClassifier(passes=10, learning_rate=1, formats=narrow).fit(*IRIS)
     assert classifier.saturations_ > 0
-    assert np.abs(classifier.network_.weights).max() <= narrow.weight.limit
+    assert np.abs(classifier.network_.weights).max() <= narrow.weight.max_code
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,9 @@
 import numpy as np
 
 from thresyn.experiments.network import Hopfield, Network
+from thresyn.memory.training import Options
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.array.device import ArrayModel
-from thresyn.training import Options
 
 
 def test_teaching_in_stages_is_teaching_at_once():

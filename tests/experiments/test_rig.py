@@ -6,12 +6,13 @@ import numpy as np
 import pytest
 from joblib import cpu_count, parallel_config
 
-from thresyn import DeviceError, hil
+from thresyn import DeviceError
+from thresyn.devices import hil
 from thresyn.experiments import rig as module
 from thresyn.experiments.network import Network
 from thresyn.experiments.rig import Rig, Task
+from thresyn.memory.training import Options
 from thresyn.model.array.device import ArrayModel
-from thresyn.training import Options
 
 
 def run(measure, on="model", jobs=None):

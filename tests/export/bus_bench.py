@@ -13,10 +13,11 @@ from cocotb.triggers import ClockCycles
 from cocotbext.axi import AxiStreamBus, AxiStreamSink, AxiStreamSource
 from cocotbext.wishbone.driver import WBOp, WishboneMaster
 
-from thresyn.hdl.engines import ENGINES, driver_for
+from thresyn.drivers.engines import driver_for
+from thresyn.hdl.engines import ENGINES
 from thresyn.model.engines import model_for
+from thresyn.sim.checks.scoreboard import Scoreboard
 from thresyn.sim.checks.suites import random_commands
-from thresyn.sim.twins import Twins
 
 # As the manual gives them, so that a change to the map fails here.
 COMMAND, RESULT, STATE, RESET = range(4)
@@ -94,7 +95,9 @@ async def agrees_with_the_model(dut):
     host = {"axis": Axi, "wishbone": Wishbone}[job["bus"]](dut)
     await ClockCycles(dut.clk, 2)
     dut.rst.value = 0
-    twins = Twins(await bridge(driver_for)(config, host), model_for(config.changed(neurons=3)))
-    await bridge(random_commands)(twins, np.random.default_rng(1), 1)
+    scoreboard = Scoreboard(
+        await bridge(driver_for)(config, host), model_for(config.changed(neurons=3))
+    )
+    await bridge(random_commands)(scoreboard, np.random.default_rng(1), 1)
     await host.check_the_rest(dut)
-    dut._log.info(f"COMPARED {twins.values} VALUES")
+    dut._log.info(f"COMPARED {scoreboard.values} VALUES")

@@ -12,14 +12,15 @@ from sklearn.datasets import load_iris
 
 from thresyn import BackpropClassifier, Memory
 from thresyn.cli.main import main
-from thresyn.hdl.engines import ENGINES, core_for, driver_for
+from thresyn.drivers.engines import driver_for
+from thresyn.hdl.engines import ENGINES, core_for
 from thresyn.hdl.ports import BUSES
 from thresyn.hdl.verilog import to_verilog
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.layers.config import LayersConfig
 from thresyn.preload import read_preload
-from thresyn.sim.compiled import CompiledCore
-from thresyn.sim.verify import run_cocotb
+from thresyn.sim.cocotb.verify import run_cocotb
+from thresyn.sim.cxxrtl.compiled import CompiledCore
 
 NAMES = ['*/ "a" \\', "??/ é\n`b"]
 PATTERNS = np.random.default_rng(0).random((2, 12)) < 0.5

@@ -4,19 +4,19 @@ import numpy as np
 import pytest
 from amaranth.hdl import Module
 
+from thresyn.common.errors import DeviceError
+from thresyn.drivers.engines import driver_for
 from thresyn.hdl.array import synapse
 from thresyn.hdl.array.beats import Stages
-from thresyn.hdl.engines import driver_for
-from thresyn.hdl.update import UpdateUnit
+from thresyn.hdl.lib.update import UpdateUnit
 from thresyn.model.array import commands as c
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.commands import Command
 from thresyn.model.engines import model_for
-from thresyn.model.errors import DeviceError
+from thresyn.sim.checks.scoreboard import Scoreboard
 from thresyn.sim.checks.suites import checks_for, random_commands
-from thresyn.sim.compiled import CompiledCore
-from thresyn.sim.twins import Twins
-from thresyn.sim.verify import verify
+from thresyn.sim.cocotb.verify import verify
+from thresyn.sim.cxxrtl.compiled import CompiledCore
 
 # Every sequence plants ties and saturating steps, and then runs at a size below the build's.
 CONFIGS = {
@@ -61,21 +61,21 @@ def test_the_bench_finds_an_update_unit_that_wraps(monkeypatch):
 
 
 def compiled_twins(config):
-    return Twins(driver_for(config, CompiledCore(config)), model_for(config))
+    return Scoreboard(driver_for(config, CompiledCore(config)), model_for(config))
 
 
 @pytest.fixture
-def twins():
+def scoreboard():
     config = ArrayConfig(neurons=40, lanes=5, columns=2, threshold_bits=4, patterns=5, trials=True)
     return compiled_twins(config)
 
 
-def test_the_compiled_rtl_agrees_over_a_long_sequence(twins):
+def test_the_compiled_rtl_agrees_over_a_long_sequence(scoreboard):
     rng = np.random.default_rng(0)
-    for check in checks_for(twins.model.config).values():
-        check(twins, rng)
-    random_commands(twins, rng, 2000)
-    assert twins.values > 100_000
+    for check in checks_for(scoreboard.model.config).values():
+        check(scoreboard, rng)
+    random_commands(scoreboard, rng, 2000)
+    assert scoreboard.values > 100_000
 
 
 @pytest.mark.parametrize(
@@ -88,22 +88,22 @@ def test_the_compiled_rtl_agrees_over_a_long_sequence(twins):
 )
 def test_control_relayed_to_many_groups(config):
     assert Stages(config).relay
-    twins = compiled_twins(config)
-    random_commands(twins, np.random.default_rng(0), 600)
-    assert twins.values > 50_000
+    scoreboard = compiled_twins(config)
+    random_commands(scoreboard, np.random.default_rng(0), 600)
+    assert scoreboard.values > 50_000
 
 
 def test_more_states_than_one_stage_of_multiplexers_takes():
     config = ArrayConfig(neurons=270, lanes=16, threshold_bits=3, patterns=4, trials=True)
-    twins = compiled_twins(config)
+    scoreboard = compiled_twins(config)
     checks = checks_for(config)
     for name in ("Hebbian rule", "perceptron rule", "recall", "trials"):
-        checks[name](twins, np.random.default_rng(0))
-    assert twins.values > 2 * 270**2
+        checks[name](scoreboard, np.random.default_rng(0))
+    assert scoreboard.values > 2 * 270**2
 
 
-def test_a_refused_command_changes_nothing(twins):
-    checks_for(twins.model.config)["perceptron rule"](twins, np.random.default_rng(0))
+def test_a_refused_command_changes_nothing(scoreboard):
+    checks_for(scoreboard.model.config)["perceptron rule"](scoreboard, np.random.default_rng(0))
     ones, trial = np.full((1, 10), 2**32 - 1, np.uint32), {"count": 1, "seed": 0, "limit": 5}
     for command, data, fields in [
         (Command(name="unknown", opcode=0xEE, summary=""), None, {}),
@@ -122,15 +122,16 @@ def test_a_refused_command_changes_nothing(twins):
         (c.TRIALS, None, {"slot": 5, "flips": 1, "order": 0, **trial}),
     ]:
         with pytest.raises(DeviceError, match=f"refused a {command.name}"):
-            twins.device.call(command, data, **fields)
-        twins.run("read back", lambda device: device.snapshot())
+            scoreboard.device.call(command, data, **fields)
+        scoreboard.run("read back", lambda device: device.snapshot())
 
 
-def test_padding_bits_in_a_probe_are_ignored(twins):
-    checks_for(twins.model.config)["perceptron rule"](twins, np.random.default_rng(0))
+def test_padding_bits_in_a_probe_are_ignored(scoreboard):
+    checks_for(scoreboard.model.config)["perceptron rule"](scoreboard, np.random.default_rng(0))
     clean = np.array([[0x1234_5678, 0x9A]], np.uint32)
     dirty = clean | np.array([0, 0xFFFF_FF00], np.uint32)
     a, b = (
-        twins.device.call(c.RECALL, p, returns=2, limit=99, order=0).data for p in (clean, dirty)
+        scoreboard.device.call(c.RECALL, p, returns=2, limit=99, order=0).data
+        for p in (clean, dirty)
     )
     assert (a == b & np.array([0xFFFF_FFFF, 0xFF])).all()

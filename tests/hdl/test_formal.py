@@ -9,11 +9,11 @@ from amaranth.back import rtlil
 from amaranth.hdl import Assert, Assume, Cat, ClockDomain, Fragment, Module, Mux, Signal
 from amaranth.lib import wiring
 
+from thresyn.hdl.lib.update import UpdateUnit
 from thresyn.hdl.link.receiver import FrameReceiver
 from thresyn.hdl.link.responder import Responder
 from thresyn.hdl.link.sender import FrameSender
 from thresyn.hdl.link.uart import UartTransmitter
-from thresyn.hdl.update import UpdateUnit
 
 SCRIPT = """
 [options]

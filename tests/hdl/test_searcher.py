@@ -5,7 +5,7 @@ import pytest
 from amaranth.sim import Simulator
 
 from thresyn.hdl.graded.searcher import LEAD, Searcher
-from thresyn.hdl.picker import radices
+from thresyn.hdl.lib.picker import radices
 from thresyn.model.array.config import ArrayConfig
 
 

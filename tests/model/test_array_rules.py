@@ -19,7 +19,7 @@ SEEDS = st.integers(0, 2**32 - 1)
 
 def model_with(rng, size, bits, patterns=0):
     model = ArrayModel(ArrayConfig(neurons=size, threshold_bits=bits))
-    limit = model.config.limit
+    limit = model.config.max_code
     model.write_weights(rng.integers(-limit, limit + 1, (size, size)))
     model.write_patterns(0, rng.random((patterns, size)) < 0.5)
     model.hold(patterns, "hebb")
@@ -58,7 +58,7 @@ def plain_recall(thresholds, probe, order, limit):
 def test_recall_follows_equation_1(seed, size, bits, order, limit):
     rng = np.random.default_rng(seed)
     model, probes = model_with(rng, size, bits), rng.random((5, size)) < 0.5
-    whole = 2 * model.config.limit
+    whole = 2 * model.config.max_code
     thresholds = [
         [Fraction(1, 2) - Fraction(int(w), whole) for w in row] for row in model.read_weights()
     ]
@@ -74,7 +74,7 @@ def test_hebb_follows_equation_2(seed, size, bits, blank):
     model = model_with(rng, size, bits, patterns=6)
     if blank:
         model.write_weights(np.zeros((size, size)))
-    limit = model.config.limit
+    limit = model.config.max_code
     step, codes = int(rng.integers(limit // 3 + 1)) + 1, limit - model.read_weights()
     for v in model.read_patterns().astype(int):
         codes = np.clip(codes + 2 * step * (abs(v[:, None] - v) - 0.5), 0, 2 * limit)
@@ -87,7 +87,7 @@ def test_hebb_follows_equation_2(seed, size, bits, blank):
 def test_perceptron_follows_its_rule(seed, size, bits):
     rng = np.random.default_rng(seed)
     model = model_with(rng, size, bits, patterns=3)
-    limit, w = model.config.limit, model.read_weights()
+    limit, w = model.config.max_code, model.read_weights()
     margin, passes, clean = int(rng.integers(limit + 1)), 0, False
     while passes < 4 and not clean:
         passes, clean = passes + 1, True
@@ -128,7 +128,7 @@ def test_a_large_batch_is_its_probes_one_at_a_time(order):
 def test_the_first_of_the_nearest_prototypes_wins(seed, inputs, bits, binary):
     rng = np.random.default_rng(seed)
     model = GradedModel(ArrayConfig(neurons=30, inputs=inputs, threshold_bits=bits, graded=True))
-    limit = model.config.limit
+    limit = model.config.max_code
     levels = rng.choice([-limit, limit] if binary else np.arange(-limit, limit + 1), (40, inputs))
     held, probes = rng.choice(levels, 30), levels[:20]
     model.hold_prototypes(inputs, 30)

@@ -8,11 +8,11 @@ from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
 from amaranth.sim import Simulator
 
+from thresyn.common.tools import run_yosys
 from thresyn.hdl.netlist import to_rtlil
-from thresyn.hdl.tools import run_yosys
-from thresyn.sim.compile import SCRIPT
-from thresyn.sim.compiled import CompiledCore
-from thresyn.sim.streamline import streamline
+from thresyn.sim.cxxrtl.compile import SCRIPT
+from thresyn.sim.cxxrtl.compiled import CompiledCore
+from thresyn.sim.cxxrtl.rewriting.streamline import streamline
 
 BITS = 37
 """So that lanes' values cross words, each at a different place."""
@@ -113,7 +113,7 @@ def streamlined(design, folder):
 def compiled(monkeypatch, tmp_path):
     """Builds a `Scrambler` from its arguments, in a cache that no edit to this file can outlive."""
     monkeypatch.setenv("THRESYN_CACHE", str(tmp_path))
-    monkeypatch.setattr("thresyn.sim.compiled.core_for", lambda size, _: Scrambler(*size))
+    monkeypatch.setattr("thresyn.sim.cxxrtl.compiled.core_for", lambda size, _: Scrambler(*size))
     return lambda *size: CompiledCore(size)
 
 

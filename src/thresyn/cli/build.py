@@ -13,8 +13,8 @@ from thresyn.boards.design import plan_design
 from thresyn.boards.spec import Board
 from thresyn.cli.designs import Choice, add_config_options, add_load_option, chosen_design, describe
 from thresyn.cli.output import Outcome, table
-from thresyn.files import check_writable, write_atomically
-from thresyn.model.errors import InputError, require_int
+from thresyn.common.errors import InputError, require_int
+from thresyn.common.files import check_writable, write_atomically
 
 
 def add_arguments(parser: ArgumentParser) -> None:

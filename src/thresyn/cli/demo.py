@@ -12,12 +12,12 @@ import numpy as np
 
 from thresyn.cli.options import add_device_options, add_seed_option
 from thresyn.cli.output import Outcome
+from thresyn.common.errors import require_int
+from thresyn.common.files import check_writable, write_atomically
 from thresyn.drawing import as_sheet, as_text
-from thresyn.files import check_writable, write_atomically
 from thresyn.letters import LETTERS, NAMES
-from thresyn.memory import Memory
+from thresyn.memory.memory import Memory
 from thresyn.model.array.trials import noise
-from thresyn.model.errors import require_int
 
 RULES = {"perceptron": "the perceptron rule (default)", "hebb": "the paper's Hebbian rule"}
 PATTERNS = LETTERS.reshape(len(LETTERS), -1)

@@ -7,11 +7,11 @@ from pathlib import Path
 from thresyn.boards.catalog import board_named
 from thresyn.boards.spec import Board, Preset
 from thresyn.cli.options import add_board_options
+from thresyn.common.errors import InputError
 from thresyn.devices.array import GRADED_PRESET
 from thresyn.hdl.engines import ENGINES
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.config import EngineConfig
-from thresyn.model.errors import InputError
 from thresyn.preload import Preload, read_preload
 
 SHORTCUTS = ("neurons", "lanes", "threshold_bits")

@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 from thresyn.boards.catalog import board_named
 from thresyn.cli.output import Outcome, table
-from thresyn.doctor import examine, udev_rules
+from thresyn.devices.doctor import examine, udev_rules
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -8,16 +8,16 @@ from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
 
-from thresyn import hil
-from thresyn.backup import new_backup_path
 from thresyn.cli.designs import describe
 from thresyn.cli.options import add_device_options, add_seed_option
 from thresyn.cli.output import Outcome, table
+from thresyn.common.errors import InputError
+from thresyn.common.files import check_writable, write_atomically
+from thresyn.devices import hil
+from thresyn.devices.backup import new_backup_path
 from thresyn.devices.board import connect
 from thresyn.devices.opening import board_config, open_device
-from thresyn.files import check_writable, write_atomically
 from thresyn.hdl.engines import ENGINES
-from thresyn.model.errors import InputError
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from importlib import import_module
 
-from thresyn.model.errors import ThresynError
+from thresyn.common.errors import ThresynError
 
 COMMANDS = {
     "demo": "learn pictures and recall them from noise, in RTL",

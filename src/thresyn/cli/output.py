@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from thresyn.model import progress
+from thresyn.common import progress
 
 WIDTH = 88
 

@@ -9,11 +9,11 @@ from pathlib import Path
 
 from numpy.typing import NDArray
 
+from thresyn.common.errors import InputError, StoreError
 from thresyn.drawing import as_pictures, as_text
-from thresyn.memory import Memory
-from thresyn.model.errors import InputError, StoreError
-from thresyn.readers.patterns import LAYOUTS, Patterns, read_patterns
-from thresyn.readers.pictures import Shape
+from thresyn.io.patterns import LAYOUTS, Patterns, read_patterns
+from thresyn.io.pictures import Shape
+from thresyn.memory.memory import Memory
 
 MOST_DRAWN = 32
 

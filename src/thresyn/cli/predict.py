@@ -9,16 +9,16 @@ import numpy as np
 import thresyn
 from thresyn.cli.options import add_device_options, chosen_device
 from thresyn.cli.output import Outcome, table
+from thresyn.cli.table_reports import write_csv
 from thresyn.cli.tables import add_table_options, chosen_table, confusion_text, print_notes
+from thresyn.common.errors import require_choice
+from thresyn.common.files import check_writable
+from thresyn.common.wording import counted, printable, quoted
+from thresyn.estimators.evaluation import Score, class_names, classify
 from thresyn.estimators.network_file import saved_feature_names
-from thresyn.evaluation import Score, class_names, classify
-from thresyn.files import check_writable
-from thresyn.model.errors import require_choice
-from thresyn.readers.columns import MAX_CLASSES
-from thresyn.readers.samples import samples_to_classify
-from thresyn.readers.tables import Table
-from thresyn.table_reports import write_csv
-from thresyn.wording import counted, printable, quoted
+from thresyn.io.columns import MAX_CLASSES
+from thresyn.io.samples import samples_to_classify
+from thresyn.io.tables import Table
 
 
 def add_arguments(parser: ArgumentParser) -> None:

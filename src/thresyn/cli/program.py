@@ -12,7 +12,7 @@ from thresyn.boards.program import program, programmer_command
 from thresyn.cli.build import add_build_options, build_from
 from thresyn.cli.designs import chosen_design, describe
 from thresyn.cli.output import Outcome
-from thresyn.model.errors import InputError
+from thresyn.common.errors import InputError
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -8,15 +8,15 @@ import numpy as np
 from thresyn.cli.options import add_device_options, add_seed_option, chosen_device, share
 from thresyn.cli.output import Outcome
 from thresyn.cli.patterns import MOST_DRAWN, add_pattern_options, advising_options, chosen_patterns
+from thresyn.common.errors import InputError, require_choice, require_int
+from thresyn.common.files import check_writable, write_atomically
+from thresyn.common.wording import counted, printable
 from thresyn.drawing import as_pictures, as_sheet, as_text, save_animation
-from thresyn.files import check_writable, write_atomically
-from thresyn.matching import Match, matches, steps_of_recall
-from thresyn.memory import Memory
+from thresyn.io.results import result_paths, write_results
+from thresyn.memory.matching import Match, matches, steps_of_recall
+from thresyn.memory.memory import Memory
 from thresyn.model.array.commands import ORDERS
 from thresyn.model.array.trials import noise
-from thresyn.model.errors import InputError, require_choice, require_int
-from thresyn.result_files import result_paths, write_results
-from thresyn.wording import counted, printable
 
 
 def add_arguments(parser: ArgumentParser) -> None:

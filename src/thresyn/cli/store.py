@@ -13,13 +13,13 @@ from numpy.typing import NDArray
 from thresyn.cli.options import add_device_options, add_seed_option, chosen_device
 from thresyn.cli.output import Outcome
 from thresyn.cli.patterns import add_pattern_options, advising_options, chosen_patterns, gallery
-from thresyn.files import check_writable, holds_anything
-from thresyn.matching import stored_levels
-from thresyn.memory import RULES, Memory
+from thresyn.common.errors import InputError
+from thresyn.common.files import check_writable, holds_anything
+from thresyn.common.wording import counted, listed, printable
+from thresyn.io.patterns import Patterns
+from thresyn.memory.matching import stored_levels
+from thresyn.memory.memory import RULES, Memory
 from thresyn.model.array.config import MAX_NEURONS
-from thresyn.model.errors import InputError
-from thresyn.readers.patterns import Patterns
-from thresyn.wording import counted, listed, printable
 
 ANEW = "To start a new memory in its place, pass --replace."
 
@@ -129,7 +129,7 @@ def _new_patterns(
     earlier: Memory | None, values: NDArray, names: list[str], notes: list[str]
 ) -> dict[str, int]:
     """The index of each pattern that is not held yet, by a name that is not taken."""
-    steps = 2 * earlier.config.limit if earlier else 2**16
+    steps = 2 * earlier.config.max_code if earlier else 2**16
 
     def key(row: NDArray) -> bytes:
         return np.rint((row.astype(float) - 0.5) * steps).astype(np.int32).tobytes()

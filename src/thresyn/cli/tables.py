@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from thresyn.cli.output import table
-from thresyn.evaluation import Score
-from thresyn.readers.numbers import MARKS
-from thresyn.readers.tables import Table, read_table
-from thresyn.wording import printable
+from thresyn.common.wording import printable
+from thresyn.estimators.evaluation import Score
+from thresyn.io.numbers import MARKS
+from thresyn.io.tables import Table, read_table
 
 MOST_CLASSES_SHOWN = 40
 

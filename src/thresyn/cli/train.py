@@ -11,17 +11,17 @@ import numpy as np
 import thresyn
 from thresyn.cli.options import add_device_options, add_seed_option, chosen_device, share
 from thresyn.cli.output import Outcome, table
+from thresyn.cli.table_reports import Curve, write_page
 from thresyn.cli.tables import add_table_options, chosen_table, confusion_text, print_notes
+from thresyn.common.errors import InputError, require_choice
+from thresyn.common.files import archive_kind, check_writable, holds_anything
+from thresyn.common.wording import counted, printable, quoted
+from thresyn.estimators.evaluation import held_out, train_and_score
 from thresyn.estimators.network_file import KIND, METHODS
-from thresyn.evaluation import held_out, train_and_score
-from thresyn.files import archive_kind, check_writable, holds_anything
-from thresyn.model.errors import InputError, require_choice
+from thresyn.io.columns import IDENTIFIES
+from thresyn.io.labels import SIMILAR
+from thresyn.io.samples import samples_to_learn
 from thresyn.model.layers.commands import SYNAPSES
-from thresyn.readers.columns import IDENTIFIES
-from thresyn.readers.labels import SIMILAR
-from thresyn.readers.samples import samples_to_learn
-from thresyn.table_reports import Curve, write_page
-from thresyn.wording import counted, printable, quoted
 
 PARAMETERS = {
     "hidden": ("hidden_layer_sizes",),

@@ -10,8 +10,8 @@ from pathlib import Path
 from thresyn.cli.designs import add_config_options, chosen_design, describe
 from thresyn.cli.options import add_seed_option
 from thresyn.cli.output import Outcome
-from thresyn.files import check_writable
-from thresyn.sim.verify import SIMULATORS, verify
+from thresyn.common.files import check_writable
+from thresyn.sim.cocotb.verify import SIMULATORS, verify
 
 
 def add_arguments(parser: ArgumentParser) -> None:

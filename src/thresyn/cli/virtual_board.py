@@ -10,8 +10,8 @@ from argparse import ArgumentParser, Namespace
 from typing import NoReturn
 
 from thresyn.cli.designs import add_config_options, add_load_option, chosen_design, describe
+from thresyn.common.errors import InputError
 from thresyn.model.array.config import ArrayConfig
-from thresyn.model.errors import InputError
 from thresyn.sim.faults import StuckBit
 from thresyn.sim.virtual import CompiledTop, serve, virtual_link
 from thresyn.sim.wire import Wire

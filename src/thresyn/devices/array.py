@@ -3,10 +3,10 @@
 from os import PathLike
 from typing import Any
 
+from thresyn.common.errors import InputError, require_int
 from thresyn.devices.opening import open_device
 from thresyn.model.array.config import MAX_NEURONS, MAX_PATTERNS, ArrayConfig
 from thresyn.model.array.interface import Contents
-from thresyn.model.errors import InputError, require_int
 
 SIM_LANES, LARGE_SIM_LANES = 32, 128
 """Few lanes compile sooner. Beyond `LARGE_SIM` neurons, more lanes are twice as quick to run."""

@@ -11,10 +11,11 @@ from serial.tools import list_ports
 from serial.tools.list_ports_common import ListPortInfo
 
 from thresyn.boards.catalog import BOARDS
+from thresyn.common.errors import DeviceError, InputError
 from thresyn.devices.link import PATIENCE, READ_TIMEOUT, Link, SilentError
-from thresyn.hdl.engines import ENGINES, driver_for
+from thresyn.drivers.engines import driver_for
+from thresyn.hdl.engines import ENGINES
 from thresyn.model.config import EngineConfig
-from thresyn.model.errors import DeviceError, InputError
 from thresyn.model.link import IDENTITY
 from thresyn.sim.netlists import build_id
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from thresyn.model import cobs
+from thresyn.common import cobs
 from thresyn.model.commands import unpack_fields
 from thresyn.model.link import HEADER, OVERHEAD, Kind, frame
 

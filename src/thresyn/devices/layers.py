@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-from thresyn.model.errors import require_int
+from thresyn.common.errors import require_int
 from thresyn.model.layers import config as limits
 from thresyn.model.layers.config import LayersConfig
 from thresyn.model.layers.formats import DEFAULT_FORMATS, Formats

@@ -8,10 +8,10 @@ from typing import Protocol
 
 import numpy as np
 
+from thresyn.common.errors import DeviceError
 from thresyn.devices.frames import Frame, FrameDecoder
 from thresyn.devices.window import Window
 from thresyn.model.commands import Words
-from thresyn.model.errors import DeviceError
 from thresyn.model.link import HEADER, IDENTITY, PROTOCOL, Kind, encoded_size
 
 FRAME_BYTES = 240
@@ -93,14 +93,14 @@ class Link:
         tries, heard = 0, self._clock()
         quiet_since = heard
         while not window.finished:
-            frames = (Frame(kind, self._nonce, *request) for request in window.take_off())
+            frames = (Frame(kind, self._nonce, *request) for request in window.sendable())
             for frame in self._transfer(b"".join(frame.encode() for frame in frames)):
                 if frame.kind == Kind.HELLO and not frame.payload:
                     continue  # Our own, from a port that echoes.
                 heard = quiet_since = self._clock()
                 if frame.nonce != self._nonce or not window.has_sent(frame.sequence):
                     continue
-                if frame.kind == Kind.STRANGER:
+                if frame.kind == Kind.UNCONNECTED:
                     raise DeviceError(
                         f"The board on {self.name} has been reset or reprogrammed, or another "
                         "program has taken it, and has lost its memory. Connect and load it again."

@@ -3,9 +3,9 @@
 import os
 from typing import Any
 
+from thresyn.common.errors import DeviceError, InputError
 from thresyn.model.config import EngineConfig
 from thresyn.model.engines import model_for
-from thresyn.model.errors import DeviceError, InputError
 
 
 def board_config(board: str | None, preset: str | None, engine: str | None) -> EngineConfig | None:
@@ -36,8 +36,8 @@ def open_device(
     if on == "model":
         return model_for(named or default)
     if on == "sim":
-        from thresyn.hdl.engines import driver_for
-        from thresyn.sim.compiled import CompiledCore
+        from thresyn.drivers.engines import driver_for
+        from thresyn.sim.cxxrtl.compiled import CompiledCore
 
         return driver_for(named or default, CompiledCore(named or default))
 

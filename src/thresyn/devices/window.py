@@ -34,7 +34,7 @@ class Window:
     def has_sent(self, sequence: int) -> bool:
         return sequence in self._sent
 
-    def take_off(self) -> Iterator[tuple[int, bytes]]:
+    def sendable(self) -> Iterator[tuple[int, bytes]]:
         """The sequence number and payload of each request that may go now."""
         while self._unsent and (not self._flying or self._has_room_for(self._unsent[0])):
             if (index := self._unsent.popleft()) in self._replies:

@@ -11,12 +11,12 @@ from numpy.random import RandomState
 from numpy.typing import ArrayLike
 from sklearn.utils.extmath import softmax
 
+from thresyn.common import progress
+from thresyn.common.errors import InputError, require_choice, require_int
 from thresyn.estimators.base import parameters
 from thresyn.estimators.layered import MAX_PASSES, LayeredClassifier
 from thresyn.estimators.scaling import Floats
 from thresyn.estimators.training import Trainer, rounds
-from thresyn.model import progress
-from thresyn.model.errors import InputError, require_choice, require_int
 from thresyn.model.layers.commands import SYNAPSES
 from thresyn.model.layers.config import MAX_LAYERS, MAX_NEURONS
 from thresyn.model.layers.interface import Network
@@ -93,9 +93,9 @@ class BackpropClassifier(LayeredClassifier):
         rate, delta = self.learning_rate, self.formats_.delta
         if rate is None:
             rate = RATES[self.loss]
-        if not isinstance(rate, Real) or not 1 <= rate * delta.one <= delta.limit:
+        if not isinstance(rate, Real) or not 1 <= rate * delta.one <= delta.max_code:
             raise InputError(
                 f"learning_rate must be a number from {1 / delta.one:.3g} to "
-                f"{delta.limit / delta.one:.6g}, not {rate!r}."
+                f"{delta.max_code / delta.one:.6g}, not {rate!r}."
             )
         return int(delta.encode(rate))

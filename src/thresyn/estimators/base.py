@@ -14,10 +14,10 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 import thresyn
+from thresyn.common.errors import InputError, require_choice
+from thresyn.common.files import FilePath, open_archive, save_archive
 from thresyn.estimators.network_file import KIND, METHODS, VERSION
 from thresyn.estimators.scaling import Floats, Scaling
-from thresyn.files import FilePath, open_archive, save_archive
-from thresyn.model.errors import InputError, require_choice
 
 PLACE = ("on", "board", "preset")
 """Parameters that say where a classifier runs. A file does not keep them."""

@@ -9,16 +9,16 @@ from numpy.random import RandomState
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import check_random_state
 
+from thresyn.common import progress
+from thresyn.common.errors import InputError, require_choice
 from thresyn.devices.layers import config_for
 from thresyn.devices.opening import open_device
 from thresyn.estimators.base import Arrays, DeviceClassifier, Facts, parameters
 from thresyn.estimators.scaling import Floats
 from thresyn.estimators.training import Trainer
-from thresyn.model import progress
-from thresyn.model.errors import InputError, require_choice
 from thresyn.model.layers.commands import SYNAPSES
 from thresyn.model.layers.formats import DEFAULT_FORMATS, Formats
-from thresyn.model.layers.interface import LayersDevice, Network, Training
+from thresyn.model.layers.interface import LayersDevice, Network, TrainingResult
 
 MAX_PASSES = 1_000_000
 
@@ -64,7 +64,7 @@ class LayeredClassifier(DeviceClassifier):
         self.n_iter_, self.saturations_ = 0, 0
         self.cycles_: int | None = None
         self.learning_curve_: list[tuple[int, float]] = []
-        with self._device(sizes, synapse, self.formats) as device, progress.step("Training") as say:
+        with self._device(sizes, synapse, self.formats) as device, progress.task("Training") as say:
             self.formats_: Formats = device.config.formats
             device.restore(self._first_weights(sizes, random))
             inputs = self.formats_.value.encode(features)[order]
@@ -74,7 +74,7 @@ class LayeredClassifier(DeviceClassifier):
     def _output_classes(self) -> NDArray[np.intp]:
         return np.array([1]) if len(self.classes_) == 2 else np.arange(len(self.classes_))
 
-    def _note(self, training: Training, accuracy: float, update: progress.Update) -> None:
+    def _note(self, training: TrainingResult, accuracy: float, update: progress.Update) -> None:
         self.n_iter_ += training.passes
         self.saturations_ += training.saturations
         if training.cycles is not None:
@@ -118,7 +118,7 @@ class LayeredClassifier(DeviceClassifier):
         config_for(sizes.tolist(), self.formats_).require_room(sizes.tolist(), synapse)
         if weights.shape != ((1 + sizes[:-1]) @ sizes[1:],):
             raise ValueError("its weights do not match its layers")
-        if max(-int(weights.min()), weights.max()) > self.formats_.weight.limit:
+        if max(-int(weights.min()), weights.max()) > self.formats_.weight.max_code:
             raise ValueError("its weights are out of range")
         self.network_ = Network(sizes, weights, synapse)
         self.n_iter_, self.saturations_ = int(facts["passes"]), int(facts["saturations"])

@@ -1,6 +1,6 @@
 """What can be known of a saved classifier without the wait for importing scikit-learn."""
 
-from thresyn.files import FilePath, open_archive
+from thresyn.common.files import FilePath, open_archive
 
 KIND, VERSION = "network", 1
 METHODS = {

@@ -4,12 +4,12 @@ import numpy as np
 from numpy.random import RandomState
 from sklearn.utils.validation import check_is_fitted
 
+from thresyn.common import progress
+from thresyn.common.errors import require_int
 from thresyn.estimators.base import Arrays, Facts, parameters
 from thresyn.estimators.layered import MAX_PASSES, LayeredClassifier
 from thresyn.estimators.scaling import Floats
 from thresyn.estimators.training import Trainer, rounds
-from thresyn.model import progress
-from thresyn.model.errors import require_int
 from thresyn.model.layers.interface import Network
 
 PRESENTATIONS = 10_000

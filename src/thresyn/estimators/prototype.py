@@ -11,13 +11,13 @@ from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
 
+from thresyn.common import progress
+from thresyn.common.errors import InputError, require_int
 from thresyn.devices.array import open_array, require_prototype_room
 from thresyn.estimators.base import Arrays, DeviceClassifier, Facts, parameters
 from thresyn.estimators.scaling import Floats, Scaling
-from thresyn.model import progress
 from thresyn.model.array.config import LABEL_BITS, MAX_NEURONS, ArrayConfig
 from thresyn.model.array.interface import Codes, Contents, GradedDevice, Prototypes
-from thresyn.model.errors import InputError, require_int
 
 DEFAULT_PROTOTYPES = 256
 WIDENING = 20
@@ -104,7 +104,7 @@ class PrototypeClassifier(DeviceClassifier):
 
     @property
     def _limit(self) -> int:
-        return ArrayConfig(neurons=2, threshold_bits=self.threshold_bits_).limit
+        return ArrayConfig(neurons=2, threshold_bits=self.threshold_bits_).max_code
 
     @property
     def _asked(self) -> int | None:
@@ -153,7 +153,7 @@ class PrototypeClassifier(DeviceClassifier):
             raise InputError(f"rate must be from 0 to 0.5, not {self.rate!r}.")
         require_int("The number of classes", len(self.classes_), 1, 2**LABEL_BITS)
         needed = max(self._asked or 0, len(self.held_.levels))
-        with self._device(needed) as device, progress.step("Training") as say:
+        with self._device(needed) as device, progress.task("Training") as say:
             capacity = self._asked or min(DEFAULT_PROTOTYPES, device.config.neurons)
             if capacity < len(self.classes_):
                 raise InputError(

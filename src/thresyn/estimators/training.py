@@ -3,7 +3,7 @@
 import numpy as np
 
 from thresyn.model.layers.formats import Codes
-from thresyn.model.layers.interface import Bits, LayersDevice, Training
+from thresyn.model.layers.interface import Bits, LayersDevice, TrainingResult
 
 ROUNDS = 50
 """The host looks in on a training at most this often, since each look costs a board round trips."""
@@ -24,30 +24,30 @@ class Trainer:
         if len(self._chunks) == 1:
             device.write_samples(inputs, targets)
 
-    def train(self, loss: str, rate: int, passes: int, until_clean: bool = False) -> Training:
+    def train(self, loss: str, rate: int, passes: int, until_clean: bool = False) -> TrainingResult:
         if len(self._chunks) == 1:
             return self.device.train(loss, rate, passes, until_clean)
-        done: list[Training] = []
+        done: list[TrainingResult] = []
         while len(done) < passes and not (until_clean and done and not done[-1].mistakes):
             done.append(_total([self._train_chunk(chunk, loss, rate) for chunk in self._chunks]))
         total = _total(done)
         last = done[-1]
-        return Training(
+        return TrainingResult(
             len(done), last.mistakes, last.misclassified, total.saturations, total.cycles
         )
 
-    def accuracy(self, training: Training) -> float:
+    def accuracy(self, training: TrainingResult) -> float:
         """The share of samples in the last pass that were put in the right class."""
         wrong = training.mistakes if self.targets.shape[1] == 1 else training.misclassified
         return 1 - wrong / len(self.targets)
 
-    def _train_chunk(self, chunk: slice, loss: str, rate: int) -> Training:
+    def _train_chunk(self, chunk: slice, loss: str, rate: int) -> TrainingResult:
         self.device.write_samples(self.inputs[chunk], self.targets[chunk])
         return self.device.train(loss, rate, 1)
 
 
-def _total(parts: list[Training]) -> Training:
-    return Training(
+def _total(parts: list[TrainingResult]) -> TrainingResult:
+    return TrainingResult(
         passes=1,
         mistakes=sum(part.mistakes for part in parts),
         misclassified=sum(part.misclassified for part in parts),

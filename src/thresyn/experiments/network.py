@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from thresyn import training
+from thresyn.memory import training
 from thresyn.model.array.config import MAX_PATTERNS, ArrayConfig
 from thresyn.model.array.device import ArrayModel
 from thresyn.model.array.interface import ArrayDevice, Bits, Recall, Tally

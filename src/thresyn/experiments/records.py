@@ -13,10 +13,10 @@ from typing import Any
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from thresyn.common.errors import InputError
+from thresyn.common.files import FilePath, check_writable, write_atomically
 from thresyn.experiments.rig import Rig
-from thresyn.files import FilePath, check_writable, write_atomically
 from thresyn.model.array.config import ArrayConfig
-from thresyn.model.errors import InputError
 
 Row = dict[str, Any]
 RUN_FILE = "run.json"

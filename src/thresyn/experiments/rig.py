@@ -8,16 +8,16 @@ from typing import Any, Self
 from joblib import Parallel, delayed
 from joblib.parallel import get_active_backend
 
-from thresyn.backup import borrowing
+from thresyn.common import progress
+from thresyn.common.errors import require_int
+from thresyn.common.files import FilePath
 from thresyn.devices.array import default_config
+from thresyn.devices.backup import borrowing
 from thresyn.devices.opening import board_config, open_device
 from thresyn.experiments.network import Hopfield, Network
-from thresyn.files import FilePath
-from thresyn.memory import MAX_SEED
-from thresyn.model import progress
+from thresyn.memory.memory import MAX_SEED
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.array.interface import ArrayDevice
-from thresyn.model.errors import require_int
 
 MAX_JOBS = 4096
 MAX_NETWORKS = 10_000
@@ -83,7 +83,7 @@ class Rig:
         if self._board:
             self._borrow_board()
             workers = {"n_jobs": 1, "backend": "sequential"}
-        with progress.step(title) as update:
+        with progress.task(title) as update:
             parallel = _Watched(lambda done: update(f"{done:,} of {len(calls):,}"), **workers)
             results, cycles = zip(*parallel(calls), strict=True)
         self.cycles += sum(cycles)

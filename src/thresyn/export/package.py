@@ -4,17 +4,17 @@ import json
 import re
 from pathlib import Path
 
+from thresyn.common import progress
+from thresyn.common.errors import InputError, require_choice
+from thresyn.common.files import FilePath, check_writable, write_atomically
 from thresyn.export.bench import verilog_bench
 from thresyn.export.description import describe
 from thresyn.export.header import c_header
 from thresyn.export.vectors import record
-from thresyn.files import FilePath, check_writable, write_atomically
 from thresyn.hdl.engines import core_for
 from thresyn.hdl.ports import BUSES
 from thresyn.hdl.verilog import to_verilog
-from thresyn.model import progress
 from thresyn.model.config import EngineConfig
-from thresyn.model.errors import InputError, require_choice
 from thresyn.preload import Preload
 
 ENDINGS = {
@@ -56,7 +56,7 @@ def export(
         _require_ours(path)
 
     contents = None if preload is None else preload.contents
-    with progress.step("Writing Verilog"):
+    with progress.task("Writing Verilog"):
         top = BUSES[bus](core_for(config, contents))
         verilog = to_verilog(top, name)
     if f"module {name}(" not in verilog:  # Yosys has escaped it.

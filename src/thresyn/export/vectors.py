@@ -5,17 +5,17 @@ from enum import IntEnum
 
 import numpy as np
 
-from thresyn.hdl.driver import Channel
-from thresyn.hdl.engines import driver_for
-from thresyn.model import progress
+from thresyn.common import progress
+from thresyn.drivers.base import Channel
+from thresyn.drivers.engines import driver_for
 from thresyn.model.array.interface import Contents
 from thresyn.model.commands import OPCODE_BITS, TRAILER, Words, pack_fields, unpack_fields
 from thresyn.model.config import EngineConfig
 from thresyn.model.engines import model_for
 from thresyn.model.layers.interface import Network
+from thresyn.sim.checks.scoreboard import Scoreboard
 from thresyn.sim.checks.suites import random_commands
-from thresyn.sim.compiled import CompiledCore
-from thresyn.sim.twins import Twins
+from thresyn.sim.cxxrtl.compiled import CompiledCore
 
 COMMANDS = 20
 """Enough for every kind of command, at the build's full size."""
@@ -72,27 +72,27 @@ def record(config: EngineConfig, contents: Contents | Network | None, seed: int)
     The simulator here is given its contents by commands, so the vectors test the preloading too.
     """
     recorder, rng = _Recorder(CompiledCore(config), config), np.random.default_rng(seed)
-    twins = Twins(driver_for(config, recorder), model_for(config))
-    with progress.step("Recording test vectors"):
+    scoreboard = Scoreboard(driver_for(config, recorder), model_for(config))
+    with progress.task("Recording test vectors"):
         if contents is not None:
-            twins.run("restore", lambda d: d.restore(contents))
+            scoreboard.run("restore", lambda d: d.restore(contents))
         recorder.vectors = Vectors(longest=recorder.vectors.longest)
         if contents is not None:
-            twins.run("read", lambda d: d.snapshot())
-            _use(twins, contents, rng)
-        random_commands(twins, rng, twins.commands + COMMANDS)
+            scoreboard.run("read", lambda d: d.snapshot())
+            _use(scoreboard, contents, rng)
+        random_commands(scoreboard, rng, scoreboard.commands + COMMANDS)
     recorder.close()
     return recorder.vectors
 
 
-def _use(twins: Twins, contents: Contents | Network, rng: np.random.Generator) -> None:
+def _use(scoreboard: Scoreboard, contents: Contents | Network, rng: np.random.Generator) -> None:
     if isinstance(contents, Network):
-        one = twins.model.config.formats.value.one
+        one = scoreboard.model.config.formats.value.one
         inputs = rng.integers(-one, one + 1, (USES, contents.sizes[0]))
-        twins.run("predict", lambda d: d.predict(inputs))
+        scoreboard.run("predict", lambda d: d.predict(inputs))
     elif len(patterns := contents.patterns[:USES]):
         flipped = rng.random(patterns.shape) < 0.1
         if contents.rule == "prototype":
-            twins.run("match", lambda d: d.match(np.where(flipped, -patterns, patterns)))
+            scoreboard.run("match", lambda d: d.match(np.where(flipped, -patterns, patterns)))
         else:
-            twins.run("recall", lambda d: d.recall((patterns > 0) ^ flipped, "rounds", 100))
+            scoreboard.run("recall", lambda d: d.recall((patterns > 0) ^ flipped, "rounds", 100))

@@ -7,8 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from thresyn.files import FilePath, check_writable, write_atomically
-from thresyn.model.errors import require_choice
+from thresyn.common.errors import require_choice
+from thresyn.common.files import FilePath, check_writable, write_atomically
 from thresyn.reproduce.perceptron import Lesson, Step
 
 SUFFIXES = (".png", ".svg", ".pdf")

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 import thresyn
+from thresyn.common import progress
+from thresyn.common.errors import require_int
 from thresyn.devices.layers import config_for
 from thresyn.devices.opening import open_device
-from thresyn.model import progress
-from thresyn.model.errors import require_int
 from thresyn.model.layers.interface import LayersDevice, Network
 from thresyn.reproduce.tables import TruthTable
 
@@ -64,7 +64,7 @@ def teach(
     sizes = [table.width, 1]
     with (
         closing(open_device(on, config_for(sizes), board=board, preset=preset)) as device,
-        progress.step("Teaching the perceptron") as update,
+        progress.task("Teaching the perceptron") as update,
     ):
         device.config.require_room(sizes, "multiply")
         device.restore(Network.blank(*sizes))

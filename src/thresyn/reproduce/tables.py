@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from thresyn.model.errors import InputError
+from thresyn.common.errors import InputError
 
 MAX_INPUTS = 8
 GATES = {"and": "0001", "or": "0111", "xor": "0110", "nand": "1110", "nor": "1000", "xnor": "1001"}

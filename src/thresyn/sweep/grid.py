@@ -6,10 +6,10 @@ from functools import partial
 from itertools import islice
 from typing import Any, Self
 
+from thresyn.common.errors import InputError, require_choice, require_int
 from thresyn.experiments.scales import percents_of
 from thresyn.model.array.commands import ORDERS
 from thresyn.model.array.config import MAX_PATTERNS
-from thresyn.model.errors import InputError, require_choice, require_int
 
 RULES = ("perceptron", "hebb")
 BASELINE = "hopfield"

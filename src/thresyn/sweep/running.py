@@ -9,18 +9,18 @@ import numpy as np
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
+from thresyn.common.errors import InputError, require_choice, require_int
+from thresyn.common.files import FilePath
 from thresyn.devices.array import require_room
 from thresyn.experiments import records
 from thresyn.experiments.estimates import estimate
 from thresyn.experiments.network import Network
 from thresyn.experiments.records import RUN_FILE, Row
 from thresyn.experiments.rig import Rig, Task
-from thresyn.files import FilePath
+from thresyn.memory.training import Options
 from thresyn.model.array.config import MAX_NEURONS, ArrayConfig
-from thresyn.model.errors import InputError, require_choice, require_int
 from thresyn.sweep.grid import BASELINE, Grid, Names, Numbers
 from thresyn.sweep.plots import PLOTS
-from thresyn.training import Options
 
 TABLE = "recall.csv"
 FILES = (TABLE, RUN_FILE, *(f"{name}.png" for name in PLOTS))

@@ -4,18 +4,18 @@ from itertools import product
 import numpy as np
 import pytest
 
+from thresyn.common.errors import DeviceError
+from thresyn.drivers.engines import driver_for
 from thresyn.estimators.layered import config_for
 from thresyn.estimators.training import Trainer
-from thresyn.hdl.engines import driver_for
 from thresyn.model.engines import model_for
-from thresyn.model.errors import DeviceError
 from thresyn.model.layers import commands as c
 from thresyn.model.layers.config import LayersConfig
 from thresyn.model.layers.interface import Network
+from thresyn.sim.checks.scoreboard import Scoreboard
 from thresyn.sim.checks.suites import checks_for, random_commands
-from thresyn.sim.compiled import CompiledCore
-from thresyn.sim.twins import Twins
-from thresyn.sim.verify import verify
+from thresyn.sim.cocotb.verify import verify
+from thresyn.sim.cxxrtl.compiled import CompiledCore
 
 USUAL = config_for([2, 1])
 """The build that the classifiers use, so that it is compiled only once."""
@@ -72,11 +72,11 @@ def odd():
 @pytest.mark.parametrize("config", [USUAL, ODD, SPREAD_OUT], ids=["usual", "odd", "spread out"])
 def test_the_rtl_agrees_with_the_model(config):
     with opened(config) as device:
-        twins, rng = Twins(device, model_for(config)), np.random.default_rng(1)
+        scoreboard, rng = Scoreboard(device, model_for(config)), np.random.default_rng(1)
         for check in checks_for(config).values():
-            check(twins, rng)
-        random_commands(twins, rng, 800)
-    assert twins.values > 10_000
+            check(scoreboard, rng)
+        random_commands(scoreboard, rng, 800)
+    assert scoreboard.values > 10_000
 
 
 @pytest.mark.parametrize(
@@ -132,9 +132,9 @@ def test_many_outputs_learn_as_each_would_alone(usual):
 def test_a_preloaded_network_is_there_at_power_up(odd):
     model = model_for(ODD)
     model.restore(PRELOADED)
-    twins = Twins(odd, model)
-    twins.run("read", lambda d: d.snapshot())
-    assert twins.run("predict", lambda d: d.predict(np.arange(10).reshape(2, 5))).sums.any()
+    scoreboard = Scoreboard(odd, model)
+    scoreboard.run("read", lambda d: d.snapshot())
+    assert scoreboard.run("predict", lambda d: d.predict(np.arange(10).reshape(2, 5))).sums.any()
 
 
 @pytest.mark.parametrize("until_clean", [False, True])
@@ -175,10 +175,10 @@ TRAIN = {"passes": 1, "loss": 0, "until_clean": 0, "count": 1, "rate": 100}
     ],
 )
 def test_a_refused_command_changes_nothing(odd, command, words, fields):
-    twins = Twins(odd, model_for(ODD))
-    twins.model.restore(PRELOADED)
-    twins.run("write", lambda d: d.write_samples(np.full((1, 5), 30), np.ones((1, 2), bool)))
+    scoreboard = Scoreboard(odd, model_for(ODD))
+    scoreboard.model.restore(PRELOADED)
+    scoreboard.run("write", lambda d: d.write_samples(np.full((1, 5), 30), np.ones((1, 2), bool)))
     with pytest.raises(DeviceError, match="refused"):
         odd.call(command, np.full((1, words), 77, np.uint32), **fields)
-    twins.run("train", lambda d: d.train("cross-entropy", 200, 1))
-    twins.run("read", lambda d: d.snapshot())
+    scoreboard.run("train", lambda d: d.train("cross-entropy", 200, 1))
+    scoreboard.run("read", lambda d: d.snapshot())

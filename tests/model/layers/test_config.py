@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from thresyn.model.errors import InputError
+from thresyn.common.errors import InputError
 from thresyn.model.layers.config import LayersConfig
 from thresyn.model.layers.formats import Format
 from thresyn.model.layers.layout import places

@@ -76,7 +76,7 @@ def test_updates_round_to_nearest_with_ties_to_even():
 
 
 def test_updates_saturate_and_are_counted():
-    limit, one = DEFAULT_FORMATS.weight.limit, DEFAULT_FORMATS.value.one
+    limit, one = DEFAULT_FORMATS.weight.max_code, DEFAULT_FORMATS.value.one
     model = model_with(Network.of([np.array([[limit, -limit + 1, limit]])]))
     model.write_samples(np.array([[one, 0]]), np.array([[False]]))
     assert model.train("perceptron", DEFAULT_FORMATS.delta.one, 1).saturations == 1

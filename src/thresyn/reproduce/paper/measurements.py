@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from thresyn.common.errors import InputError
 from thresyn.devices.array import require_room
 from thresyn.experiments.estimates import Estimate, estimate
 from thresyn.experiments.rig import Rig, Task
 from thresyn.model.array.config import ArrayConfig
-from thresyn.model.errors import InputError
 from thresyn.reproduce.paper import probing
 from thresyn.reproduce.paper.plan import RANDOM_PROBES, Plan, loads_past_peak
 from thresyn.reproduce.paper.probing import Census

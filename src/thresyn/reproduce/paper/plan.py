@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from thresyn.experiments.scales import percents_of
-from thresyn.training import Options
+from thresyn.memory.training import Options
 
 MIN_NEURONS, MAX_NEURONS = 16, 512
 RANDOM_PROBES = 200

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from thresyn.experiments.network import Network
+from thresyn.memory.tracing import endings
+from thresyn.memory.training import Options
 from thresyn.reproduce.paper.plan import NOISY_PROBES, RANDOM_PROBES, STATES_SHOWN, Plan
-from thresyn.tracing import endings
-from thresyn.training import Options
 
 
 def learned(network: Network, order: str, *, inverted: bool = False) -> int:

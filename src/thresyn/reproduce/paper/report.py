@@ -4,20 +4,20 @@ from dataclasses import asdict, dataclass
 
 from matplotlib.figure import Figure
 
+from thresyn.common.errors import require_choice, require_int
+from thresyn.common.files import FilePath
 from thresyn.experiments import records
 from thresyn.experiments.estimates import Estimate
 from thresyn.experiments.records import RUN_FILE, Row
 from thresyn.experiments.rig import Rig
-from thresyn.files import FilePath
+from thresyn.memory.training import hebb_step
 from thresyn.model.array.commands import ORDERS
-from thresyn.model.errors import require_choice, require_int
 from thresyn.reproduce.paper import figures
 from thresyn.reproduce.paper.claims import Claim, judge
 from thresyn.reproduce.paper.figures import FIGURES
 from thresyn.reproduce.paper.measurements import Measurements, measure
 from thresyn.reproduce.paper.page import page
 from thresyn.reproduce.paper.plan import MAX_NEURONS, MIN_NEURONS, Plan
-from thresyn.training import hebb_step
 
 PAGE, CLAIMS = "index.html", "claims.csv"
 FILES = (PAGE, CLAIMS, RUN_FILE, *(f"{name}.{kind}" for name in FIGURES for kind in ("csv", "png")))
@@ -79,7 +79,7 @@ def reproduce(
     build = data.builds[0]
     settings = asdict(data.plan) | {
         "step": int(step or hebb_step(build)),
-        "codes": 2 * build.limit,
+        "codes": 2 * build.max_code,
         "left_out": data.left_out,
     }
     facts = records.run_facts(rig, settings, data.builds)

@@ -1,0 +1,1 @@
+"""The blocks that the engines and the link share."""

@@ -1,0 +1,1 @@
+"""The cocotb bench, which drives an engine's generated Verilog."""

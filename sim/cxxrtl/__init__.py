@@ -1,0 +1,1 @@
+"""The RTL compiled to a library, which is what `on="sim"` runs."""

@@ -1,0 +1,130 @@
+"""Writing files whole or not at all, and the archive format that memories and networks share."""
+
+import json
+import os
+import secrets
+import shutil
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from tokenize import TokenError
+from typing import Any, BinaryIO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from thresyn.common.errors import InputError
+
+FilePath = str | os.PathLike[str]
+
+MAX_ARCHIVE_BYTES = 2**28
+"""Unpacked. The largest memory takes about a quarter of this."""
+
+
+def check_writable(path: FilePath, *, inputs: Iterable[FilePath] = ()) -> None:
+    """Refuse an output path now, rather than after the work that it is to hold."""
+    target = Path(path).resolve()
+    if target.exists() and any(Path(each).exists() and target.samefile(each) for each in inputs):
+        raise InputError(f"Cannot write {path}: it is one of the inputs.")
+    if target.is_dir():
+        raise InputError(f"Cannot write {path}: it is a folder.")
+    if target.exists() and not target.is_file():
+        raise InputError(f"Cannot write {path}: it is not an ordinary file.")
+    if not target.parent.is_dir():
+        raise InputError(f"Cannot write {path}: the folder {target.parent} does not exist.")
+    if not os.access(target.parent, os.W_OK):
+        raise InputError(f"Cannot write {path}: no permission to write in {target.parent}.")
+
+
+def holds_anything(path: Path) -> bool:
+    """Whether writing to `path` would lose something."""
+    return path.exists() and path.stat().st_size > 0
+
+
+@contextmanager
+def write_atomically(path: FilePath) -> Iterator[BinaryIO]:
+    """A file that replaces `path` when the block ends without an error."""
+    check_writable(path)
+    target = Path(path).resolve()
+    scratch = target.with_name(f".thresyn-{secrets.token_hex(6)}.partial")
+    try:
+        with scratch.open("xb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        if target.exists():
+            shutil.copymode(target, scratch)
+        scratch.replace(target)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def save_archive(
+    path: FilePath, kind: str, version: int, facts: Mapping[str, Any], **arrays: Any
+) -> None:
+    """Write an .npz file of `arrays`, with a JSON header of `facts`."""
+    header = json.dumps({"format": f"thresyn-{kind}", "version": version, **facts})
+    with write_atomically(path) as file:
+        np.savez_compressed(
+            file, allow_pickle=False, header=np.frombuffer(header.encode(), np.uint8), **arrays
+        )
+
+
+def archive_kind(path: FilePath) -> str:
+    """What `save_archive` was told that the file holds."""
+    return _read_archive(path, "file")[0]["format"].removeprefix("thresyn-")
+
+
+@contextmanager
+def open_archive(
+    path: FilePath, kind: str, version: int
+) -> Iterator[tuple[dict[str, Any], dict[str, NDArray]]]:
+    """The facts and arrays of a file of at most `version`.
+
+    A KeyError, TypeError or ValueError in the block is reported as damage to the file.
+    """
+    facts, arrays = _read_archive(path, kind)
+    if (found := facts["format"].removeprefix("thresyn-")) != kind:
+        raise InputError(f"{path} holds a {found}, not a {kind}.")
+    if facts["version"] > version:
+        raise InputError(
+            f"{path} is in format version {facts['version']}, and this thresyn reads up to "
+            f"version {version}. Upgrade thresyn."
+        )
+    try:
+        yield facts, arrays
+    except KeyError as error:
+        raise InputError(f"{path} is damaged: it has no {error}.") from None
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{path} is damaged: {error}") from None
+
+
+def _read_archive(path: FilePath, kind: str) -> tuple[dict[str, Any], dict[str, NDArray]]:
+    try:
+        file = Path(path).open("rb")  # noqa: SIM115 (closed below; only this error is the path's)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    try:
+        with file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
+            assert archive.zip is not None
+            if sum(item.file_size for item in archive.zip.infolist()) > MAX_ARCHIVE_BYTES:
+                raise ValueError(f"it unpacks to more than {MAX_ARCHIVE_BYTES >> 20} MB")
+            arrays = {name: np.asarray(archive[name]) for name in archive.files}
+        facts = json.loads(arrays.pop("header", np.empty(0)).tobytes() or b"{}")
+        match facts:
+            case {"format": str(name), "version": int()} if name.startswith("thresyn-"):
+                return facts, arrays
+        raise ValueError("it has no thresyn header")
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        EOFError,
+        MemoryError,
+        OSError,
+        RuntimeError,
+        TokenError,
+        ValueError,
+    ) as error:
+        raise InputError(f"{path} is damaged, or is not a thresyn {kind}: {error}.") from None

@@ -1,0 +1,55 @@
+"""Checks a synthesised design against the golden model, through its package pins alone."""
+
+from functools import partial
+
+import numpy as np
+
+from thresyn.boards.design import Design
+from thresyn.common.errors import InputError
+from thresyn.devices.board import checked_config
+from thresyn.devices.link import Link
+from thresyn.drivers.engines import driver_for
+from thresyn.model.array.commands import ORDERS
+from thresyn.model.array.config import ArrayConfig
+from thresyn.model.array.interface import ArrayDevice, Bits, Recall
+from thresyn.model.engines import model_for
+from thresyn.sim.checks.scoreboard import Scoreboard
+from thresyn.sim.line import SimulatedPort
+from thresyn.sim.wire import Pins, Wire
+
+POWER_UP_SECONDS = 50e-6
+
+
+def check_gates(design: Design, pins: Pins, *, size: int = 12, seed: int = 0) -> int:
+    """Learn with both rules and recall, with `size` neurons in use, since gates simulate slowly.
+
+    Returns how many values were compared. Raises MismatchError at the first that differs.
+    """
+    if not isinstance(design.config, ArrayConfig):
+        raise InputError("Only the array can be checked at the level of gates.")
+    wire, clock_hz = Wire(pins, design.link.divisor), design.link.clock_hz
+    wire.run(int(POWER_UP_SECONDS * clock_hz))
+    port = SimulatedPort(wire, clock_hz)
+    link = Link(port, "the simulated pins", clock=port.clock)
+    config = checked_config(link, design.config)
+    scoreboard: Scoreboard[ArrayDevice] = Scoreboard(driver_for(config, link), model_for(config))
+    if design.contents is not None:
+        scoreboard.model.restore(design.contents)  # type: ignore[arg-type]
+        scoreboard.run("read the baked memory", lambda d: d.snapshot())
+
+    rng, size = np.random.default_rng(seed), min(size, design.config.max_size)
+    patterns = rng.random((2, size)) < 0.5
+    probes = np.repeat(patterns, 2, axis=0) ^ (rng.random((4, size)) < 0.15)
+    scoreboard.run("clear", lambda d: d.clear(size))
+    scoreboard.run("write patterns", lambda d: d.write_patterns(0, patterns))
+    scoreboard.run("hold", lambda d: d.hold(len(patterns), "perceptron"))
+    scoreboard.run("hebb", lambda d: d.hebb(1, 1, 1))
+    scoreboard.run("perceptron", lambda d: d.perceptron(3 * size // 2, 4))
+    scoreboard.run("read weights", lambda d: d.read_weights(), "neuron", "input")
+    for order in ORDERS[:2]:
+        scoreboard.run("recall", partial(_recall, probes, order), "probe", "neuron")
+    return scoreboard.values
+
+
+def _recall(probes: Bits, order: str, device: ArrayDevice) -> Recall:
+    return device.recall(probes, order, 20)

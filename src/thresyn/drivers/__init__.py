@@ -1,0 +1,1 @@
+"""Each engine's gateware as a device: the host's encoding of its commands."""

@@ -1,0 +1,78 @@
+"""The array's gateware, as a device."""
+
+import numpy as np
+
+from thresyn.drivers.base import Channel, Driver
+from thresyn.model.array import commands as c
+from thresyn.model.array.config import ArrayConfig
+from thresyn.model.array.interface import ArrayDevice, Bits, Codes, Recall, Status, Tally, Training
+from thresyn.model.commands import pack_values, unpack_values, words_for
+
+
+class ArrayDriver(Driver, ArrayDevice):
+    def __init__(self, config: ArrayConfig, channel: Channel) -> None:
+        super().__init__(channel)
+        self.config = config
+        self._size = self.status().size
+
+    def status(self) -> Status:
+        report = self._report()
+        return Status(report["size"], report["count"], c.RULES[report["rule"]])
+
+    def clear(self, size: int) -> None:
+        self.call(c.CLEAR, size=size)
+        self._size = size
+
+    def write_weights(self, weights: Codes) -> None:
+        columns = pack_values(weights.T, self.config.threshold_bits)
+        self.call(c.WRITE_COLUMN, columns, column=np.arange(self._size))
+
+    def read_weights(self) -> Codes:
+        size, bits = self._size, self.config.threshold_bits
+        replies = self.call(c.READ_COLUMN, column=np.arange(size), returns=words_for(size, bits))
+        return unpack_values(replies.data, size, bits).T
+
+    def write_patterns(self, first: int, patterns: Bits) -> None:
+        self.call(c.WRITE_PATTERN, pack_values(patterns, 1), slot=first + np.arange(len(patterns)))
+
+    def hold(self, count: int, rule: str) -> None:
+        self.call(c.HOLD, count=count, rule=c.RULES.index(rule))
+
+    def read_patterns(self) -> Bits:
+        slots = np.arange(self.status().count)
+        replies = self.call(c.READ_PATTERN, slot=slots, returns=words_for(self._size, 1))
+        return unpack_values(replies.data, self._size, 1)
+
+    def recall(self, probes: Bits, order: str, limit: int) -> Recall:
+        words = pack_values(probes, 1)
+        replies = self.call(
+            c.RECALL, words, returns=words.shape[1], order=c.ORDERS.index(order), limit=limit
+        )
+        return Recall(unpack_values(replies.data, self._size, 1), replies.flag, replies.cycles)
+
+    def perceptron(self, margin: int, passes: int) -> Training:
+        reply = self.call(c.PERCEPTRON, margin=margin, passes=passes)
+        return Training(reply.flag.item(), self._report()["steps"], reply.cycles.item())
+
+    def hebb(self, first: int, step: int, passes: int) -> Training:
+        reply = self.call(c.HEBB, first=first, step=step, passes=passes)
+        return Training(reply.flag.item(), self._report()["steps"], reply.cycles.item())
+
+    def relax(self) -> None:
+        self.call(c.RELAX)
+
+    def trials(self, flips: int, count: int, seed: int, order: str, limit: int) -> Tally:
+        slots = np.arange(self.status().count)
+        replies = self.call(
+            c.TRIALS,
+            slot=slots,
+            seed=(seed + slots * (count * c.TRIAL_STRIDE % 2**32)) % 2**32,
+            flips=flips,
+            count=count,
+            order=c.ORDERS.index(order),
+            limit=limit,
+        )
+        return Tally(**replies.report, cycles=int(replies.cycles.sum()))
+
+    def _report(self) -> dict[str, int]:
+        return {name: value.item() for name, value in self.call(c.STATUS).report.items()}

@@ -1,0 +1,22 @@
+"""Reading a text file, within a limit on its size."""
+
+from pathlib import Path
+
+from thresyn.common.errors import InputError
+
+
+def read_text(path: Path, most_bytes: int, encoding: str = "utf-8-sig", advice: str = "") -> str:
+    """The file's text, with every kind of line end as a line feed."""
+    require_size(path, path.stat().st_size, most_bytes)
+    try:
+        return path.read_text(encoding)
+    except UnicodeError:
+        name = encoding.removesuffix("-sig").upper()
+        raise InputError(f"{path} is not {name} text. Save it as UTF-8{advice}.") from None
+    except LookupError:
+        raise InputError(f"{encoding!r} is not the name of a text encoding.") from None
+
+
+def require_size(path: Path, size: int, most: int, verb: str = "is") -> None:
+    if size > most:
+        raise InputError(f"{path} {verb} {size / 2**20:,.1f} MB, and the limit is {most >> 20} MB.")

@@ -1,0 +1,1 @@
+"""The associative memory: its kinds, rules, reports, traces and file."""

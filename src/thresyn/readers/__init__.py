@@ -1,1 +1,0 @@
-"""Users' own files: pictures, arrays and grids as patterns, and tables as samples."""
