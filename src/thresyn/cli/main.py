@@ -6,6 +6,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from importlib import import_module
 
+from thresyn.cli.flags import with_flags
 from thresyn.common.errors import ThresynError
 
 COMMANDS = {
@@ -71,6 +72,7 @@ def _add_commands(
 
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
+    args = argparse.Namespace()
     try:
         parser = _parser_for(arguments)
         args = parser.parse_args(arguments)
@@ -81,7 +83,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             parser.error("name a command; `thresyn --help` lists them")
         return import_module("thresyn.cli.output").run_and_print(args)
     except ThresynError as error:
-        message = str(error)
+        message = with_flags(str(error), args)
     except BrokenPipeError:
         # The reader has gone. Without this, flushing at exit would fail once more.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

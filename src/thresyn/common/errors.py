@@ -1,6 +1,10 @@
 """The errors that thresyn raises on purpose. Each message says what happened and what to do."""
 
+import re
 from numbers import Integral
+
+OPTION = re.compile(r"`(?P<name>[a-z][a-z_]*)=(?P<value>[^`]+)`")
+"""What `option` writes."""
 
 
 class ThresynError(Exception):
@@ -21,6 +25,15 @@ class ToolError(ThresynError):
 
 class DeviceError(ThresynError):
     """A board or simulated core that does not answer, or does not answer as it should."""
+
+
+def option(name: str, value: object = "...") -> str:
+    """Name a parameter in a message: f"Pass {option('size', '8x8')}." says `size=8x8`.
+
+    The command line prints that as its flag: --size 8x8. True and False become --name and
+    --no-name, and a field of a build's configuration becomes --set name=value.
+    """
+    return f"`{name}={value}`"
 
 
 def require_int(name: str, value: object, low: int, high: int) -> int:
