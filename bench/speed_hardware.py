@@ -15,6 +15,7 @@ from thresyn import BackpropClassifier
 from thresyn.boards.layer_presets import LAYER_PRESETS
 from thresyn.devices.opening import open_device
 from thresyn.memory.training import Options, default_limit, learn
+from thresyn.model.array.interface import RecallOptions
 from thresyn.model.commands import words_for
 from thresyn.model.engines import model_for
 from thresyn.sim.checks.scoreboard import Scoreboard
@@ -67,14 +68,14 @@ def _memory(scoreboard: Scoreboard[Any], seed: int, held: int, count: int) -> It
     options = Options("perceptron")
     training, _ = _on_both(scoreboard, lambda d: learn(d, patterns, 0, options))
     _on_both(scoreboard, lambda d: d.read_weights())
-    result = _on_both(scoreboard, lambda d: d.recall(probes, "rounds", limit))
+    result = _on_both(scoreboard, lambda d: d.recall(probes, RecallOptions("rounds", limit)))
 
     what, words = f"N={size:,}, {config.threshold_bits} bits", 1 + words_for(size, 1)
     exact = (result.states == answers).all(axis=1).mean()
     yield Figure(f"Recall, {what}", result.cycles.mean(), words, exact)
     yield Figure(f"Training on {held} patterns, {what}", training.cycles, held * words)
     if config.trials:
-        asked = round(size / 10), TRIALS_A_PATTERN, seed, "rounds", limit
+        asked = round(size / 10), TRIALS_A_PATTERN, seed, RecallOptions("rounds", limit)
         tally = _on_both(scoreboard, lambda d: d.trials(*asked))
         cycles, exact = tally.cycles / held, tally.recalled.mean()
         yield Figure(

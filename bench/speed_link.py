@@ -6,6 +6,7 @@ from thresyn.boards.design import Design
 from thresyn.devices.link import Link
 from thresyn.drivers.engines import driver_for
 from thresyn.memory.training import Options, default_limit, learn
+from thresyn.model.array.interface import RecallOptions
 from thresyn.model.commands import words_for
 from thresyn.sim.line import SimulatedPort
 from thresyn.sim.virtual import CompiledTop
@@ -27,7 +28,7 @@ def words_a_second(design: Design, seed: int) -> float:
     device.hold(len(patterns), "perceptron")
     learn(device, patterns, 0, Options("perceptron"))
     start = port.clock()
-    states = device.recall(probes, "rounds", default_limit(size, "rounds")).states
+    states = device.recall(probes, RecallOptions("rounds", default_limit(size, "rounds"))).states
     if (states == answers).all(axis=1).mean() < 0.99:
         raise SystemExit("Recall through the link fails.")
     return PROBES * (1 + words_for(size, 1)) / (port.clock() - start)

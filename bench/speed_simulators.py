@@ -25,6 +25,7 @@ from thresyn.drivers.engines import driver_for
 from thresyn.hdl.engines import core_for
 from thresyn.hdl.verilog import to_verilog
 from thresyn.model.array.config import ArrayConfig
+from thresyn.model.array.interface import RecallOptions
 from thresyn.model.engines import model_for
 from thresyn.sim.cache import cached, digest, source_digest
 from thresyn.sim.cocotb.bench import StalledStreams, power_up
@@ -60,9 +61,9 @@ def _rate(config: ArrayConfig, channel: Channel, seed: int, repeats: int) -> flo
         each.hold(PATTERNS, "hebb")
         each.hebb(0, config.max_code // PATTERNS, 1)
     start = time.process_time()
-    result = device.recall(probes, "rounds", 1000)
+    result = device.recall(probes, RecallOptions("rounds", 1000))
     seconds = time.process_time() - start
-    if (result.states != model.recall(probes, "rounds", 1000).states).any():
+    if (result.states != model.recall(probes, RecallOptions("rounds", 1000)).states).any():
         raise RuntimeError("The RTL differs from the model.")
     return float(result.cycles.sum() / seconds)
 

@@ -4,7 +4,16 @@ import numpy as np
 
 from thresyn.model.array import rules
 from thresyn.model.array.config import ArrayConfig
-from thresyn.model.array.interface import ArrayDevice, Bits, Codes, Recall, Status, Tally, Training
+from thresyn.model.array.interface import (
+    ArrayDevice,
+    Bits,
+    Codes,
+    Recall,
+    RecallOptions,
+    Status,
+    Tally,
+    Training,
+)
 from thresyn.model.array.recall import recall
 from thresyn.model.array.trials import tally
 from thresyn.model.array.weights import exact_type, spins
@@ -40,8 +49,8 @@ class ArrayModel(ArrayDevice):
     def read_patterns(self) -> Bits:
         return self._slots[: self._count].copy()
 
-    def recall(self, probes: Bits, order: str, limit: int) -> Recall:
-        return recall(self._weights, probes, order, limit)
+    def recall(self, probes: Bits, options: RecallOptions) -> Recall:
+        return recall(self._weights, probes, options.order, options.limit)
 
     def perceptron(self, margin: int, passes: int) -> Training:
         patterns = spins(self.read_patterns(), self._weights)
@@ -56,5 +65,5 @@ class ArrayModel(ArrayDevice):
     def relax(self) -> None:
         rules.relax(self._weights)
 
-    def trials(self, flips: int, count: int, seed: int, order: str, limit: int) -> Tally:
-        return tally(self, self.read_patterns(), flips, count, seed, order, limit)
+    def trials(self, flips: int, count: int, seed: int, options: RecallOptions) -> Tally:
+        return tally(self, self.read_patterns(), flips, count, seed, options)

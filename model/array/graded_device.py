@@ -13,6 +13,7 @@ from thresyn.model.array.interface import (
     Match,
     Prototypes,
     Recall,
+    RecallOptions,
     Teaching,
     Training,
 )
@@ -36,9 +37,11 @@ class GradedModel(ArrayModel, GradedDevice):
         return self._levels[: self._count].copy()
 
     def graded_recall(
-        self, probes: Codes, activation: Activation, order: str, limit: int
+        self, probes: Codes, activation: Activation, options: RecallOptions
     ) -> Recall:
-        return graded.recall(self._weights, probes, self.config, activation, order, limit)
+        return graded.recall(
+            self._weights, probes, self.config, activation, options.order, options.limit
+        )
 
     def graded_hebb(self, first: int, rate: int, passes: int, literal: bool) -> Training:
         for _ in range(passes):

@@ -11,6 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from thresyn.common.errors import require_choice, require_int
+from thresyn.model.array.commands import MAX_STEPS, ORDERS
 from thresyn.model.array.config import ArrayConfig
 
 Bits = NDArray[np.bool_]
@@ -43,6 +45,24 @@ class Contents:
     patterns: NDArray = field(metadata={"axes": ("pattern", "neuron")})
     rule: str
     labels: Counts = field(default_factory=lambda: np.empty(0, np.int64))
+
+
+@dataclass(frozen=True)
+class RecallOptions:
+    """How a recall runs. Checked here, once, so that no device meets an order it does not know."""
+
+    order: str
+    limit: int
+    """The most steps: rounds, or single flips."""
+
+    def __post_init__(self) -> None:
+        require_choice("order", self.order, ORDERS)
+        object.__setattr__(self, "limit", require_int("limit", self.limit, 0, MAX_STEPS))
+
+    @property
+    def fields(self) -> dict[str, Any]:
+        """As a command's header has them."""
+        return {"order": ORDERS.index(self.order), "limit": self.limit}
 
 
 @dataclass(frozen=True)
@@ -135,7 +155,7 @@ class ArrayDevice(ABC):
     def read_patterns(self) -> Bits: ...
 
     @abstractmethod
-    def recall(self, probes: Bits, order: str, limit: int) -> Recall: ...
+    def recall(self, probes: Bits, options: RecallOptions) -> Recall: ...
 
     @abstractmethod
     def perceptron(self, margin: int, passes: int) -> Training:
@@ -149,7 +169,7 @@ class ArrayDevice(ABC):
     def relax(self) -> None: ...
 
     @abstractmethod
-    def trials(self, flips: int, count: int, seed: int, order: str, limit: int) -> Tally:
+    def trials(self, flips: int, count: int, seed: int, options: RecallOptions) -> Tally:
         """Recall `count` corruptions of each held pattern. Needs `config.trials`."""
 
     def close(self) -> None:  # noqa: B027 (the model has nothing to release)
@@ -179,7 +199,7 @@ class GradedDevice(ArrayDevice):
 
     @abstractmethod
     def graded_recall(
-        self, probes: Codes, activation: Activation, order: str, limit: int
+        self, probes: Codes, activation: Activation, options: RecallOptions
     ) -> Recall: ...
 
     @abstractmethod

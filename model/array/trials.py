@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from thresyn.model.array.commands import TRIAL_STRIDE, XORSHIFT
-from thresyn.model.array.interface import Bits, Recall, Tally
+from thresyn.model.array.interface import Bits, Recall, RecallOptions, Tally
 
 BITS_AT_ONCE = 2**22
 DRAWS_AT_ONCE = 16
 
 
 class Recalls(Protocol):
-    def recall(self, probes: NDArray, order: str, limit: int) -> Recall: ...
+    def recall(self, probes: NDArray, options: RecallOptions) -> Recall: ...
 
 
 def noise(size: int, flips: int, seed: int, trials: NDArray) -> Bits:
@@ -60,7 +60,7 @@ def _byte_draws() -> NDArray[np.uint32]:
 
 
 def tally(
-    device: Recalls, patterns: NDArray, flips: int, count: int, seed: int, order: str, limit: int
+    device: Recalls, patterns: NDArray, flips: int, count: int, seed: int, options: RecallOptions
 ) -> Tally:
     """Run `count` trials of each pattern as recalls on `device`, numbered pattern by pattern."""
     held, size = patterns.shape
@@ -71,7 +71,7 @@ def tally(
         slots = trials // count
         clean, flipped = patterns[slots], noise(size, flips, seed, trials)
         probes = clean ^ flipped if clean.dtype == bool else np.where(flipped, -clean, clean)
-        result = device.recall(probes, order, limit)
+        result = device.recall(probes, options)
         exact = result.settled & (result.states == clean).all(axis=1)
         recalled += np.bincount(slots[exact], minlength=held)
         unsettled += np.bincount(slots[~result.settled], minlength=held)

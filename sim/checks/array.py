@@ -9,7 +9,7 @@ from numpy.random import Generator
 
 from thresyn.model.array.commands import ORDERS
 from thresyn.model.array.config import ArrayConfig
-from thresyn.model.array.interface import ArrayDevice, Bits, Codes
+from thresyn.model.array.interface import ArrayDevice, Bits, Codes, RecallOptions
 from thresyn.sim.checks import graded
 from thresyn.sim.checks.choices import one_of
 from thresyn.sim.checks.scoreboard import Scoreboard
@@ -66,14 +66,14 @@ def recall_from_noise(scoreboard: ArrayScoreboard, rng: Generator) -> None:
     _train(scoreboard, rng)
     for order in ORDERS:
         for noise in (0, 0.1, 0.25, 0.5):
-            _recall(scoreboard, _probes(scoreboard, rng, 4, noise), order, 50)
+            _recall(scoreboard, _probes(scoreboard, rng, 4, noise), RecallOptions(order, 50))
 
 
 def on_chip_trials(scoreboard: ArrayScoreboard, rng: Generator) -> None:
     _train(scoreboard, rng)
     size = scoreboard.model.config.max_size
     for flips in (size // 10, size // 3):
-        _trials(scoreboard, rng, flips, 10, "rounds", 50)
+        _trials(scoreboard, rng, flips, 10, RecallOptions("rounds", 50))
 
 
 def random_commands(scoreboard: Scoreboard[Any], rng: Generator, count: int) -> None:
@@ -89,8 +89,8 @@ def random_commands(scoreboard: Scoreboard[Any], rng: Generator, count: int) -> 
         _random_patterns(scoreboard, rng)
         for index in rng.permutation(len(deck)):
             deck[index](scoreboard, rng)
-            order, limit = _random_order(scoreboard, rng)
-            _recall(scoreboard, _probes(scoreboard, rng, 2, rng.choice([0.1, 0.5])), order, limit)
+            options = _random_options(scoreboard, rng)
+            _recall(scoreboard, _probes(scoreboard, rng, 2, rng.choice([0.1, 0.5])), options)
         if config.graded:
             _random_graded(scoreboard, rng, size)
         size = int(rng.integers(2, max(3, config.max_size)))
@@ -98,7 +98,7 @@ def random_commands(scoreboard: Scoreboard[Any], rng: Generator, count: int) -> 
 
 def _random_graded(scoreboard: Scoreboard[Any], rng: Generator, size: int) -> None:
     graded.graded_states(scoreboard, rng, size)
-    _recall(scoreboard, _random_bits(rng, 1, size), "rounds", 5)
+    _recall(scoreboard, _random_bits(rng, 1, size), RecallOptions("rounds", 5))
     graded.random_prototypes(scoreboard, rng, full=size == scoreboard.model.config.max_size)
 
 
@@ -142,13 +142,13 @@ def _random_relax(scoreboard: ArrayScoreboard, rng: Generator) -> None:
 def _random_trials(scoreboard: ArrayScoreboard, rng: Generator) -> None:
     size = scoreboard.model.status().size
     flips = one_of(rng, 0, 1, size // 4, size // 4, size)
-    _trials(scoreboard, rng, flips, int(rng.integers(1, 4)), *_random_order(scoreboard, rng))
+    _trials(scoreboard, rng, flips, int(rng.integers(1, 4)), _random_options(scoreboard, rng))
 
 
-def _random_order(scoreboard: ArrayScoreboard, rng: Generator) -> tuple[str, int]:
+def _random_options(scoreboard: ArrayScoreboard, rng: Generator) -> RecallOptions:
     order = ORDERS[rng.choice([0, 0, 1, 2])]
     longest = 6 if order == "synchronous" else 30
-    return order, one_of(rng, rng.integers(3), longest, longest)
+    return RecallOptions(order, one_of(rng, rng.integers(3), longest, longest))
 
 
 def _random_bits(rng: Generator, count: int, size: int) -> Bits:
@@ -194,12 +194,14 @@ def _write_patterns(scoreboard: ArrayScoreboard, patterns: Bits) -> None:
     scoreboard.run("read patterns", lambda d: d.read_patterns(), "pattern", "neuron")
 
 
-def _recall(scoreboard: ArrayScoreboard, probes: Bits, order: str, limit: int) -> None:
-    scoreboard.run(f"recall, {order}", lambda d: d.recall(probes, order, limit), "probe", "neuron")
+def _recall(scoreboard: ArrayScoreboard, probes: Bits, options: RecallOptions) -> None:
+    scoreboard.run(
+        f"recall, {options.order}", lambda d: d.recall(probes, options), "probe", "neuron"
+    )
 
 
 def _trials(
-    scoreboard: ArrayScoreboard, rng: Generator, flips: int, count: int, order: str, limit: int
+    scoreboard: ArrayScoreboard, rng: Generator, flips: int, count: int, options: RecallOptions
 ) -> None:
     seed = int(rng.integers(2**32))
-    scoreboard.run("trials", lambda d: d.trials(flips, count, seed, order, limit), "pattern")
+    scoreboard.run("trials", lambda d: d.trials(flips, count, seed, options), "pattern")

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.random import Generator
 
 from thresyn.model.array.commands import ORDERS
-from thresyn.model.array.interface import Activation, Codes, GradedDevice
+from thresyn.model.array.interface import Activation, Codes, GradedDevice, RecallOptions
 from thresyn.sim.checks.choices import one_of
 from thresyn.sim.checks.scoreboard import Scoreboard
 
@@ -31,7 +31,10 @@ def graded_states(scoreboard: GradedScoreboard, rng: Generator, size: int | None
             gain = one_of(rng, 0, 256, rng.integers(1, 64), 2**16 - 1)
             steps = one_of(rng, rng.integers(3), 6)
             _recall(
-                scoreboard, _levels(rng, 1, size, limit), Activation(gain, literal), order, steps
+                scoreboard,
+                _levels(rng, 1, size, limit),
+                Activation(gain, literal),
+                RecallOptions(order, steps),
             )
 
 
@@ -73,9 +76,7 @@ def _hebb(scoreboard: GradedScoreboard, rate: int, rng: Generator, literal: bool
 
 
 def _recall(
-    scoreboard: GradedScoreboard, probes: Codes, activation: Activation, order: str, limit: int
+    scoreboard: GradedScoreboard, probes: Codes, activation: Activation, options: RecallOptions
 ) -> None:
-    name = f"graded recall, {order}"
-    scoreboard.run(
-        name, lambda d: d.graded_recall(probes, activation, order, limit), "probe", "neuron"
-    )
+    name = f"graded recall, {options.order}"
+    scoreboard.run(name, lambda d: d.graded_recall(probes, activation, options), "probe", "neuron")

@@ -12,6 +12,7 @@ from thresyn.devices.frames import Frame
 from thresyn.devices.link import PATIENCE, Link
 from thresyn.drivers.engines import driver_for
 from thresyn.model.array import commands as c
+from thresyn.model.array.interface import RecallOptions
 from thresyn.model.engines import model_for
 from thresyn.model.link import Kind
 from thresyn.sim.checks.scoreboard import Scoreboard
@@ -113,7 +114,7 @@ def test_a_long_command_is_waited_for_without_resending(power_up):
     checks_for(scoreboard.model.config)["perceptron rule"](scoreboard, np.random.default_rng(0))
     port.clock_hz /= 400
     start = port.clock()
-    scoreboard.run("trials", lambda d: d.trials(2, 500, 0, "rounds", 50))
+    scoreboard.run("trials", lambda d: d.trials(2, 500, 0, RecallOptions("rounds", 50)))
     assert port.clock() - start > PATIENCE
     assert scoreboard.device.channel.resends == 0
 

@@ -11,6 +11,7 @@ from thresyn.model.array.commands import ORDERS, TRIAL_STRIDE
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.array.device import ArrayModel
 from thresyn.model.array.graded_device import GradedModel
+from thresyn.model.array.interface import RecallOptions
 from thresyn.model.array.trials import noise
 from thresyn.model.array.weights import adjust
 
@@ -64,7 +65,7 @@ def test_recall_follows_equation_1(seed, size, bits, order, limit):
     ]
     expected = [plain_recall(thresholds, probe, order, limit) for probe in probes]
     for rows in (slice(0, 5), slice(0, 1)):
-        result = model.recall(probes[rows], order, limit)
+        result = model.recall(probes[rows], RecallOptions(order, limit))
         assert list(zip(result.states.tolist(), result.settled, strict=True)) == expected[rows]
 
 
@@ -118,8 +119,8 @@ def test_a_large_batch_is_its_probes_one_at_a_time(order):
     rng = np.random.default_rng(0)
     model, probes = model_with(rng, 12, 8), rng.random((40, 12)) < 0.5
     picks = rng.integers(40, size=12_000)
-    alone = [model.recall(probe[None], order, 7) for probe in probes]
-    result = model.recall(probes[picks], order, 7)
+    alone = [model.recall(probe[None], RecallOptions(order, 7)) for probe in probes]
+    result = model.recall(probes[picks], RecallOptions(order, 7))
     assert (result.states == np.vstack([each.states for each in alone])[picks]).all()
     assert (result.settled == np.hstack([each.settled for each in alone])[picks]).all()
 
@@ -152,7 +153,7 @@ def test_sums_too_large_for_float32_stay_exact():
     weights[0, 1] = -1
     model = ArrayModel(ArrayConfig(neurons=size, threshold_bits=16))
     model.write_weights(weights)
-    assert not model.recall(np.ones((1, size), bool), "rounds", 5).states[0, 0]
+    assert not model.recall(np.ones((1, size), bool), RecallOptions("rounds", 5)).states[0, 0]
 
 
 @pytest.mark.parametrize(("size", "flips"), [(2, 2), (100, 0), (100, 10), (129, 128), (256, 26)])

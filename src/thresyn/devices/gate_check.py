@@ -11,7 +11,7 @@ from thresyn.devices.link import Link
 from thresyn.drivers.engines import driver_for
 from thresyn.model.array.commands import ORDERS
 from thresyn.model.array.config import ArrayConfig
-from thresyn.model.array.interface import ArrayDevice, Bits, Recall
+from thresyn.model.array.interface import ArrayDevice, Bits, Recall, RecallOptions
 from thresyn.model.engines import model_for
 from thresyn.sim.checks.scoreboard import Scoreboard
 from thresyn.sim.line import SimulatedPort
@@ -52,4 +52,4 @@ def check_gates(design: Design, pins: Pins, *, size: int = 12, seed: int = 0) ->
 
 
 def _recall(probes: Bits, order: str, device: ArrayDevice) -> Recall:
-    return device.recall(probes, order, 20)
+    return device.recall(probes, RecallOptions(order, 20))

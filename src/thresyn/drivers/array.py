@@ -5,7 +5,16 @@ import numpy as np
 from thresyn.drivers.base import Channel, Driver
 from thresyn.model.array import commands as c
 from thresyn.model.array.config import ArrayConfig
-from thresyn.model.array.interface import ArrayDevice, Bits, Codes, Recall, Status, Tally, Training
+from thresyn.model.array.interface import (
+    ArrayDevice,
+    Bits,
+    Codes,
+    Recall,
+    RecallOptions,
+    Status,
+    Tally,
+    Training,
+)
 from thresyn.model.commands import pack_values, unpack_values, words_for
 
 
@@ -43,11 +52,9 @@ class ArrayDriver(Driver, ArrayDevice):
         replies = self.call(c.READ_PATTERN, slot=slots, returns=words_for(self._size, 1))
         return unpack_values(replies.data, self._size, 1)
 
-    def recall(self, probes: Bits, order: str, limit: int) -> Recall:
+    def recall(self, probes: Bits, options: RecallOptions) -> Recall:
         words = pack_values(probes, 1)
-        replies = self.call(
-            c.RECALL, words, returns=words.shape[1], order=c.ORDERS.index(order), limit=limit
-        )
+        replies = self.call(c.RECALL, words, returns=words.shape[1], **options.fields)
         return Recall(unpack_values(replies.data, self._size, 1), replies.flag, replies.cycles)
 
     def perceptron(self, margin: int, passes: int) -> Training:
@@ -61,7 +68,7 @@ class ArrayDriver(Driver, ArrayDevice):
     def relax(self) -> None:
         self.call(c.RELAX)
 
-    def trials(self, flips: int, count: int, seed: int, order: str, limit: int) -> Tally:
+    def trials(self, flips: int, count: int, seed: int, options: RecallOptions) -> Tally:
         slots = np.arange(self.status().count)
         replies = self.call(
             c.TRIALS,
@@ -69,8 +76,7 @@ class ArrayDriver(Driver, ArrayDevice):
             seed=(seed + slots * (count * c.TRIAL_STRIDE % 2**32)) % 2**32,
             flips=flips,
             count=count,
-            order=c.ORDERS.index(order),
-            limit=limit,
+            **options.fields,
         )
         return Tally(**replies.report, cycles=int(replies.cycles.sum()))
 

@@ -14,6 +14,7 @@ from thresyn.model.array.interface import (
     Match,
     Prototypes,
     Recall,
+    RecallOptions,
     Teaching,
     Training,
 )
@@ -30,17 +31,16 @@ class GradedDriver(ArrayDriver, GradedDevice):
         return unpack_values(replies.data, self._size, bits)
 
     def graded_recall(
-        self, probes: Codes, activation: Activation, order: str, limit: int
+        self, probes: Codes, activation: Activation, options: RecallOptions
     ) -> Recall:
         words = self._pack(probes)
         replies = self.call(
             c.GRADED_RECALL,
             words,
             returns=words.shape[1],
-            order=c.ORDERS.index(order),
-            limit=limit,
             literal=activation.literal,
             gain=activation.gain,
+            **options.fields,
         )
         states = unpack_values(replies.data, self._size, self.config.threshold_bits)
         return Recall(states, replies.flag, replies.cycles)

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from thresyn.memory import training
 from thresyn.model.array.config import MAX_PATTERNS, ArrayConfig
 from thresyn.model.array.device import ArrayModel
-from thresyn.model.array.interface import ArrayDevice, Bits, Recall, Tally
+from thresyn.model.array.interface import ArrayDevice, Bits, Recall, RecallOptions, Tally
 
 PATTERNS, PROBES, NOISE = range(3)
 """A network's streams of random numbers."""
@@ -41,7 +41,7 @@ class Network:
         if not len(probes):
             return Recall(probes, np.empty(0, bool))
         limit = training.default_limit(self.size, order) if limit is None else limit
-        result = self.device.recall(probes, order, limit)
+        result = self.device.recall(probes, RecallOptions(order, limit))
         self.cycles += 0 if result.cycles is None else int(result.cycles.sum())
         return result
 
@@ -49,7 +49,7 @@ class Network:
         """Recall at least `probes` noisy patterns, as many of each. Returns their number too."""
         count, limit = -(-probes // len(self.patterns)), training.default_limit(self.size, order)
         tally = training.run_trials(
-            self.device, self.patterns, flips, count, self._noise_seed, order, limit
+            self.device, self.patterns, flips, count, self._noise_seed, RecallOptions(order, limit)
         )
         self.cycles += tally.cycles or 0
         return tally, count * len(self.patterns)

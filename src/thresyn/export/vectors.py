@@ -8,7 +8,7 @@ import numpy as np
 from thresyn.common import progress
 from thresyn.drivers.base import Channel
 from thresyn.drivers.engines import driver_for
-from thresyn.model.array.interface import Contents
+from thresyn.model.array.interface import Contents, RecallOptions
 from thresyn.model.commands import OPCODE_BITS, TRAILER, Words, pack_fields, unpack_fields
 from thresyn.model.config import EngineConfig
 from thresyn.model.engines import model_for
@@ -95,4 +95,5 @@ def _use(scoreboard: Scoreboard, contents: Contents | Network, rng: np.random.Ge
         if contents.rule == "prototype":
             scoreboard.run("match", lambda d: d.match(np.where(flipped, -patterns, patterns)))
         else:
-            scoreboard.run("recall", lambda d: d.recall((patterns > 0) ^ flipped, "rounds", 100))
+            options = RecallOptions("rounds", 100)
+            scoreboard.run("recall", lambda d: d.recall((patterns > 0) ^ flipped, options))

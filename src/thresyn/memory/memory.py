@@ -18,7 +18,7 @@ from thresyn.memory.storing import StoreReport
 from thresyn.memory.tracing import Trace, trace
 from thresyn.model.array.commands import MAX_TRIALS
 from thresyn.model.array.config import ArrayConfig
-from thresyn.model.array.interface import Recall, Tally
+from thresyn.model.array.interface import Recall, RecallOptions, Tally
 
 RULES = ("perceptron", "hebb", "prototype")
 MAX_SEED = 2**32 - 1
@@ -223,16 +223,16 @@ class Memory:
         The states come back in the probes' shape and coding, as floats where any is grey. With
         prototypes they are the nearest pattern, which also gives `winner`, `distance` and `label`.
         """
-        limit = training.step_limit(self.neurons, order, limit)
+        options = RecallOptions(order, training.step_limit(self.neurons, order, limit))
         array = coding.as_rows(probes, self.inputs, "probe")
         rows = array if array.ndim == 2 else array[None]
         if self._sigmoid is None and self._rule != "prototype":
             bits, given = coding.read_bits(rows, "probe", self._coding)
-            result = self._device.recall(bits, order, limit)
+            result = self._device.recall(bits, options)
             states = coding.write_bits(result.states, given, array.dtype)
         else:
             levels, given = coding.read_levels(rows, "probe", self._coding, self.config.max_code)
-            result = self._recall_levels(levels, order, limit)
+            result = self._recall_levels(levels, options)
             states = coding.write_levels(result.states, given, self.config.max_code, array.dtype)
         if array.ndim == 2:
             return replace(result, states=states)
@@ -256,8 +256,7 @@ class Memory:
             require_int("flips", flips, 0, self.inputs),
             require_int("count", count, 1, MAX_TRIALS),
             require_int("seed", seed, 0, MAX_SEED),
-            order,
-            training.step_limit(self.neurons, order, limit),
+            RecallOptions(order, training.step_limit(self.neurons, order, limit)),
         )
 
     def trace(self, probe: ArrayLike, *, order: str = "rounds", limit: int | None = None) -> Trace:
@@ -292,11 +291,9 @@ class Memory:
             f"holding {len(self._patterns)} patterns>"
         )
 
-    def _recall_levels(self, levels: NDArray, order: str, limit: int) -> Recall:
+    def _recall_levels(self, levels: NDArray, options: RecallOptions) -> Recall:
         if self._sigmoid is not None and self._rule != "prototype":
-            return self._device.graded_recall(
-                levels, self._sigmoid.in_codes(self.config), order, limit
-            )
+            return self._device.graded_recall(levels, self._sigmoid.in_codes(self.config), options)
         if not len(self._patterns):
             raise InputError("The memory holds no prototypes to match.")
         return Nearest(self._device, self._patterns, self._names).recall(levels)

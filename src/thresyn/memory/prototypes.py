@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from thresyn.model.array.interface import Codes, GradedDevice, Recall
+from thresyn.model.array.interface import Codes, GradedDevice, Recall, RecallOptions
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,7 +43,7 @@ class Nearest:
         self.device.write_prototypes(first, self.patterns[first:], np.arange(first, count))
         self.device.hold_prototypes(inputs, count)
 
-    def recall(self, probes: Codes, order: str = "rounds", limit: int = 0) -> PrototypeRecall:
+    def recall(self, probes: Codes, options: RecallOptions | None = None) -> PrototypeRecall:
         """There are no steps to order or limit."""
         match = self.device.match(probes)
         labels = [self.names[winner] for winner in match.winner.tolist()] if self.names else None

@@ -12,7 +12,7 @@ from thresyn.common.errors import StoreError
 from thresyn.common.wording import counted
 from thresyn.memory.prototypes import Nearest
 from thresyn.memory.training import Options, default_limit, device_rule, learn, run_trials
-from thresyn.model.array.interface import ArrayDevice, Bits, Training
+from thresyn.model.array.interface import ArrayDevice, Bits, RecallOptions, Training
 
 NOISE_PERCENTS = (2, 5, 10, 15, 20, 25, 30, 35, 40)
 PROBES_A_LEVEL = 200
@@ -82,7 +82,9 @@ def store(
         margin=margin,
         passes=run.passes,
         converged=None if margin is None else run.converged,
-        stable=int(run_trials(device, patterns, 0, 1, seed, "rounds", 0).recalled.sum()),
+        stable=int(
+            run_trials(device, patterns, 0, 1, seed, RecallOptions("rounds", 0)).recalled.sum()
+        ),
         recall=_measure_recall(device, patterns, seed),
         cycles=run.cycles,
         graded=graded and options.rule != "prototype",
@@ -97,7 +99,9 @@ def _measure_recall(device: ArrayDevice, patterns: NDArray, seed: int) -> dict[i
         for flips in sorted({max(1, round(size * percent / 100)) for percent in NOISE_PERCENTS}):
             update(f"{flips} flipped bits")
             limit = default_limit(size, "rounds")
-            recalled = run_trials(device, patterns, flips, count, seed, "rounds", limit).recalled
+            recalled = run_trials(
+                device, patterns, flips, count, seed, RecallOptions("rounds", limit)
+            ).recalled
             shares[flips] = float(recalled.sum() / (held * count))
             if shares[flips] < RELIABLE:
                 break

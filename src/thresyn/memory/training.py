@@ -11,7 +11,7 @@ from thresyn.common.errors import InputError, require_choice, require_int
 from thresyn.memory.prototypes import Nearest
 from thresyn.model.array.commands import MAX_STEPS, ORDERS
 from thresyn.model.array.config import ArrayConfig
-from thresyn.model.array.interface import ArrayDevice, Tally, Training
+from thresyn.model.array.interface import ArrayDevice, RecallOptions, Tally, Training
 from thresyn.model.array.trials import tally
 
 PASSES_A_MARGIN = 100
@@ -40,17 +40,17 @@ def device_rule(rule: str, patterns: NDArray) -> str:
 
 
 def run_trials(
-    device: Any, patterns: NDArray, flips: int, count: int, seed: int, order: str, limit: int
+    device: Any, patterns: NDArray, flips: int, count: int, seed: int, options: RecallOptions
 ) -> Tally:
     """On chip where the build has the trial engine. Elsewhere the same probes are sent to it.
 
     Graded patterns are tried as black and white, unless they are prototypes.
     """
     if patterns.dtype == bool and device.config.trials:
-        return device.trials(flips, count, seed, order, limit)
+        return device.trials(flips, count, seed, options)
     if patterns.dtype != bool and device.status().rule == "prototype":
-        return tally(Nearest(device, patterns), patterns, flips, count, seed, order, limit)
-    return tally(device, patterns > 0, flips, count, seed, order, limit)
+        return tally(Nearest(device, patterns), patterns, flips, count, seed, options)
+    return tally(device, patterns > 0, flips, count, seed, options)
 
 
 @dataclass(frozen=True)
