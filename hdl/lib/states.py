@@ -1,25 +1,46 @@
-"""A one-hot state machine whose states can be written in several places."""
+"""One-hot state machines."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import reduce
 from operator import or_
+from typing import Self
 
-from amaranth.hdl import Cat, Module, Signal, Value
+from amaranth.hdl import Assert, Cat, Module, Signal, Value
 
 
-class Steps:
-    """Like `m.FSM`, but one-hot: Yosys leaves Amaranth's binary encoding as it is, and decoding
-    thirty states would lengthen every control path. Call `finish` after the last state.
+def assert_in_simulation(m: Module, platform: object, condition: Value, message: str) -> None:
+    """Only a platform that `checks_states` gets the assertion, so no bitstream or export does."""
+    if getattr(platform, "checks_states", False):
+        m.d.sync += Assert(condition, message)
+
+
+class StateMachine:
+    """Used like `m.FSM`, but one-hot: Yosys leaves Amaranth's binary encoding as it is, and
+    decoding it would lengthen every control path.
     """
 
-    def __init__(self, m: Module, first: str) -> None:
-        self._m, self._first = m, first
+    def __init__(self, m: Module, platform: object, first: str = "IDLE") -> None:
+        self._m, self._platform, self._first = m, platform, first
         self.active: dict[str, Signal] = {}
         self._entries: dict[str, list[Signal]] = defaultdict(list)
         self._exits: dict[str, list[Signal]] = defaultdict(list)
         self._current = first
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error: object, *details: object) -> None:
+        if error is not None:
+            return
+        if unknown := {self._first, *self._entries} - self.active.keys():
+            raise NameError(f"no such state: {sorted(unknown)}")
+        for name, active in self.active.items():
+            entered, left = Cat(self._entries[name]).any(), Cat(self._exits[name]).any()
+            self._m.d.sync += active.eq(entered | active & ~left)
+        message = f"not exactly one of these states is active: {', '.join(self.active)}"
+        assert_in_simulation(self._m, self._platform, sum(self.active.values()) == 1, message)
 
     @contextmanager
     def state(self, name: str) -> Iterator[None]:
@@ -37,12 +58,27 @@ class Steps:
         self._exits[self._current].append(taken)
         self._entries[name].append(taken)
 
+    def branch(self, condition: Value, then: str, otherwise: str) -> None:
+        with self._m.If(condition):
+            self.goto(then)
+        with self._m.Else():
+            self.goto(otherwise)
+
+    @contextmanager
+    def job(self, name: str, request: Value, done: Value) -> Iterator[None]:
+        """A state that holds `request` high. The block is what happens when it is `done`."""
+        with self.state(name):
+            self._m.d.comb += request.eq(1)
+            with self._m.If(done):
+                yield
+
+
+class Steps(StateMachine):
+    def __init__(self, m: Module, first: str) -> None:
+        super().__init__(m, None, first)
+
     def finish(self) -> None:
-        if unknown := self._entries.keys() - self.active.keys():
-            raise NameError(f"no such state: {sorted(unknown)}")
-        for name, active in self.active.items():
-            entered, left = Cat(self._entries[name]).any(), Cat(self._exits[name]).any()
-            self._m.d.sync += active.eq(entered | active & ~left)
+        self.__exit__(None)
 
 
 class Merge:
