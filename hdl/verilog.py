@@ -18,8 +18,8 @@ SCRIPT = (
 )
 
 
-def to_verilog(design: wiring.Component, name: str) -> str:
+def to_verilog(design: wiring.Component, name: str, platform: object = None) -> str:
     with tempfile.TemporaryDirectory(prefix="thresyn-") as scratch:
-        Path(scratch, "design.il").write_text(to_rtlil(design, name=name))
+        Path(scratch, "design.il").write_text(to_rtlil(design, name=name, platform=platform))
         run_yosys(SCRIPT, Path(scratch))
         return Path(scratch, "design.v").read_text()

@@ -15,7 +15,7 @@ from thresyn.hdl.link.top import Top
 from thresyn.model.config import EngineConfig
 from thresyn.model.link import LinkConfig, buffer_size
 from thresyn.sim.cxxrtl.compile import load_design
-from thresyn.sim.faults import StuckBit
+from thresyn.sim.faults import StrictPlatform, StuckBit
 from thresyn.sim.netlists import build_id
 from thresyn.sim.wire import Waveform, Wire
 
@@ -49,7 +49,7 @@ class CompiledTop:
             (config, link, contents, fault),
             lambda: Top(config, link, build_id(config), contents),
             harness="pins.cc",
-            platform=fault,
+            platform=StrictPlatform(fault=fault),
         )
         self._run = library.run
         self._run.argtypes = [*[ctypes.c_void_p] * 3, ctypes.c_size_t]

@@ -9,12 +9,15 @@ from amaranth.lib.wiring import In, Out
 
 SINGLE_PORT = "single_port"
 """The name of every single-port memory, by which a board's script can move them into SPRAM."""
+STARTS_UNKNOWN = "starts_unknown"
+"""The attribute of a memory whose contents at power-up must not be relied on."""
 
 
 class Ram(wiring.Component):
     """`read_data` follows `read_address` by one cycle.
 
     It is undefined after a cycle that wrote the same address, or, with `single_port`, any address.
+    A `single_port` RAM without `init` starts with unknown contents.
     Each of the `enables` bits of `write` covers an equal share of the word.
     `block` takes a block RAM even for a few words. `label` becomes an attribute of the memory.
     """
@@ -33,6 +36,7 @@ class Ram(wiring.Component):
         self.width, self.depth, self.single_port, self.init = width, depth, single_port, init
         self.attrs = {"no_rw_check": 1, **({"ram_style": "block"} if block else {})}
         self.attrs |= {"label": label} if label else {}
+        self.attrs |= {STARTS_UNKNOWN: 1} if single_port and not any(init) else {}
         super().__init__(
             {
                 "read_address": In(range(depth)),
@@ -59,7 +63,7 @@ class Ram(wiring.Component):
             m.d.comb += [
                 reader.addr.eq(address),
                 writer.addr.eq(address),
-                reader.en.eq(~self.write),
+                reader.en.eq(~self.write.any()),
             ]
         else:
             m.d.comb += [reader.addr.eq(self.read_address), writer.addr.eq(self.write_address)]

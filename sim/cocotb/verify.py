@@ -18,6 +18,7 @@ from thresyn.common.tools import run_tool, tail
 from thresyn.hdl.engines import core_for
 from thresyn.hdl.verilog import to_verilog
 from thresyn.model.config import EngineConfig
+from thresyn.sim.faults import StrictPlatform
 
 TOP = "thresyn_core"
 WAVES = {"icarus": ".fst", "verilator": ".vcd"}
@@ -25,6 +26,7 @@ WAVES = {"icarus": ".fst", "verilator": ".vcd"}
 SIMULATORS = tuple(WAVES)
 OLDEST_VERILATOR = (5, 36)
 """The oldest that cocotb 2 supports."""
+ASSERTED = " Asserted in "
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,6 +93,14 @@ def run_cocotb(
     return log.read_text(errors="replace")
 
 
+def checked_verilog(config: EngineConfig) -> str:
+    """The core on a strict platform. An assertion that fails only writes a line to the log, since
+    one simulator would otherwise abort and the other carry on.
+    """
+    verilog = to_verilog(core_for(config), TOP, StrictPlatform(checks_states=True))
+    return re.sub(r"assert (\(.*\));", rf'if (!\1) $display("{ASSERTED}%m");', verilog)
+
+
 def verify(
     config: EngineConfig,
     *,
@@ -122,7 +132,7 @@ def verify(
         outcome = folder / "outcome.json"
         job = {"engine": config.engine, "config": asdict(config), "outcome": str(outcome)}
         log = run_cocotb(
-            verilog or to_verilog(core_for(config), TOP),
+            verilog or checked_verilog(config),
             TOP,
             "thresyn.sim.cocotb.bench",
             folder,
@@ -134,4 +144,7 @@ def verify(
             raise ToolError(f"The bench did not finish under {simulator.title()}:\n{tail(log)}")
         if waves is not None:
             shutil.move(next(folder.glob(f"*{WAVES[simulator]}")), waves)
-        return Verification(simulator=simulator, **json.loads(outcome.read_text()))
+        found = json.loads(outcome.read_text())
+        if broken := next((line for line in log.splitlines() if ASSERTED in line), None):
+            found["failure"] = f"An assertion failed: {broken.strip()}."
+        return Verification(simulator=simulator, **found)
