@@ -10,6 +10,7 @@ from thresyn.hdl.engines import core_for
 from thresyn.model.commands import Words
 from thresyn.model.config import EngineConfig
 from thresyn.sim.cxxrtl.compile import load_design
+from thresyn.sim.faults import StrictPlatform
 
 CYCLES_A_CALL = 20_000
 """Python regains control this often, so that Ctrl-C works during a long command."""
@@ -20,7 +21,10 @@ class CompiledCore:
 
     def __init__(self, config: EngineConfig, contents: object = None) -> None:
         library = load_design(
-            (config, contents), lambda: core_for(config, contents), harness="streams.cc"
+            (config, contents, StrictPlatform()),
+            lambda: core_for(config, contents),
+            harness="streams.cc",
+            platform=StrictPlatform(),
         )
         pointer, size = ctypes.c_void_p, ctypes.c_size_t
         self._run = library.run

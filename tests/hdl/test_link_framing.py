@@ -1,5 +1,6 @@
 """The gateware's frame decoder and encoder, on arbitrary bytes."""
 
+from amaranth.hdl import Fragment
 from amaranth.sim import Simulator
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -8,6 +9,7 @@ from thresyn.devices.frames import Frame, FrameDecoder
 from thresyn.hdl.link.receiver import FrameReceiver
 from thresyn.hdl.link.sender import FrameSender
 from thresyn.model.link import Kind, frame
+from thresyn.sim.faults import StrictPlatform
 
 WORDS = st.lists(
     st.sampled_from([b"\0\0\0\0", b"\xff\0\1\0"]) | st.binary(min_size=4, max_size=4), max_size=5
@@ -34,7 +36,7 @@ def bodies(frames):
 
 
 def simulate(design, *benches):
-    simulator = Simulator(design)
+    simulator = Simulator(Fragment.get(design, StrictPlatform(checks_states=True)))
     simulator.add_clock(1e-6)
     simulator.add_testbench(benches[0])
     simulator.add_testbench(benches[1], background=True)
