@@ -7,6 +7,7 @@ ORDERS = ("rounds", "sequential", "synchronous")
 
 RULES = ("none", "perceptron", "hebb", "graded hebb", "prototype")
 """What a memory was taught with, by the number that HOLD stores."""
+BINARY_RULES = tuple(rule for rule in RULES if rule not in ("graded hebb", "prototype"))
 
 MAX_STEPS = 2**16 - 1
 

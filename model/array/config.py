@@ -94,8 +94,15 @@ class ArrayConfig(EngineConfig):
         return (c.STATUS, *c.BINARY_COMMANDS) + (c.TRIALS,) * self.trials + graded * self.graded
 
     @property
+    def rules(self) -> tuple[str, ...]:
+        """What the build's contents can have been taught with."""
+        if self.prototypes_only:
+            return ("prototype",)
+        return c.RULES if self.graded else c.BINARY_RULES
+
+    @property
     def max_code(self) -> int:
-        """The largest weight. Weights from -limit to limit stand for T from 1 to 0."""
+        """The largest weight. Weights from -max_code to max_code stand for T from 1 to 0."""
         return 2 ** (self.threshold_bits - 1) - 1
 
     @property
@@ -114,7 +121,7 @@ class ArrayConfig(EngineConfig):
 
     @property
     def max_margin(self) -> int:
-        """At least limit * sqrt(N), which is twice the margin that training starts from."""
+        """At least max_code * sqrt(N), which is twice the margin that training starts from."""
         return 2 ** math.ceil(self.max_code * math.sqrt(self.max_size)).bit_length() - 1
 
     @property
@@ -151,7 +158,7 @@ class ArrayConfig(EngineConfig):
 
     @property
     def perceptron_double_increment(self) -> int:
-        """The step when both ends of a synapse are in error. Two bits have no room for two."""
+        """The increment when both ends of a synapse are in error. Two bits have no room for two."""
         return min(2 * self.perceptron_increment, self.max_code)
 
     @property

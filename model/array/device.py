@@ -2,7 +2,9 @@
 
 import numpy as np
 
+from thresyn.common.errors import require_choice
 from thresyn.model.array import rules
+from thresyn.model.array.commands import RULES
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.array.interface import (
     ArrayDevice,
@@ -15,8 +17,8 @@ from thresyn.model.array.interface import (
     Training,
 )
 from thresyn.model.array.recall import recall
+from thresyn.model.array.speedups import exact_type, spins
 from thresyn.model.array.trials import tally
-from thresyn.model.array.weights import exact_type, spins
 
 
 class ArrayModel(ArrayDevice):
@@ -44,22 +46,23 @@ class ArrayModel(ArrayDevice):
         self._slots[first : first + len(patterns)] = patterns
 
     def hold(self, count: int, rule: str) -> None:
+        require_choice("rule", rule, RULES)
         self._count, self._rule = count, rule
 
     def read_patterns(self) -> Bits:
         return self._slots[: self._count].copy()
 
     def recall(self, probes: Bits, options: RecallOptions) -> Recall:
-        return recall(self._weights, probes, options.order, options.limit)
+        return recall(self._weights, probes, options)
 
     def perceptron(self, margin: int, passes: int) -> Training:
         patterns = spins(self.read_patterns(), self._weights)
         return rules.perceptron(self._weights, patterns, self.config, margin, passes)
 
-    def hebb(self, first: int, step: int, passes: int) -> Training:
+    def hebb(self, first: int, increment: int, passes: int) -> Training:
         patterns = spins(self._slots[first : self._count], self._weights)
         for _ in range(passes):
-            rules.hebb(self._weights, patterns, self.config, step)
+            rules.hebb(self._weights, patterns, self.config, increment)
         return Training(converged=False, passes=passes)
 
     def relax(self) -> None:

@@ -4,9 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from thresyn.model.array.config import ArrayConfig
-from thresyn.model.array.interface import Activation, Codes, Recall
+from thresyn.model.array.interface import Activation, Codes, Recall, RecallOptions
+from thresyn.model.array.recall import TOGETHER
+from thresyn.model.array.speedups import Exact, adjust
 from thresyn.model.array.tables import sigmoid_table
-from thresyn.model.array.weights import Exact, adjust
 
 
 def scale(values: NDArray, factor: int, shift: int) -> NDArray[np.int64]:
@@ -15,17 +16,17 @@ def scale(values: NDArray, factor: int, shift: int) -> NDArray[np.int64]:
     return (exact + np.copysign(0.5, exact)).astype(np.int64)
 
 
-def synapse(v: NDArray, w: NDArray, limit: int, literal: bool) -> NDArray:
+def synapse(v: NDArray, w: NDArray, max_code: int, literal: bool) -> NDArray:
     """One term of equation (1), less its share of the centre.
 
     literal:   |V - T| - 0.5
     balanced:  (|V - T| - |V - (1 - T)|) / 2
     """
-    return abs(v + w) - limit if literal else (abs(v + w) - abs(v - w)) >> 1
+    return abs(v + w) - max_code if literal else (abs(v + w) - abs(v - w)) >> 1
 
 
 def activate(sums: NDArray, levels: Codes, config: ArrayConfig, gain: int) -> Codes:
-    """v = limit tanh(gain sum / limit). A gain of 0 is the hard threshold, where a tie keeps v."""
+    """v = max_code tanh(gain sum / max_code). A gain of 0 is a hard threshold; a tie keeps v."""
     if not gain:
         return np.where(sums == 0, levels, np.sign(sums) * config.max_code).astype(np.int32)
     argument = scale(sums, gain, config.threshold_bits - 1)
@@ -38,40 +39,39 @@ def recall(
     probes: Codes,
     config: ArrayConfig,
     activation: Activation,
-    order: str,
-    limit: int,
+    options: RecallOptions,
 ) -> Recall:
-    """A neuron is unstable when updating it would change its level. Orders are as for bits."""
+    """Update each probe until no neuron is unstable, for at most `options.limit` steps."""
     # The narrowest type that holds a synapse's terms, since they are most of the work.
     columns = weights.T.astype(np.min_scalar_type(-2 * config.max_code - 1))
     states, settled = probes.astype(columns.dtype), np.zeros(len(probes), bool)
-    for row, levels in enumerate(states):
-        settled[row] = _settle(columns, levels, config, activation, order, limit)
+    for row, v in enumerate(states):
+        settled[row] = settle(columns, v, config, activation, options)
     return Recall(states.astype(np.int32), settled)
 
 
-def _settle(
-    columns: NDArray,
-    v: NDArray,
-    config: ArrayConfig,
-    activation: Activation,
-    order: str,
-    limit: int,
+def settle(
+    columns: NDArray, v: NDArray, config: ArrayConfig, sigma: Activation, options: RecallOptions
 ) -> bool:
-    def terms_from(inputs: NDArray) -> NDArray:
-        terms = synapse(v[inputs, None], columns[inputs], config.max_code, activation.literal)
-        terms[np.arange(len(inputs)), inputs] = 0  # No neuron feeds itself.
+    """v_i <- activate(sum over j != i of synapse(v_j, w_ij)), in place, in the same orders as bits.
+
+    A neuron is unstable when that would change its level. Returns whether none is.
+    """
+
+    def terms_from(j: NDArray) -> NDArray:
+        terms = synapse(v[j, None], columns[j], config.max_code, sigma.literal)
+        terms[np.arange(len(j)), j] = 0  # No neuron feeds itself.
         return terms
 
     terms = terms_from(np.arange(len(v)))
     sums = terms.sum(axis=0, dtype=np.int32)
-    together, before, last = order != "sequential", len(v) + 1, -1
-    for steps_left in range(limit, -1, -1):
-        targets = activate(sums, v, config, activation.gain)
-        unstable = (targets != v).nonzero()[0]
+    together, before, last = True, len(v) + 1, -1
+    for steps_left in range(options.limit, -1, -1):
+        targets = activate(sums, v, config, sigma.gain)
+        (unstable,) = (targets != v).nonzero()
         if not unstable.size or not steps_left:
             break
-        together = together and (order == "synchronous" or unstable.size < before)
+        together = together and TOGETHER[options.order](unstable.size, before)
         before = unstable.size
         if not together:
             last = unstable[np.searchsorted(unstable, last, "right") % unstable.size]
@@ -89,7 +89,9 @@ def hebb(weights: Exact, v: Codes, config: ArrayConfig, rate: int, literal: bool
     literal:   T_ij <- T_ij + eta (|V_i - V_j| - 0.5)
     balanced:  T_ij <- T_ij + eta (|V_i - V_j| - |V_i - (1 - V_j)|) / 2
     """
-    levels, kinds = np.unique(v, return_inverse=True)
-    difference = synapse(levels[:, None], -levels, config.max_code, literal)
-    table = -scale(difference, rate, config.threshold_bits).astype(weights.dtype)
-    adjust(weights, table, kinds, config.max_code)
+
+    def change(i: NDArray, j: NDArray) -> NDArray:
+        # w = 0.5 - T, and a synapse with w = -v_j has T = V_j.
+        return -scale(synapse(v[i], -v[j], config.max_code, literal), rate, config.threshold_bits)
+
+    adjust(weights, change, config.max_code, kinds=np.unique(v, return_inverse=True)[1])

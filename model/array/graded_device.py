@@ -17,7 +17,7 @@ from thresyn.model.array.interface import (
     Teaching,
     Training,
 )
-from thresyn.model.array.weights import Exact, exact_type
+from thresyn.model.array.speedups import Exact, exact_type
 
 
 class GradedModel(ArrayModel, GradedDevice):
@@ -39,9 +39,7 @@ class GradedModel(ArrayModel, GradedDevice):
     def graded_recall(
         self, probes: Codes, activation: Activation, options: RecallOptions
     ) -> Recall:
-        return graded.recall(
-            self._weights, probes, self.config, activation, options.order, options.limit
-        )
+        return graded.recall(self._weights, probes, self.config, activation, options)
 
     def graded_hebb(self, first: int, rate: int, passes: int, literal: bool) -> Training:
         for _ in range(passes):

@@ -162,7 +162,7 @@ class ArrayDevice(ABC):
         """Train on the held patterns until a pass is clean, for at most `passes`."""
 
     @abstractmethod
-    def hebb(self, first: int, step: int, passes: int) -> Training:
+    def hebb(self, first: int, increment: int, passes: int) -> Training:
         """Present the held patterns from slot `first` on, `passes` times."""
 
     @abstractmethod
@@ -204,7 +204,7 @@ class GradedDevice(ArrayDevice):
 
     @abstractmethod
     def graded_hebb(self, first: int, rate: int, passes: int, literal: bool) -> Training:
-        """As `hebb`, on the graded patterns. A step of s codes is a rate of s 2**bits / limit."""
+        """As `hebb`, on levels. An increment of n is a rate of n 2**bits / max_code."""
 
     @abstractmethod
     def hold_prototypes(self, inputs: int, count: int) -> None:

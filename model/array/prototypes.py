@@ -6,39 +6,21 @@ from numpy.typing import NDArray
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.array.graded import scale
 from thresyn.model.array.interface import Counts
-from thresyn.model.array.weights import Exact
-
-PAIRS_AT_ONCE = 2**18
+from thresyn.model.array.speedups import Exact, contenders
 
 
 def distances(prototypes: Exact, v: Exact) -> Exact:
-    """sum_j |V_j - T_ij| for each neuron i. The winner has the smallest, or the first of equals."""
+    """sum_j |V_j - T_ij| for each neuron i."""
     differences = prototypes - v
     return np.abs(differences, out=differences).dot(np.ones(v.shape[-1], v.dtype))
 
 
-def nearest(prototypes: Exact, probes: Exact, limit: int) -> tuple[Counts, Counts]:
-    """Each probe's winner, and its distance."""
-    winners, group = np.empty(len(probes), np.int64), PAIRS_AT_ONCE // len(prototypes)
-    for start in range(0, len(probes), group):
-        ours = probes[start : start + group]
-        for row, contends in enumerate(_contenders(prototypes, ours, limit), start):
-            (neurons,) = contends.nonzero()
-            winners[row] = neurons[distances(prototypes[neurons], probes[row]).argmin()]
+def nearest(prototypes: Exact, probes: Exact, max_code: int) -> tuple[Counts, Counts]:
+    """Each probe's winner and its distance: the smallest, and of equal ones the first."""
+    winners = np.empty(len(probes), np.int64)
+    for row, neurons in enumerate(contenders(prototypes, probes, distances, max_code)):
+        winners[row] = neurons[distances(prototypes[neurons], probes[row]).argmin()]
     return winners, distances(prototypes[winners], probes).astype(np.int64)
-
-
-def _contenders(prototypes: Exact, probes: Exact, limit: int) -> NDArray[np.bool_]:
-    """For each probe, the neurons that could win.
-
-    No difference d is more than 2 limit, so sum |d| >= sum d**2 / (2 limit), and one product gives
-    that bound for all neurons. It rules out those that are further than the best by the bound.
-    """
-    squares = np.multiply(probes @ prototypes.T, -2, dtype=np.float64)
-    squares += np.vecdot(prototypes, prototypes)
-    squares += np.vecdot(probes, probes)[:, None]
-    reach = distances(prototypes[squares.argmin(axis=1)], probes).astype(np.float64)
-    return squares <= 2 * limit * reach[:, None]
 
 
 def teach(

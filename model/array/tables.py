@@ -12,7 +12,7 @@ PER_UNIT = 64
 
 
 @functools.cache
-def sigmoid_table(limit: int) -> Codes:
-    table = np.rint(limit * np.tanh(np.arange(ENTRIES) / PER_UNIT)).astype(np.int32)
-    table[-1] = limit
+def sigmoid_table(max_code: int) -> Codes:
+    table = np.rint(max_code * np.tanh(np.arange(ENTRIES) / PER_UNIT)).astype(np.int32)
+    table[-1] = max_code
     return table

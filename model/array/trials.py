@@ -1,6 +1,5 @@
 """Recall trials: stored patterns corrupted by an exact number of bits, recalled and tallied."""
 
-import functools
 from typing import Protocol
 
 import numpy as np
@@ -10,53 +9,43 @@ from thresyn.model.array.commands import TRIAL_STRIDE, XORSHIFT
 from thresyn.model.array.interface import Bits, Recall, RecallOptions, Tally
 
 BITS_AT_ONCE = 2**22
-DRAWS_AT_ONCE = 16
+SHIFTS = [np.array(shift, np.uint32) for shift in XORSHIFT]
 
 
 class Recalls(Protocol):
     def recall(self, probes: NDArray, options: RecallOptions) -> Recall: ...
 
 
+def xorshift(x: NDArray) -> NDArray:
+    x = x ^ x << SHIFTS[0]
+    x = x ^ x >> SHIFTS[1]
+    return x ^ x << SHIFTS[2]
+
+
+def first_state(seed: int | NDArray, trials: int | NDArray) -> NDArray[np.uint32]:
+    """seed + (trial + 1) stride, with the top bit set so that it is never zero."""
+    x = np.asarray(seed, np.uint64) + (np.asarray(trials, np.uint64) + 1) * TRIAL_STRIDE
+    return x.astype(np.uint32) | np.uint32(2**31)
+
+
 def noise(size: int, flips: int, seed: int, trials: NDArray) -> Bits:
     """For each trial number, a mask with exactly `flips` of `size` bits set.
 
-    Trial t starts a 32-bit xorshift generator at seed + (t + 1) * stride, with the top bit set so
-    that it is never zero. The low bits of each draw name a neuron, which is passed over if it is
-    out of range or already taken.
+    The low bits of each draw name a neuron, which is passed over if it is out of range or already
+    taken.
     """
-    x = (seed + (trials.astype(np.uint64) + 1) * TRIAL_STRIDE).astype(np.uint32) | np.uint32(2**31)
-    span = 2 ** (size - 1).bit_length()
+    x, span = first_state(seed, trials), 2 ** (size - 1).bit_length()
     taken = np.zeros((len(trials), span), bool)
     taken[:, size:] = True
-    wanted, starts = np.full(len(trials), flips, np.int16), np.arange(len(trials)) * span
-    flat = taken.ravel()
-    while wanted.any():
-        draws = _draws_after(x)
-        x = draws[:, -1]
-        for drawn in np.add(starts, draws.T & span - 1, order="C"):
-            new = np.logical_and(~flat[drawn], wanted)
-            flat[drawn[new]] = True
-            wanted -= new
+    wanted, low_bits = np.full(len(trials), flips, np.int16), np.array(span - 1, np.uint32)
+    flat, row_starts = taken.ravel(), np.arange(len(trials)) * span
+    while np.count_nonzero(wanted):
+        x = xorshift(x)
+        neurons = row_starts + (x & low_bits)
+        new = np.logical_and(~flat[neurons], wanted)
+        flat[neurons[new]] = True
+        wanted -= new
     return taken[:, :size]
-
-
-def _draws_after(x: NDArray[np.uint32]) -> NDArray[np.uint32]:
-    """A row of draws for each state. Xorshift is linear, so each byte adds a share of its own."""
-    shares = (table.take(x >> 8 * byte & 255, axis=0) for byte, table in enumerate(_byte_draws()))
-    return functools.reduce(np.bitwise_xor, shares)
-
-
-@functools.cache
-def _byte_draws() -> NDArray[np.uint32]:
-    """The draws that follow each state of which only one byte is set."""
-    x: NDArray = np.array([np.arange(256) << 8 * byte for byte in range(4)], np.uint32)
-    draws = []
-    for _ in range(DRAWS_AT_ONCE):
-        x = x ^ x << XORSHIFT[0]
-        x = x ^ x >> XORSHIFT[1]
-        x = x ^ x << XORSHIFT[2]
-        draws.append(x)
-    return np.stack(draws, axis=-1)
 
 
 def tally(

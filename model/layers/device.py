@@ -46,5 +46,5 @@ class LayersModel(LayersDevice):
         learner = self._learner
         size = 1 + BATCH_SYNAPSES // learner.weights.size
         batches = np.split(inputs, range(size, len(inputs), size))
-        sums = [learner.cut(learner.forward(learner.with_bias(batch))) for batch in batches]
+        sums = [learner.cut(learner.forward(learner.with_bias(batch))[-1]) for batch in batches]
         return Prediction(np.concatenate(sums))

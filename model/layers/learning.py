@@ -30,8 +30,8 @@ class Learner:
         self._change_scale = 2.0**-formats.change_shift
 
     def with_bias(self, values: NDArray) -> Exact:
-        biased = np.full((*values.shape[:-1], 1 + values.shape[-1]), float(self.formats.value.one))
-        biased[..., 1:] = values
+        biased = np.empty((*values.shape[:-1], 1 + values.shape[-1]))
+        biased[..., 0], biased[..., 1:] = self.formats.value.one, values
         return biased
 
     def sums(self, weights: Exact, values: Exact) -> Exact:
@@ -50,57 +50,65 @@ class Learner:
         """The table entry of each sum. `take` clips those beyond the ends."""
         return (sums * self._entries_a_code + self._middle_entry).astype(np.intp)
 
-    def forward(self, inputs: Exact) -> Exact:
-        """The output sums for a batch of samples."""
-        values = inputs
+    def forward(self, inputs: Exact) -> tuple[list[Exact], list[NDArray[np.intp]], Exact]:
+        """h = activation(s), layer by layer, for one sample or a batch.
+
+        Returns the values that each layer takes in, the table entries of each hidden layer's
+        sums, and the output sums.
+        """
+        values, entries = [inputs], []
         for weights in self.layers[:-1]:
-            entries = self.entries(self.sums(weights, values))
-            values = self.with_bias(self._activations.take(entries, mode="clip"))
-        return self.sums(self.layers[-1], values)
+            entries.append(self.entries(self.sums(weights, values[-1])))
+            values.append(self.with_bias(self._activations.take(entries[-1], mode="clip")))
+        return values, entries, self.sums(self.layers[-1], values[-1])
 
     def learn(self, inputs: Exact, targets: Bits, loss: str, rate: int) -> Exact:
         """One pass, a sample at a time. Returns the output sums that each sample met.
 
-            output delta_i = rate * error(s_i, d_i)
-            hidden delta_j = slope(s_j) * sum_i delta_i w_ij       with w before its update
-            w_ij          <- clip(w_ij + delta_i v_j)
+            output delta_i = rate * error(s_i, d_i), rounded to nearest
 
-        Products are rounded to nearest. So is the sum over i, with its rare ties going up. For the
-        perceptron the error is D - A and no layer is hidden, which leaves w <- w + rate (D - A) x.
+        For the perceptron the error is D - A and no layer is hidden, which leaves
+        w <- w + rate (D - A) x.
         """
-        rising = np.rint(tables.errors(self.formats, loss) * (rate / self.formats.delta.one))
-        falling = -rising[::-1]
-        hidden = [self.with_bias(np.zeros(size)) for size in self.sizes[1:-1]]
+        for_one = np.rint(tables.errors(self.formats, loss) * (rate / self.formats.delta.one))
+        for_zero = -for_one[::-1]
         met = np.empty(targets.shape)
-        for sample, target, output in zip(inputs, targets, met, strict=True):
-            values, slopes = [sample, *hidden], []
-            for layer, outputs in enumerate(hidden):
-                entries = self.entries(self.sums(self.layers[layer], values[layer]))
-                outputs[1:] = self._activations.take(entries, mode="clip")
-                slopes.append(self._slopes.take(entries, mode="clip"))
-            output[:] = self.sums(self.layers[-1], values[-1])
-            entries = self.entries(output)
+        for sample, target, sums in zip(inputs, targets, met, strict=True):
+            values, hidden, sums[:] = self.forward(sample)
+            output = self.entries(sums)
             deltas = np.where(
-                target, rising.take(entries, mode="clip"), falling.take(entries, mode="clip")
+                target, for_one.take(output, mode="clip"), for_zero.take(output, mode="clip")
             )
             if np.count_nonzero(deltas):
-                self._update(values, slopes, deltas)
+                self._update(values, hidden, deltas)
         return met
 
     def cut(self, sums: Exact) -> Codes:
         """Sums as the engine reports and compares them."""
         return sums.astype(np.int64) >> self.formats.value.fraction
 
-    def _update(self, values: list[Exact], slopes: list[Exact], deltas: Exact) -> None:
-        weight, most = self.formats.weight, float(self.formats.delta.max_code)
-        for layer in reversed(range(len(self.layers))):
-            weights = self.layers[layer]
+    def _update(self, values: list[Exact], hidden: list[NDArray[np.intp]], deltas: Exact) -> None:
+        """w_ij <- clip(w_ij + delta_i v_j), rounded to nearest, from the last layer back."""
+        for layer, weights in reversed(list(enumerate(self.layers))):
             changes = (deltas * self._change_scale)[:, None].dot(values[layer][None])
             if layer:
-                back = np.floor(deltas.dot(weights)[1:] / weight.one + 0.5)
-                deltas = np.rint(np.maximum(np.minimum(back, most), -most) * slopes[layer - 1])
+                deltas = self._hidden_deltas(deltas, weights, hidden[layer - 1])
             weights += np.rint(changes, out=changes)
-        magnitudes = np.abs(self.weights)
-        if magnitudes[magnitudes.argmax()] > weight.max_code:
-            self.saturations += int(np.count_nonzero(magnitudes > weight.max_code))
-            self.weights.clip(-weight.max_code, weight.max_code, out=self.weights)
+        self._saturate()
+
+    def _hidden_deltas(self, deltas: Exact, weights: Exact, entries: NDArray[np.intp]) -> Exact:
+        """delta_j = slope(s_j) * clip(sum_i delta_i w_ij), with w before its update.
+
+        The product is rounded to nearest. So is the sum over i, with its rare ties going up.
+        """
+        max_delta = float(self.formats.delta.max_code)
+        sums = np.floor(deltas.dot(weights)[1:] / self.formats.weight.one + 0.5)
+        clipped = np.maximum(np.minimum(sums, max_delta), -max_delta)
+        return np.rint(clipped * self._slopes.take(entries, mode="clip"))
+
+    def _saturate(self) -> None:
+        """Clip the weights, and count those that needed it."""
+        magnitudes, max_code = np.abs(self.weights), self.formats.weight.max_code
+        if magnitudes[magnitudes.argmax()] > max_code:
+            self.saturations += int(np.count_nonzero(magnitudes > max_code))
+            self.weights.clip(-max_code, max_code, out=self.weights)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from thresyn.model.array.commands import ORDERS
+from thresyn.model.array.commands import BINARY_RULES, ORDERS
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.array.interface import ArrayDevice, Bits, Codes, RecallOptions
 from thresyn.sim.checks import graded
@@ -48,6 +48,8 @@ def pattern_ram(scoreboard: ArrayScoreboard, rng: Generator) -> None:
     patterns = _random_bits(rng, config.patterns, config.max_size)
     _write_patterns(scoreboard, patterns)
     _write_patterns(scoreboard, ~patterns)
+    for rule in BINARY_RULES:
+        _hold(scoreboard, config.patterns, rule)
 
 
 def hebbian_rule(scoreboard: ArrayScoreboard, rng: Generator) -> None:
@@ -74,6 +76,8 @@ def on_chip_trials(scoreboard: ArrayScoreboard, rng: Generator) -> None:
     size = scoreboard.model.config.max_size
     for flips in (size // 10, size // 3):
         _trials(scoreboard, rng, flips, 10, RecallOptions("rounds", 50))
+    for order in ORDERS:
+        _trials(scoreboard, rng, size // 4, 1, RecallOptions(order, 4))
 
 
 def random_commands(scoreboard: Scoreboard[Any], rng: Generator, count: int) -> None:
@@ -189,9 +193,13 @@ def _read_weights(scoreboard: ArrayScoreboard) -> None:
 
 def _write_patterns(scoreboard: ArrayScoreboard, patterns: Bits) -> None:
     scoreboard.run("write patterns", lambda d: d.write_patterns(0, patterns))
-    scoreboard.run("hold", lambda d: d.hold(len(patterns), "hebb"))
-    scoreboard.run("status", lambda d: d.status())
+    _hold(scoreboard, len(patterns), "hebb")
     scoreboard.run("read patterns", lambda d: d.read_patterns(), "pattern", "neuron")
+
+
+def _hold(scoreboard: ArrayScoreboard, count: int, rule: str) -> None:
+    scoreboard.run("hold", lambda d: d.hold(count, rule))
+    scoreboard.run("status", lambda d: d.status())
 
 
 def _recall(scoreboard: ArrayScoreboard, probes: Bits, options: RecallOptions) -> None:

@@ -12,8 +12,8 @@ from thresyn.model.array.config import ArrayConfig
 from thresyn.model.array.device import ArrayModel
 from thresyn.model.array.graded_device import GradedModel
 from thresyn.model.array.interface import RecallOptions
+from thresyn.model.array.speedups import adjust
 from thresyn.model.array.trials import noise
-from thresyn.model.array.weights import adjust
 
 SEEDS = st.integers(0, 2**32 - 1)
 
@@ -110,7 +110,7 @@ def test_a_large_array_changes_alike_for_few_neurons_and_for_many(erring):
     only = rng.choice(500, erring, replace=False)
     kinds[only] = rng.integers(1, 3, erring)
     expected = np.clip(weights + table[kinds[:, None], kinds], -7, 7) * (1 - np.eye(500))
-    adjust(weights, table, kinds, 7, only)
+    adjust(weights, lambda i, j: table[kinds[i], kinds[j]], 7, kinds, only)
     assert (weights == expected).all()
 
 

@@ -61,8 +61,8 @@ class ArrayDriver(Driver, ArrayDevice):
         reply = self.call(c.PERCEPTRON, margin=margin, passes=passes)
         return Training(reply.flag.item(), self._report()["steps"], reply.cycles.item())
 
-    def hebb(self, first: int, step: int, passes: int) -> Training:
-        reply = self.call(c.HEBB, first=first, step=step, passes=passes)
+    def hebb(self, first: int, increment: int, passes: int) -> Training:
+        reply = self.call(c.HEBB, first=first, step=increment, passes=passes)
         return Training(reply.flag.item(), self._report()["steps"], reply.cycles.item())
 
     def relax(self) -> None:
