@@ -14,7 +14,8 @@ from workloads import Table, workload
 from thresyn import BackpropClassifier
 from thresyn.boards.layer_presets import LAYER_PRESETS
 from thresyn.devices.opening import open_device
-from thresyn.memory.training import Options, default_limit, learn
+from thresyn.memory.kinds import recall_options
+from thresyn.memory.rules import LearningOptions, learn
 from thresyn.model.array.interface import RecallOptions
 from thresyn.model.commands import words_for
 from thresyn.model.engines import model_for
@@ -62,10 +63,9 @@ def _on_both(scoreboard: Scoreboard[Any], action: Any) -> Any:
 
 def _memory(scoreboard: Scoreboard[Any], seed: int, held: int, count: int) -> Iterator[Figure]:
     config = scoreboard.model.config
-    size, limit = config.neurons, default_limit(config.neurons, "rounds")
+    size, limit = config.neurons, recall_options(config.neurons).limit
     patterns, probes, answers = workload(seed, size, held, count)
-    _on_both(scoreboard, lambda d: (d.write_patterns(0, patterns), d.hold(held, "perceptron")))
-    options = Options("perceptron")
+    options = LearningOptions("perceptron")
     training, _ = _on_both(scoreboard, lambda d: learn(d, patterns, 0, options))
     _on_both(scoreboard, lambda d: d.read_weights())
     result = _on_both(scoreboard, lambda d: d.recall(probes, RecallOptions("rounds", limit)))

@@ -5,8 +5,8 @@ from workloads import workload
 from thresyn.boards.design import Design
 from thresyn.devices.link import Link
 from thresyn.drivers.engines import driver_for
-from thresyn.memory.training import Options, default_limit, learn
-from thresyn.model.array.interface import RecallOptions
+from thresyn.memory.kinds import recall_options
+from thresyn.memory.rules import LearningOptions, learn
 from thresyn.model.commands import words_for
 from thresyn.sim.line import SimulatedPort
 from thresyn.sim.virtual import CompiledTop
@@ -24,11 +24,9 @@ def words_a_second(design: Design, seed: int) -> float:
     port = SimulatedPort(wire, design.link.clock_hz, latency=LATENCY)
     device = driver_for(design.config, Link(port, "the line", clock=port.clock))
     patterns, probes, answers = workload(seed, size, size // 10, PROBES)
-    device.write_patterns(0, patterns)
-    device.hold(len(patterns), "perceptron")
-    learn(device, patterns, 0, Options("perceptron"))
+    learn(device, patterns, 0, LearningOptions("perceptron"))
     start = port.clock()
-    states = device.recall(probes, RecallOptions("rounds", default_limit(size, "rounds"))).states
+    states = device.recall(probes, recall_options(size)).states
     if (states == answers).all(axis=1).mean() < 0.99:
         raise SystemExit("Recall through the link fails.")
     return PROBES * (1 + words_for(size, 1)) / (port.clock() - start)

@@ -63,11 +63,11 @@ def contents_for(config: EngineConfig, path: FilePath) -> object:
 
 def _memory(path: FilePath) -> Preload:
     saved = read_memory(path)
-    contents = saved.contents
-    config = _array_for(contents, saved.neurons, graded=saved.sigmoid is not None)
-    facts = {"size": contents.patterns.shape[1], "shape": saved.shape, "names": list(saved.names)}
-    if saved.sigmoid is not None:
-        facts |= asdict(saved.sigmoid.in_codes(config))
+    contents, notes = saved.contents, saved.notes
+    config = _array_for(contents, notes.neurons, graded=notes.sigmoid is not None)
+    facts = {"size": contents.patterns.shape[1], "shape": notes.shape, "names": list(notes.names)}
+    if notes.sigmoid is not None:
+        facts |= asdict(notes.sigmoid.in_codes(config))
     return Preload(path=path, contents=contents, config=config, facts=facts)
 
 

@@ -48,7 +48,7 @@ def test_hil_passes_and_puts_the_memory_back(virtual_board, thresyn_cli):
 
     assert "exists" in thresyn_cli("hil", "--on", port, "--backup", report["backup"])[2]
     crowded = Memory(16)
-    crowded.store(np.ones((17, 16)), "hebb")
+    crowded.store(np.random.default_rng(0).random((17, 16)) < 0.5, "hebb")
     crowded.save("crowded.npz")
     with pytest.raises(InputError, match="holds 16"):
         Memory.load("crowded.npz", on=port)

@@ -9,9 +9,9 @@ from joblib import cpu_count, parallel_config
 from thresyn import DeviceError
 from thresyn.devices import hil
 from thresyn.experiments import rig as module
-from thresyn.experiments.network import Network
+from thresyn.experiments.network import RandomNetwork
 from thresyn.experiments.rig import Rig, Task
-from thresyn.memory.training import Options
+from thresyn.memory.rules import LearningOptions
 from thresyn.model.array.device import ArrayModel
 
 
@@ -26,7 +26,7 @@ def worker(network):
 
 @pytest.mark.parametrize("backend", ["loky", "threading", "multiprocessing"])
 def test_results_do_not_depend_on_the_workers(backend):
-    measure = partial(Network.random_states, count=2)
+    measure = partial(RandomNetwork.random_states, count=2)
     with parallel_config(backend):
         assert np.array_equal(run(measure, jobs=2), run(measure, jobs=1))
 
@@ -42,7 +42,7 @@ def test_every_core_is_used_unless_joblib_is_told_otherwise():
 def board(monkeypatch, small_config, tmp_path):
     """A model in place of the board on "port", which can be opened once. Backups go to tmp_path."""
     board = ArrayModel(small_config)
-    Network(board, 12, 1, 1).teach(3, Options("perceptron"))
+    RandomNetwork(board, 12, 1, 1).teach(3, LearningOptions("perceptron"))
     ports = [board]
     monkeypatch.setattr(module, "open_device", lambda *_, **__: ports.pop())
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path))

@@ -49,7 +49,7 @@ def test_a_hard_threshold_on_binary_patterns_is_the_binary_memory(on, synapse, r
 
 
 def test_the_compiled_graded_rtl_agrees_over_a_long_sequence():
-    device = Memory(32, on="sim", graded=True)._device
+    device = Memory(32, on="sim", graded=True)._kind.device
     scoreboard = Scoreboard(device, model_for(device.config))
     random_commands(scoreboard, np.random.default_rng(0), 300)
     assert scoreboard.values > 10_000
@@ -72,7 +72,7 @@ def test_one_step_follows_the_equations_in_real_numbers(synapse):
 
 
 def test_the_perceptron_rule_points_grey_patterns_to_prototypes():
-    with pytest.raises(InputError, match=r'binary patterns\. rule="prototype"'):
+    with pytest.raises(InputError, match=r"binary patterns\. `rule=prototype`"):
         Memory(4, graded=True).store([0, 0.3, 1, 1])
     with pytest.raises(InputError, match=r"1\.5 at neuron 1"):
         Memory(4, graded=True).recall([0, 1.5, 1, 0.5])
@@ -83,7 +83,7 @@ def test_100_prototypes_survive_25_flipped_bits():
     assert memory.store(bits(100, 100), "prototype").survives >= 25
     assert memory.trials(25, 20).recalled.mean() / 20 >= 0.99
     with pytest.raises(InputError, match="takes a neuron"):
-        memory.store(bits(1, 100), "prototype")
+        memory.store(bits(1, 100, seed=1), "prototype")
 
 
 @pytest.mark.parametrize("on", ["model", "sim"])
@@ -121,7 +121,7 @@ def prototypes_only(monkeypatch):
 def test_a_build_for_prototypes_holds_nothing_else(prototypes_only, neurons, inputs, tmp_path):
     patterns, memory = bits(5, 16), Memory(neurons, inputs=inputs, **prototypes_only)
     assert memory.rule == "prototype"
-    with pytest.raises(InputError, match='Pass rule="prototype"'):
+    with pytest.raises(InputError, match="Pass `rule=prototype`"):
         memory.store(patterns)
     Memory(16).save(tmp_path / "binary.npz")
     with pytest.raises(InputError, match="prototypes"):

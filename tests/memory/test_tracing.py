@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 from thresyn import InputError, Memory
-from thresyn.memory.tracing import trace
 from thresyn.model.array.commands import ORDERS
 
 PATTERNS = np.random.default_rng(1).choice([-1, 1], (3, 32))
@@ -22,10 +21,10 @@ def noisy(pattern, flips):
 def test_the_rtl_gives_the_models_trace_without_the_model(order, monkeypatch):
     probe = noisy(PATTERNS[1], 9)
     model = taught()
-    expected, final = trace(model, probe, order=order), model.recall(probe, order=order)
+    expected, final = model.trace(probe, order=order), model.recall(probe, order=order)
     monkeypatch.delattr("thresyn.model.array.device.recall")
     with taught("sim") as memory:
-        actual = trace(memory, probe, order=order)
+        actual = memory.trace(probe, order=order)
     assert actual.steps > 0
     assert np.array_equal(actual.states, expected.states)
     assert np.array_equal(actual.energy, expected.energy)
@@ -34,7 +33,7 @@ def test_the_rtl_gives_the_models_trace_without_the_model(order, monkeypatch):
 
 def test_single_flips_each_lower_the_energy():
     memory = taught()
-    result = trace(memory, noisy(PATTERNS[1], 5), order="sequential")
+    result = memory.trace(noisy(PATTERNS[1], 5), order="sequential")
     weights = 0.5 - memory.thresholds
     assert result.energy == pytest.approx([-s @ weights @ s / 2 for s in result.states])
     assert (np.diff(result.energy) < 0).all()
@@ -53,14 +52,14 @@ def test_single_flips_each_lower_the_energy():
     ],
 )
 def test_each_ending(probe, limit, ending):
-    result = trace(taught(), probe, limit=limit)
+    result = taught().trace(probe, limit=limit)
     assert (result.ending, result.pattern, result.name) == ending
 
 
 def test_an_oscillation_goes_on_to_the_limit():
     memory = Memory(2)
     memory.thresholds = np.zeros((2, 2))
-    result = trace(memory, [True, False], order="synchronous", limit=3)
+    result = memory.trace([True, False], order="synchronous", limit=3)
     assert result.states.tolist() == [[True, False], [False, True]] * 2
     assert result.ending == "unsettled"
 
@@ -69,10 +68,10 @@ def test_refusals():
     memory = Memory(2)
     memory.thresholds = [[0.5, 0], [1, 0.5]]  # One neuron chases the other for ever.
     with pytest.raises(InputError, match="more than the 1,000 steps"):
-        trace(memory, [0, 1], order="sequential", limit=5000)
+        memory.trace([0, 1], order="sequential", limit=5000)
     with pytest.raises(InputError, match="one probe, not 2"):
-        trace(memory, [[0, 1], [1, 1]])
+        memory.trace([[0, 1], [1, 1]])
     with pytest.raises(InputError, match="order must be"):
-        trace(memory, [0, 1], order="random")
+        memory.trace([0, 1], order="random")
     with pytest.raises(InputError, match="limit must be"):
-        trace(memory, [0, 1], limit=-1)
+        memory.trace([0, 1], limit=-1)

@@ -19,7 +19,7 @@ from thresyn.letters import LETTERS, NAMES
 from thresyn.memory.memory import Memory
 from thresyn.model.array.trials import noise
 
-RULES = {"perceptron": "the perceptron rule (default)", "hebb": "the paper's Hebbian rule"}
+TITLES = {"perceptron": "the perceptron rule (default)", "hebb": "the paper's Hebbian rule"}
 PATTERNS = LETTERS.reshape(len(LETTERS), -1)
 
 
@@ -36,13 +36,13 @@ def run(args: Namespace) -> Outcome:
     flips = require_int("--flips", args.flips, 0, size)
     probes = PATTERNS ^ noise(size, flips, args.seed, np.arange(count))
     board = args.board or ("icebreaker" if args.on == "sim" else None)
-    results = {rule: _learn_and_recall(args, board, rule, probes) for rule in RULES}
+    results = {rule: _learn_and_recall(args, board, rule, probes) for rule in TITLES}
 
     rows = [("Original", PATTERNS), (f"Noisy: {flips} of {size} pixels flipped", probes)]
     notes = ["", ""]
     for rule, result in results.items():
         rows.append(
-            (f"Recalled with {RULES[rule]}: {result['exact']} of {count}", result["states"])
+            (f"Recalled with {TITLES[rule]}: {result['exact']} of {count}", result["states"])
         )
         cycles = "" if result["cycles"] is None else " ".join(f"{n:<10}" for n in result["cycles"])
         notes.append((cycles and f"\n{cycles.rstrip()} cycles") + f"\n{result['summary']}")

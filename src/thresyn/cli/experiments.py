@@ -34,10 +34,8 @@ def add_experiment_options(parser: ArgumentParser, folder: str, *, networks: int
     )
 
 
-def output_folder(args: Namespace, default: str, files: Iterable[str]) -> Path:
-    folder = args.output or unused_folder(default)
-    check_folder(folder, files)
-    return folder
+def check_output(args: Namespace, default: str, files: Iterable[str]) -> None:
+    check_folder(args.output or unused_folder(default), files)
 
 
 def workers(args: Namespace) -> AbstractContextManager[Any]:

@@ -3,13 +3,10 @@
 import re
 import shutil
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from numpy.typing import NDArray
 
-from thresyn.common.errors import InputError, StoreError
 from thresyn.drawing import as_pictures, as_text
 from thresyn.io.patterns import LAYOUTS, Patterns, read_patterns
 from thresyn.io.pictures import Shape
@@ -42,18 +39,6 @@ def gallery(patterns: NDArray, shape: Shape) -> str:
     across = max(1, shutil.get_terminal_size().columns // (pictures[0].shape[1] + 1))
     strips = (as_text(pictures[at : at + across]) for at in range(0, len(pictures), across))
     return "\n\n".join(strips)
-
-
-@contextmanager
-def advising_options() -> Iterator[None]:
-    """Where an error's advice names an argument of the API, name the option instead."""
-    try:
-        yield
-    except (InputError, StoreError) as error:
-        text = re.sub(r'\brule="(\w+)"', r"--rule \1", str(error))
-        for argument, option in (("strict=False", "--no-strict"), ("graded=True", "--graded")):
-            text = text.replace(argument, option)
-        raise type(error)(text) from None
 
 
 def _size(text: str) -> Shape:

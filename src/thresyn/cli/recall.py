@@ -1,22 +1,50 @@
 """Recall from pictures, .npy arrays or text grids, and name the pattern that each ends in."""
 
 from argparse import ArgumentParser, Namespace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from thresyn.cli.options import add_device_options, add_seed_option, chosen_device, share
 from thresyn.cli.output import Outcome
-from thresyn.cli.patterns import MOST_DRAWN, add_pattern_options, advising_options, chosen_patterns
+from thresyn.cli.patterns import MOST_DRAWN, add_pattern_options, chosen_patterns
 from thresyn.common.errors import InputError, require_choice, require_int
 from thresyn.common.files import check_writable, write_atomically
 from thresyn.common.wording import counted, printable
 from thresyn.drawing import as_pictures, as_sheet, as_text, save_animation
 from thresyn.io.results import result_paths, write_results
-from thresyn.memory.matching import Match, matches, steps_of_recall
+from thresyn.memory.endings import endings
 from thresyn.memory.memory import Memory
 from thresyn.model.array.commands import ORDERS
+from thresyn.model.array.interface import Recall
 from thresyn.model.array.trials import noise
+
+EVERY_STEP = 40
+"""After this many steps, an animation shows a long recall less and less often."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Verdict:
+    """How one recall ended, by the patterns' names. The fields are keys of the JSON."""
+
+    settled: bool
+    match: str | None
+    inverse_of: str | None
+    nearest: str | None
+    distance: float
+
+    def __str__(self) -> str:
+        if self.match is not None:
+            apart = f", at a distance of {self.distance:,g}" if self.distance else ""
+            return f"matches {self.match}{apart}"
+        text = "matches no stored pattern" if self.settled else "did not settle"
+        if self.inverse_of is not None:
+            return f"{text}, but is the inverse of {self.inverse_of}"
+        if self.nearest is None:
+            return text
+        return f"{text}; the nearest is {self.nearest}, {counted(int(self.distance), 'pixel')} away"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -49,11 +77,11 @@ def run(args: Namespace) -> Outcome:
     probes = np.abs(flipped - read.graded(memory.rule)) if memory.graded else flipped ^ read.bits
     if (args.on, args.board, args.preset) != ("model", None, None):
         memory = Memory.load(args.memory, **chosen_device(args))
-    with advising_options(), memory:
+    with memory:
         result = memory.recall(probes, order=args.order)
-        found = matches(memory, result)
+        found = _verdicts(memory, result)
         if args.animation:
-            steps = steps_of_recall(memory, probes[:MOST_DRAWN], args.order)
+            steps = _steps(memory, probes[:MOST_DRAWN], args.order)
             with write_atomically(args.animation) as file:
                 save_animation(
                     file, {n: as_pictures(step, read.shape) for n, step in steps.items()}
@@ -64,7 +92,7 @@ def run(args: Namespace) -> Outcome:
     cycles = [None] * len(found) if result.cycles is None else result.cycles.tolist()
     spoiled = f" with {counted(flips, 'pixel')} flipped" if flips else ""
     verdicts = [
-        printable(f"{name}{spoiled}: {_verdict(outcome)}{f' ({spent:,} cycles)' if spent else ''}")
+        printable(f"{name}{spoiled}: {outcome}{f' ({spent:,} cycles)' if spent else ''}")
         for name, outcome, spent in zip(read.names, found, cycles, strict=True)
     ]
     rows = [(verdicts[n], [before[n], after[n]]) for n in range(min(len(found), MOST_DRAWN))]
@@ -87,17 +115,28 @@ def run(args: Namespace) -> Outcome:
     return Outcome("\n".join(lines), data)
 
 
-def _verdict(outcome: Match) -> str:
-    if outcome.match is not None:
-        apart = f", at a distance of {outcome.distance:,g}" if outcome.distance else ""
-        return f"matches {outcome.match}{apart}"
-    verdict = "matches no stored pattern" if outcome.settled else "did not settle"
-    if outcome.inverse_of is not None:
-        return f"{verdict}, but is the inverse of {outcome.inverse_of}"
-    if outcome.nearest is None:
-        return verdict
-    pixels = counted(int(outcome.distance), "pixel")
-    return f"{verdict}; the nearest is {outcome.nearest}, {pixels} away"
+def _verdicts(memory: Memory, result: Recall) -> list[Verdict]:
+    ends, names = endings(result, memory.patterns), [*memory.names, None]  # Slot -1 is none.
+    columns = ends.ending, ends.pattern, ends.nearest, ends.distance
+    return [
+        Verdict(
+            settled=ending != "unsettled",
+            match=names[slot] if ending == "stored" else None,
+            inverse_of=names[slot] if ending == "inverse" else None,
+            nearest=names[nearest],
+            distance=distance,
+        )
+        for ending, slot, nearest, distance in zip(*(c.tolist() for c in columns), strict=True)
+    ]
+
+
+def _steps(memory: Memory, probes: NDArray, order: str) -> dict[int, NDArray]:
+    """The states after each number of steps, until all are final or the limit is near."""
+    final, steps, limit = memory.recall(probes, order=order).states, {0: probes}, 0
+    while not np.array_equal(steps[limit], final) and limit < 2**15:
+        limit += 1 if limit < EVERY_STEP else limit // 2
+        steps[limit] = memory.recall(probes, order=order, limit=limit).states
+    return steps
 
 
 def _check_outputs(args: Namespace, results: list[Path], inputs: list[Path]) -> None:

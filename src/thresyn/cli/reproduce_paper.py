@@ -3,9 +3,9 @@
 from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 
-from thresyn.cli.experiments import add_experiment_options, output_folder, rig_options, workers
+from thresyn.cli.experiments import add_experiment_options, check_output, rig_options, workers
 from thresyn.cli.output import Outcome, paragraphs
-from thresyn.experiments.records import device_name
+from thresyn.experiments.records import claim_folder, device_name
 from thresyn.model.array.commands import ORDERS
 from thresyn.reproduce.paper.report import FILES, PAGE, reproduce
 
@@ -22,11 +22,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Outcome:
-    folder = output_folder(args, FOLDER, FILES)
+    check_output(args, FOLDER, FILES)
     with workers(args):
         result = reproduce(
             threshold_bits=args.bits, order=args.order, step=args.step, **rig_options(args)
         )
+    folder = args.output or claim_folder(FOLDER)
     result.save(folder)
     capacity, claims = result.capacity, result.claims
     text = paragraphs(

@@ -4,7 +4,7 @@ If the memory's file exists already, the patterns are added to it.
 """
 
 from argparse import ArgumentParser, Namespace
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
@@ -12,14 +12,18 @@ from numpy.typing import NDArray
 
 from thresyn.cli.options import add_device_options, add_seed_option, chosen_device
 from thresyn.cli.output import Outcome
-from thresyn.cli.patterns import add_pattern_options, advising_options, chosen_patterns, gallery
+from thresyn.cli.patterns import add_pattern_options, chosen_patterns, gallery
 from thresyn.common.errors import InputError
-from thresyn.common.files import check_writable, holds_anything
+from thresyn.common.files import check_writable, holds_anything, locked
 from thresyn.common.wording import counted, listed, printable
 from thresyn.io.patterns import Patterns
-from thresyn.memory.matching import stored_levels
-from thresyn.memory.memory import RULES, Memory
-from thresyn.model.array.config import MAX_NEURONS
+from thresyn.memory.coding import as_unit, first_copies
+from thresyn.memory.file import read_memory
+from thresyn.memory.location import Place
+from thresyn.memory.memory import Memory
+from thresyn.memory.report import refuse_near_duplicates
+from thresyn.memory.rules import RULES
+from thresyn.model.array.config import MAX_NEURONS, MAX_PATTERNS
 
 ANEW = "To start a new memory in its place, pass --replace."
 
@@ -40,6 +44,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> Outcome:
     check_writable(args.output, inputs=args.files)
+    with locked(args.output):
+        return _store(args)
+
+
+def _store(args: Namespace) -> Outcome:
     earlier = _earlier_memory(args)
     try:
         patterns = chosen_patterns(args, earlier)
@@ -51,17 +60,19 @@ def run(args: Namespace) -> Outcome:
     rule = args.rule or (earlier and earlier.rule) or "perceptron"
     graded = earlier.graded if earlier else args.graded
     values, notes = patterns.graded(rule) if graded else patterns.bits, list(patterns.notes)
-    if graded and rule == "perceptron" and not np.array_equal(values, patterns.bits):
+    if graded and RULES[rule].on_levels is None and not np.array_equal(values, patterns.bits):
         values = patterns.bits
         notes.append(
-            "The perceptron rule takes only black and white, so grey was rounded. "
+            f"The {rule} rule takes only black and white, so grey was rounded. "
             "--rule prototype keeps it."
         )
     new = _new_patterns(earlier, values, patterns.names, notes)
+    chosen = values[list(new.values())]
     held, lines, data = len(earlier.names) if earlier else 0, list(notes), {}
-    with advising_options(), _open(args, earlier, patterns, rule, held + len(new)) as memory:
+    if RULES[rule].converges and not args.no_strict and not earlier and len(new) <= MAX_PATTERNS:
+        refuse_near_duplicates(chosen > 0.5, list(new))  # Before a board is made blank for them.
+    with _open(args, earlier, patterns, rule, held + len(new)) as memory:
         if new:
-            chosen = values[list(new.values())]
             report = memory.store(
                 chosen, rule, names=list(new), strict=not args.no_strict, seed=args.seed
             )
@@ -69,8 +80,9 @@ def run(args: Namespace) -> Outcome:
             lines = [gallery(chosen, patterns.shape), printable(listed(list(new))), "", *notes]
             lines.append(str(report))
             data = asdict(report) | {"survives": report.survives}
+    added = len(memory.names) - held
     if held:
-        lines.append(f"Added {counted(len(new), 'pattern')} to the {held:,} in {args.output}.")
+        lines.append(f"Added {counted(added, 'pattern')} to the {held:,} in {args.output}.")
     else:
         lines.append(f"The memory is in {args.output}.")
     data |= {
@@ -78,7 +90,7 @@ def run(args: Namespace) -> Outcome:
         "neurons": memory.neurons,
         "shape": memory.shape,
         "names": memory.names,
-        "added": len(new),
+        "added": added,
         "notes": notes,
         "memory": args.output,
     }
@@ -107,22 +119,24 @@ def _open(
     args: Namespace, earlier: Memory | None, patterns: Patterns, rule: str, count: int
 ) -> Memory:
     """A memory with room for `count` patterns, holding the earlier ones."""
-    if earlier is not None and (rule != "prototype" or count <= earlier.neurons):
+    prototypes = RULES[rule].on_bits is None
+    if earlier is not None and (not prototypes or count <= earlier.neurons):
         return Memory.load(args.output, **chosen_device(args))
-    inputs = patterns.levels.shape[1]
-    if rule == "prototype" and count > MAX_NEURONS:
+    if prototypes and count > MAX_NEURONS:
         raise InputError(f"That would make {count:,} prototypes, and the limit is {MAX_NEURONS:,}.")
-    memory = Memory(
-        max(2, count) if rule == "prototype" else inputs,
+    if earlier is not None and earlier.names:
+        saved = read_memory(args.output)
+        grown = replace(saved, notes=replace(saved.notes, neurons=count))
+        return Memory.holding(grown, Place(**chosen_device(args)))
+    inputs = patterns.levels.shape[1]
+    return Memory(
+        max(2, count) if prototypes else inputs,
         earlier.threshold_bits if earlier else args.threshold_bits,
         graded=earlier.graded if earlier else args.graded,
         inputs=inputs,
-        shape=(patterns.shape[0], patterns.shape[1]) if len(patterns.shape) == 2 else None,
+        shape=patterns.shape if len(patterns.shape) == 2 else None,
         **chosen_device(args),
     )
-    if earlier is not None and earlier.names:
-        memory.store(earlier.patterns, rule, names=earlier.names)
-    return memory
 
 
 def _new_patterns(
@@ -130,24 +144,20 @@ def _new_patterns(
 ) -> dict[str, int]:
     """The index of each pattern that is not held yet, by a name that is not taken."""
     steps = 2 * earlier.config.max_code if earlier else 2**16
-
-    def key(row: NDArray) -> bytes:
-        return np.rint((row.astype(float) - 0.5) * steps).astype(np.int32).tobytes()
-
-    taken, new, repeats = set(earlier.names if earlier else ()), {}, []
-    known = (
-        dict(zip(map(key, stored_levels(earlier)), earlier.names, strict=True)) if earlier else {}
-    )
-    for index, (row, given) in enumerate(zip(values, names, strict=True)):
-        if (twin := known.get(key(row))) is not None:
-            repeats.append(given if twin == given else f"{given} (as {twin})")
+    held = as_unit(earlier.patterns) if earlier else values[:0]
+    codes = (np.rint((rows - 0.5) * steps).astype(np.int32) for rows in (held, values))
+    called = [*(earlier.names if earlier else ()), *names]
+    taken, new, repeats = set(called[: len(held)]), {}, []
+    for index, (first, given) in enumerate(zip(first_copies(*codes), names, strict=True)):
+        if first < len(held) + index:
+            repeats.append(given if called[first] == given else f"{given} (as {called[first]})")
             continue
         name, copy = given, 1
         while name in taken:
             copy += 1
             name = f"{given} ({copy})"
         taken.add(name)
-        known[key(row)], new[name] = name, index
+        called[first], new[name] = name, index
     if repeats:
         notes.append(f"Stored already: {printable(listed(repeats))}.")
     return new

@@ -10,11 +10,11 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any
 
-from thresyn.cli.experiments import add_experiment_options, output_folder, rig_options, workers
+from thresyn.cli.experiments import add_experiment_options, check_output, rig_options, workers
 from thresyn.cli.output import Outcome, paragraphs, table
-from thresyn.experiments.records import device_name
+from thresyn.experiments.records import claim_folder, device_name
 from thresyn.model.array.commands import ORDERS
-from thresyn.sweep.grid import RULES
+from thresyn.sweep.grid import BINARY_RULES
 from thresyn.sweep.plots import PLOTS
 from thresyn.sweep.running import FILES, TABLE, Sweep, sweep
 
@@ -23,7 +23,7 @@ AXES = {
     "patterns": ("--patterns", "patterns stored (default: from 5%% to 50%% of the neurons)"),
     "flips": ("--flips", "bits of noise (default: from 5%% to 40%% of the neurons)"),
     "threshold_bits": ("--bits", "of each threshold (default: 4,5,8, or the build's)"),
-    "rules": ("--rules", f"(default: {','.join(RULES)})"),
+    "rules": ("--rules", f"(default: {','.join(BINARY_RULES)})"),
     "orders": ("--orders", f"(default: {','.join(ORDERS)})"),
 }
 
@@ -41,12 +41,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Outcome:
-    folder = output_folder(args, FOLDER, FILES)
+    check_output(args, FOLDER, FILES)
     axes: dict[str, Any] = {
         axis: chain.from_iterable(lists) for axis in AXES if (lists := getattr(args, axis))
     }
     with workers(args):
         result = sweep(probes=args.probes, **axes, **rig_options(args))
+    folder = args.output or claim_folder(FOLDER)
     result.save(folder)
     usual = result.grid.usual
     text = paragraphs(

@@ -1,5 +1,6 @@
 """Writing files whole or not at all, and the archive format that memories and networks share."""
 
+import hashlib
 import json
 import os
 import secrets
@@ -7,7 +8,8 @@ import shutil
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from tokenize import TokenError
 from typing import Any, BinaryIO
@@ -15,6 +17,7 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
+from thresyn.common import progress
 from thresyn.common.errors import InputError
 
 FilePath = str | os.PathLike[str]
@@ -59,6 +62,59 @@ def write_atomically(path: FilePath) -> Iterator[BinaryIO]:
         scratch.replace(target)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+@contextmanager
+def locked(path: FilePath) -> Iterator[None]:
+    """Wait for `path`, and keep it from other processes while it is read, changed and written."""
+    from filelock import FileLock, Timeout  # Slow to import, and most commands need no lock.
+
+    check_writable(path)
+    target = Path(path).resolve()
+    # Not the name itself, which may leave no room for more.
+    key = hashlib.sha256(os.fsencode(target.name.casefold())).hexdigest()[:12]
+    lock = FileLock(target.with_name(f".thresyn-{key}.lock"), is_singleton=True)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        with progress.task(f"Waiting for another command to finish with {path}"):
+            lock.acquire()
+    try:
+        yield
+    finally:
+        if lock.lock_counter == 1:
+            # A waiter that wins a deleted file tries again. Windows deletes it on release instead.
+            with suppress(OSError):
+                Path(lock.lock_file).unlink()
+        lock.release()
+
+
+def file_digest(path: FilePath) -> str | None:
+    """None unless it is an ordinary file that can be read."""
+    with suppress(OSError):
+        if Path(path).is_file():
+            with Path(path).open("rb") as file:
+                return hashlib.file_digest(file, "sha256").hexdigest()
+    return None
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The file that something was loaded from, as it was then."""
+
+    path: Path
+    digest: str | None
+
+    @classmethod
+    def of(cls, path: FilePath) -> "Origin":
+        return cls(Path(path).resolve(), file_digest(path))
+
+    def require_unchanged(self) -> None:
+        if file_digest(self.path) not in (None, self.digest):
+            raise InputError(
+                f"{self.path} has changed since it was loaded, and saving over it would lose that "
+                "change. Save under another name, load it again, or delete it first."
+            )
 
 
 def save_archive(

@@ -1,12 +1,11 @@
 """Choosing and opening the array that a memory or a classifier runs on."""
 
 from os import PathLike
-from typing import Any
 
 from thresyn.common.errors import InputError, require_int
 from thresyn.devices.opening import open_device
 from thresyn.model.array.config import MAX_NEURONS, MAX_PATTERNS, ArrayConfig
-from thresyn.model.array.interface import Contents
+from thresyn.model.array.interface import ArrayDevice, Contents, GradedDevice
 
 SIM_LANES, LARGE_SIM_LANES = 32, 128
 """Few lanes compile sooner. Beyond `LARGE_SIM` neurons, more lanes are twice as quick to run."""
@@ -61,7 +60,7 @@ def open_array(
     lanes: int | None = None,
     inputs: int | None = None,
     graded: bool = False,
-) -> Any:
+) -> ArrayDevice:
     """A device with thresholds of `threshold_bits`, or if that is None, of 8 or the build's.
 
     A board's build may be smaller than asked for.
@@ -79,6 +78,12 @@ def open_array(
     except InputError:
         device.close()
         raise
+    return device
+
+
+def as_graded(device: ArrayDevice) -> GradedDevice:
+    require_graded(device.config)
+    assert isinstance(device, GradedDevice)
     return device
 
 

@@ -13,7 +13,7 @@ from sklearn.utils.validation import validate_data
 
 from thresyn.common import progress
 from thresyn.common.errors import InputError, require_int
-from thresyn.devices.array import open_array, require_prototype_room
+from thresyn.devices.array import as_graded, open_array, require_prototype_room
 from thresyn.estimators.base import Arrays, DeviceClassifier, Facts, parameters
 from thresyn.estimators.scaling import Floats, Scaling
 from thresyn.model.array.config import LABEL_BITS, MAX_NEURONS, ArrayConfig
@@ -183,7 +183,7 @@ class PrototypeClassifier(DeviceClassifier):
             require_prototype_room(device.config, needed, inputs)
             self.threshold_bits_: int = device.config.threshold_bits
             device.restore(self.contents_)
-            yield device
+            yield as_graded(device)
 
     @property
     def contents_(self) -> Contents:

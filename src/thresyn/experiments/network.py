@@ -3,16 +3,17 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from thresyn.memory import training
+from thresyn.memory.kinds import BinaryMemory, recall_options
+from thresyn.memory.rules import LearningOptions, learn
 from thresyn.model.array.config import MAX_PATTERNS, ArrayConfig
 from thresyn.model.array.device import ArrayModel
-from thresyn.model.array.interface import ArrayDevice, Bits, Recall, RecallOptions, Tally
+from thresyn.model.array.interface import ArrayDevice, Bits, Recall, Tally
 
 PATTERNS, PROBES, NOISE = range(3)
 """A network's streams of random numbers."""
 
 
-class Network:
+class RandomNetwork:
     """A blank network. Its patterns and probes depend only on `size`, `seed` and `number`.
 
     So every device, rule and threshold width meets the same ones, and a point's result does not
@@ -30,27 +31,24 @@ class Network:
         self.device.clear(self.size)
         self.patterns: Bits = np.empty((0, self.size), bool)
 
-    def teach(self, count: int, options: training.Options) -> bool:
+    def teach(self, count: int, options: LearningOptions) -> bool:
         """Add patterns until the network holds `count`. Returns whether training converged."""
-        first = self._hold(count, options.rule)
-        run, _ = training.learn(self.device, self.patterns, first, options)
+        first, self.patterns = len(self.patterns), self.random_states(count, PATTERNS)
+        run, _ = learn(self.device, self.patterns, first, options)
         self.cycles += run.cycles or 0
         return run.converged
 
     def recall(self, probes: Bits, order: str, limit: int | None = None) -> Recall:
         if not len(probes):
             return Recall(probes, np.empty(0, bool))
-        limit = training.default_limit(self.size, order) if limit is None else limit
-        result = self.device.recall(probes, RecallOptions(order, limit))
+        result = self.device.recall(probes, recall_options(self.size, order, limit))
         self.cycles += 0 if result.cycles is None else int(result.cycles.sum())
         return result
 
     def trials(self, flips: int, probes: int, order: str) -> tuple[Tally, int]:
         """Recall at least `probes` noisy patterns, as many of each. Returns their number too."""
-        count, limit = -(-probes // len(self.patterns)), training.default_limit(self.size, order)
-        tally = training.run_trials(
-            self.device, self.patterns, flips, count, self._noise_seed, RecallOptions(order, limit)
-        )
+        count, memory = -(-probes // len(self.patterns)), BinaryMemory(self.device, self.patterns)
+        tally = memory.trials(flips, count, self._noise_seed, recall_options(self.size, order))
         self.cycles += tally.cycles or 0
         return tally, count * len(self.patterns)
 
@@ -61,18 +59,11 @@ class Network:
     def random_neurons(self, count: int) -> NDArray[np.int64]:
         return self._generator(NOISE).integers(self.size, size=count)
 
-    def _hold(self, count: int, rule: str) -> int:
-        """Returns the slot of the first new pattern."""
-        first, self.patterns = len(self.patterns), self.random_states(count, PATTERNS)
-        self.device.write_patterns(first, self.patterns[first:])
-        self.device.hold(count, rule)
-        return first
-
     def _generator(self, stream: int) -> np.random.Generator:
         return np.random.default_rng([*self._key, stream])
 
 
-class Hopfield(Network):
+class Hopfield(RandomNetwork):
     """The baseline, on the host: w_ij = sum over the patterns of s_i s_j, in floating point.
 
     Nothing is rounded or clipped. The usual factor of 1 / N changes no sum's sign, and without it
@@ -84,8 +75,8 @@ class Hopfield(Network):
         config = ArrayConfig(neurons=size, threshold_bits=16, patterns=MAX_PATTERNS)
         super().__init__(ArrayModel(config), size, seed, number)
 
-    def teach(self, count: int, options: training.Options) -> bool:
-        self._hold(count, "hebb")
+    def teach(self, count: int, options: LearningOptions) -> bool:
+        self.patterns = self.random_states(count, PATTERNS)
         signs: NDArray = np.where(self.patterns, 1.0, -1.0)
         self.device.write_weights(signs.T @ signs)
         return False

@@ -3,7 +3,9 @@
 import csv
 import io
 import json
+import os
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict
 from importlib.metadata import version
 from itertools import count
@@ -66,7 +68,15 @@ def as_png(figure: Figure) -> bytes:
 def unused_folder(name: str) -> Path:
     """`name`, or else name-2, name-3 and so on, so that earlier results stay."""
     paths = (Path(name if number == 1 else f"{name}-{number}") for number in count(1))
-    return next(path for path in paths if not path.exists())
+    return next(path for path in paths if not os.path.lexists(path))
+
+
+def claim_folder(name: str) -> Path:
+    """Make an `unused_folder`. Runs that end at the same moment each get their own."""
+    while True:
+        with suppress(FileExistsError):
+            (folder := unused_folder(name)).mkdir()
+            return folder
 
 
 def check_folder(folder: FilePath, names: Iterable[str]) -> None:

@@ -14,7 +14,7 @@ from thresyn.common.files import FilePath
 from thresyn.devices.array import default_config
 from thresyn.devices.backup import borrowing
 from thresyn.devices.opening import board_config, open_device
-from thresyn.experiments.network import Hopfield, Network
+from thresyn.experiments.network import Hopfield, RandomNetwork
 from thresyn.memory.memory import MAX_SEED
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.array.interface import ArrayDevice
@@ -27,7 +27,7 @@ MAX_NETWORKS = 10_000
 class Task:
     """One measurement, to be made on each of an experiment's networks."""
 
-    measure: Callable[[Network], Any]
+    measure: Callable[[RandomNetwork], Any]
     size: int
     build: ArrayConfig | None
     """None for the floating-point Hopfield baseline."""
@@ -117,9 +117,9 @@ class _Watched(Parallel):
 
 def _measure(task: Task, on: ArrayDevice | FilePath, seed: int, number: int) -> tuple[Any, int]:
     if task.build is None:
-        network: Network = Hopfield(task.size, seed, number)
+        network: RandomNetwork = Hopfield(task.size, seed, number)
     elif isinstance(on, ArrayDevice):
-        network = Network(on, task.size, seed, number)
+        network = RandomNetwork(on, task.size, seed, number)
     else:
         with closing(open_device(on, task.build)) as device:
             return _measure(task, device, seed, number)

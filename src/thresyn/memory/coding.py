@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from thresyn.common.errors import InputError
+from thresyn.common.errors import InputError, option
 from thresyn.model.array.interface import Bits, Codes, any_set
 
 Coding = Literal["boolean", "0/1", "+-1"]
@@ -55,7 +55,7 @@ def read_bits(array: NDArray, noun: str, usual: Coding) -> tuple[Bits, Coding]:
         return ones, "+-1" if low else "0/1"
     wrong = ~ones & (array != 0) & (array != -1)
     if wrong.any():
-        advice = "Use booleans, 0 and 1, or -1 and +1. Grey needs graded=True."
+        advice = f"Use booleans, 0 and 1, or -1 and +1. Grey needs {option('graded', True)}."
         raise refuse_value(array, wrong, noun, advice)
     raise InputError(
         f"The {noun}s mix codings: they hold both 0 and -1. Use 0 and 1, or -1 and +1."
@@ -78,57 +78,67 @@ def _number(value: int, dtype: type | np.dtype) -> NDArray:
     return np.array(value, dtype)
 
 
-def unit_levels(array: NDArray, noun: str, limit: int) -> Codes:
-    """Values from 0 to 1 as the nearest codes from -limit to limit."""
+def unit_levels(array: NDArray, noun: str, max_code: int) -> Codes:
+    """Values from 0 to 1 as the nearest codes from -max_code to max_code."""
     if (wrong := ~((array >= 0) & (array <= 1))).any():
         raise refuse_value(array, wrong, noun, "Values lie from 0 to 1.")
-    return np.rint((array.astype(float) - 0.5) * (2 * limit)).astype(np.int32)
+    return np.rint((array.astype(float) - 0.5) * (2 * max_code)).astype(np.int32)
 
 
-def unit_values(levels: Codes, limit: int) -> NDArray[np.float64]:
+def unit_values(levels: Codes, max_code: int) -> NDArray[np.float64]:
     """The inverse of `unit_levels`."""
-    values = levels / (2 * limit)
+    values = levels / (2 * max_code)
     values += 0.5
     return values
 
 
-def read_levels(array: NDArray, noun: str, usual: Coding, limit: int) -> tuple[Codes, Coding]:
+def read_levels(array: NDArray, noun: str, usual: Coding, max_code: int) -> tuple[Codes, Coding]:
     """Grey values from 0 to 1, or binary ones in any coding."""
     if not ((array == 0) | (abs(array) == 1)).all():
-        return unit_levels(array, noun, limit), "0/1"
+        return unit_levels(array, noun, max_code), "0/1"
     bits, coding = read_bits(array, noun, usual)
-    return write_bits(bits, "+-1", np.int32) * limit, coding
+    return write_bits(bits, "+-1", np.int32) * max_code, coding
 
 
-def write_levels(levels: Codes, coding: Coding, limit: int, dtype: type | np.dtype) -> NDArray:
+def write_levels(levels: Codes, coding: Coding, max_code: int, dtype: type | np.dtype) -> NDArray:
     """In `coding` and `dtype` if all are black or white, and otherwise as floats over its range."""
-    if (abs(levels) == limit).all():
+    if (abs(levels) == max_code).all():
         return write_bits(levels > 0, coding, dtype)
-    return levels / limit if coding == "+-1" else unit_values(levels, limit)
+    return levels / max_code if coding == "+-1" else unit_values(levels, max_code)
 
 
-def read_patterns(
-    values: ArrayLike, size: int, rule: str, usual: Coding, limit: int | None
-) -> tuple[NDArray, Coding]:
-    """Rows of levels up to `limit`, or of bits if that is None."""
-    array = np.atleast_2d(as_rows(values, size, "pattern"))
-    if not len(array):
-        raise InputError("There are no patterns to store.")
-    if limit is not None:
-        return read_levels(array, "pattern", usual, limit)
-    if rule == "perceptron" and (grey := (array > 0) & (array < 1)).any():
-        advice = 'The perceptron rule takes binary patterns. rule="prototype" keeps grey ones.'
-        raise refuse_value(array, grey, "pattern", advice)
-    return read_bits(array, "pattern", usual)
+def write_states(states: NDArray, coding: Coding, max_code: int, dtype: type | np.dtype) -> NDArray:
+    """Bits or levels, whichever they are."""
+    if states.dtype.kind == "b":
+        return write_bits(states, coding, dtype)
+    return write_levels(states, coding, max_code, dtype)
 
 
-def read_names(names: Sequence[str] | None, first: int, count: int) -> tuple[str, ...]:
-    """The names of `count` patterns in the slots from `first` on."""
+def as_unit(values: NDArray) -> NDArray:
+    """From 0 to 1, whatever coding they are in."""
+    return (values + 1) / 2 if (values < 0).any() else values
+
+
+def refuse_grey(patterns: NDArray) -> None:
+    if (grey := (patterns > 0) & (patterns < 1)).any():
+        advice = f"This rule takes binary patterns. {option('rule', 'prototype')} keeps grey ones."
+        raise refuse_value(patterns, grey, "pattern", advice)
+
+
+def first_copies(held: NDArray, new: NDArray) -> list[int]:
+    """For each of `new`, the first row that equals it, counting through `held` and then `new`."""
+    firsts: dict[bytes, int] = {}
+    rows = enumerate(np.concatenate([held.astype(new.dtype), new]))
+    return [firsts.setdefault(row.tobytes(), index) for index, row in rows][len(held) :]
+
+
+def read_names(names: Sequence[str] | None, slots: Sequence[int]) -> tuple[str, ...]:
+    """The names of the patterns in `slots`."""
     if names is None:
-        return tuple(f"pattern {slot}" for slot in range(first, first + count))
+        return tuple(f"pattern {slot}" for slot in slots)
     if isinstance(names, str) or not isinstance(names, Iterable):
         names = [names]
     given = tuple(map(str, names))
-    if len(given) != count:
-        raise InputError(f"There are {count} patterns, but {len(given)} names.")
+    if len(given) != len(slots):
+        raise InputError(f"There are {len(slots)} patterns, but {len(given)} names.")
     return given

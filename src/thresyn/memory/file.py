@@ -1,13 +1,13 @@
 """The file that a memory is saved in."""
 
-import math
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from thresyn.common.errors import require_choice, require_int
+from thresyn.common.errors import InputError, require_choice, require_int
 from thresyn.common.files import FilePath, open_archive, save_archive
 from thresyn.memory.coding import CODINGS, Coding
 from thresyn.memory.sigmoid import Sigmoid
@@ -31,22 +31,23 @@ class Notes:
     """The height and width of the pictures, if the patterns are pictures."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class SavedMemory(Notes):
+@dataclass(frozen=True)
+class SavedMemory:
+    notes: Notes
     contents: Contents
 
 
 def write_memory(path: FilePath, saved: SavedMemory) -> None:
-    contents, sigmoid = saved.contents, saved.sigmoid
+    contents, notes, sigmoid = saved.contents, saved.notes, saved.notes.sigmoid
     facts = {
-        "neurons": saved.neurons,
+        "neurons": notes.neurons,
         "threshold_bits": contents.threshold_bits,
         "rule": contents.rule,
         # The gain is text, because JSON has no infinity.
         "graded": sigmoid and {"gain": repr(float(sigmoid.gain)), "synapse": sigmoid.synapse},
-        "names": saved.names,
-        "coding": saved.coding,
-        "shape": saved.shape,
+        "names": notes.names,
+        "coding": notes.coding,
+        "shape": notes.shape,
     }
     code, patterns = np.int8 if contents.threshold_bits <= 8 else np.int16, contents.patterns
     patterns = patterns if patterns.dtype == bool else patterns.astype(code)
@@ -59,22 +60,20 @@ def read_memory(path: FilePath) -> SavedMemory:
     with open_archive(path, KIND, VERSION) as (facts, arrays):
         contents, graded = _contents(facts, arrays["weights"], arrays["patterns"]), facts["graded"]
         count, inputs = contents.patterns.shape
-        names, shape = tuple(facts["names"]), facts["shape"] and tuple(facts["shape"])
+        names, shape = tuple(facts["names"]), picture_shape(facts["shape"], inputs)
         if len(names) != count or not all(isinstance(name, str) for name in names):
             raise ValueError("it does not have one name for each pattern.")
-        if shape is not None and not is_picture_shape(shape, inputs):
-            raise ValueError(f"its pictures' shape {shape} does not have {inputs} pixels.")
         if contents.rule == "graded hebb" and not graded:
             raise ValueError("it has graded patterns but binary states.")
         require_choice("its coding", facts["coding"], CODINGS)
-        return SavedMemory(
-            contents=contents,
+        notes = Notes(
             neurons=facts["neurons"],
             sigmoid=Sigmoid(float(graded["gain"]), graded["synapse"]) if graded else None,
             names=names,
             coding=facts["coding"],
             shape=shape,
         )
+    return SavedMemory(notes, contents)
 
 
 def _contents(facts: dict[str, Any], weights: NDArray, patterns: NDArray) -> Contents:
@@ -106,7 +105,12 @@ def _contents(facts: dict[str, Any], weights: NDArray, patterns: NDArray) -> Con
     return Contents(config.threshold_bits, weights, patterns, rule, labels)
 
 
-def is_picture_shape(shape: object, size: int) -> bool:
-    if not isinstance(shape, tuple) or len(shape) != 2:
-        return False
-    return all(isinstance(n, int) and n > 0 for n in shape) and math.prod(shape) == size
+def picture_shape(shape: Any, size: int) -> tuple[int, int] | None:
+    """`shape` as a height and width in plain integers, which must make `size` pixels."""
+    if shape is None:
+        return None
+    with suppress(TypeError, ValueError):
+        height, width = (require_int("shape", n, 1, size) for n in shape)
+        if height * width == size:
+            return height, width
+    raise InputError(f"shape must be (height, width), with {size} pixels in all, not {shape!r}.")

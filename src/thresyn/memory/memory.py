@@ -2,25 +2,28 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, Self
+from pathlib import Path
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from thresyn.common.errors import InputError, require_choice, require_int
-from thresyn.common.files import FilePath
-from thresyn.memory import coding, storing, training
-from thresyn.memory.file import Notes, SavedMemory, is_picture_shape, read_memory, write_memory
-from thresyn.memory.location import Place, make_blank, undoing_on_error
-from thresyn.memory.prototypes import Nearest
+from thresyn.common import progress
+from thresyn.common.errors import InputError, option, require_int
+from thresyn.common.files import FilePath, Origin, locked
+from thresyn.devices.keeper import undoing_on_error
+from thresyn.memory import coding
+from thresyn.memory.file import Notes, SavedMemory, picture_shape, read_memory, write_memory
+from thresyn.memory.kinds import BinaryMemory, kind_for, recall_options
+from thresyn.memory.location import Place, blank_contents
+from thresyn.memory.report import StoreReport, measure, refuse_near_duplicates, require_recallable
+from thresyn.memory.rules import Learned, LearningOptions, learn, rule_named
 from thresyn.memory.sigmoid import Sigmoid, sigmoid_for
-from thresyn.memory.storing import StoreReport
 from thresyn.memory.tracing import Trace, trace
 from thresyn.model.array.commands import MAX_TRIALS
 from thresyn.model.array.config import ArrayConfig
-from thresyn.model.array.interface import Recall, RecallOptions, Tally
+from thresyn.model.array.interface import ArrayDevice, Contents, Recall, Tally, Training
 
-RULES = ("perceptron", "hebb", "prototype")
 MAX_SEED = 2**32 - 1
 
 
@@ -56,13 +59,11 @@ class Memory:
         needs_levels = sigmoid is not None or inputs not in (None, neurons)
         with place.opening(neurons, threshold_bits, inputs, graded=needs_levels) as device:
             neurons, inputs = int(neurons), int(inputs or neurons)
-            if shape is not None and not is_picture_shape(shape, inputs):
-                raise InputError(f"shape must be (height, width), with {inputs} pixels in all.")
-            rule = make_blank(device, neurons, inputs)
-        patterns = np.empty((0, inputs), np.int32 if rule == "prototype" else bool)
-        notes = Notes(neurons=neurons, sigmoid=sigmoid, shape=shape)
-        self._adopt(place, device, notes, patterns, rule)
-        self._blank = True
+            notes = Notes(neurons=neurons, sigmoid=sigmoid, shape=picture_shape(shape, inputs))
+            blank = blank_contents(device.config, neurons, inputs)
+            device.restore(blank)
+        self._adopt(place, device, SavedMemory(notes, blank))
+        self._known = blank
 
     @classmethod
     def load(
@@ -75,9 +76,15 @@ class Memory:
         lanes: int | None = None,
     ) -> Self:
         """A saved memory. A board keeps what it held if the memory does not fit."""
-        saved, place = read_memory(path), Place(on=on, board=board, preset=preset, lanes=lanes)
-        memory, contents = cls.__new__(cls), saved.contents
-        memory._adopt(place, place.open_holding(saved), saved, contents.patterns, contents.rule)
+        origin, saved = Origin.of(path), read_memory(path)
+        memory = cls.holding(saved, Place(on=on, board=board, preset=preset, lanes=lanes))
+        memory._origin = origin
+        return memory
+
+    @classmethod
+    def holding(cls, saved: SavedMemory, place: Place) -> Self:
+        memory = cls.__new__(cls)
+        memory._adopt(place, place.open_holding(saved), saved)
         return memory
 
     @classmethod
@@ -99,22 +106,25 @@ class Memory:
         notes = Notes(
             neurons=device.config.neurons if contents.rule == "prototype" else inputs,
             sigmoid=Sigmoid() if graded or contents.rule == "graded hebb" else None,
-            names=coding.read_names(None, 0, count),
+            names=coding.read_names(None, range(count)),
         )
-        memory._adopt(place, device, notes, contents.patterns, contents.rule)
+        memory._adopt(place, device, SavedMemory(notes, contents))
         return memory
 
-    def _adopt(self, place: Place, device: Any, notes: Notes, patterns: NDArray, rule: str) -> None:
+    def _adopt(self, place: Place, device: ArrayDevice, saved: SavedMemory) -> None:
         """Become the memory that `device` holds."""
+        notes, patterns = saved.notes, saved.contents.patterns
         self.neurons, self.inputs, self.shape = notes.neurons, patterns.shape[1], notes.shape
-        self._place, self._device, self._blank = place, device, False
-        self._sigmoid, self._names, self._coding = notes.sigmoid, notes.names, notes.coding
-        self._patterns, self._rule = patterns, rule
+        self._place, self._notes = place, notes
+        self._origin: Origin | None = None
+        self._kind = kind_for(device, patterns, saved.contents.rule, notes)
+        self._known: Contents | None = None
+        """What a new memory holds, so that undoing its first `store` needs no reading."""
 
     @property
     def config(self) -> ArrayConfig:
         """The build that the memory runs on."""
-        return self._device.config
+        return self._kind.device.config
 
     @property
     def threshold_bits(self) -> int:
@@ -122,22 +132,21 @@ class Memory:
 
     @property
     def graded(self) -> bool:
-        return self._sigmoid is not None
+        return self._notes.sigmoid is not None
 
     @property
     def rule(self) -> str | None:
-        return None if self._rule == "none" else self._rule.removeprefix("graded ")
+        return rule_named(self._kind.held_as)
 
     @property
     def names(self) -> tuple[str, ...]:
-        return self._names
+        return self._notes.names
 
     @property
     def patterns(self) -> NDArray:
         """The stored patterns, in the coding that they were given in."""
-        if self._patterns.dtype == bool:
-            return coding.write_bits(self._patterns.copy(), self._coding)
-        return coding.write_levels(self._patterns, self._coding, self.config.max_code, int)
+        patterns = self._kind.patterns.copy()
+        return coding.write_states(patterns, self._notes.coding, self.config.max_code, int)
 
     @property
     def thresholds(self) -> NDArray[np.float64]:
@@ -146,26 +155,20 @@ class Memory:
         Assign a whole array to write them. Values round to the nearest code, and the diagonal,
         which no neuron uses, stays at 0.5. With prototypes there is a row for each pattern.
         """
-        if self._rule == "prototype":
-            levels = self._device.read_prototypes().levels
-        else:
-            levels = -self._device.read_weights()
-        thresholds = coding.unit_values(levels, self.config.max_code)
+        thresholds = coding.unit_values(self._kind.read_thresholds(), self.config.max_code)
         thresholds.flags.writeable = False  # Changing this copy would change nothing.
         return thresholds
 
     @thresholds.setter
     def thresholds(self, values: ArrayLike) -> None:
-        if self._rule == "prototype":
+        kind, square = self._kind, (self.neurons, self.neurons)
+        if not isinstance(kind, BinaryMemory):
             raise InputError("The thresholds of prototypes are their patterns. Use store.")
         array = coding.as_rows(values, self.neurons, "row")
-        if array.shape != (self.neurons, self.neurons):
-            raise InputError(
-                f"Thresholds must have shape {(self.neurons,) * 2}, not {array.shape}."
-            )
-        weights, self._blank = -coding.unit_levels(array, "row", self.config.max_code), False
-        self._device.write_weights(weights)
-        self._device.hold(len(self._patterns), self._rule)
+        if array.shape != square:
+            raise InputError(f"Thresholds must have shape {square}, not {array.shape}.")
+        levels, self._known = coding.unit_levels(array, "row", self.config.max_code), None
+        kind.write_thresholds(levels)
 
     def store(
         self,
@@ -182,38 +185,61 @@ class Memory:
     ) -> StoreReport:
         """Add one pattern or several to the memory, and measure how well all are recalled.
 
+        A pattern that is held already is skipped.
+
         With the perceptron rule and `strict`, patterns that cannot be recalled raise `StoreError`
         and leave the memory as it was. `margin` fixes that rule's margin, and `passes` limits its
         passes at each. The Hebbian rule makes `passes` of `step` codes, and can relax the
         thresholds by one code after every `relax_every` patterns.
         """
-        if self.rule not in (None, require_choice("rule", rule, RULES)):
+        literal = self._notes.sigmoid is not None and self._notes.sigmoid.synapse == "literal"
+        options = LearningOptions(rule, passes, margin, step, relax_every, literal)
+        strict = options.rule.converges and strict
+        if self.rule not in (None, rule):
             raise InputError(
                 f"This memory uses the {self.rule} rule, which cannot be mixed with the {rule} "
-                f'rule. Pass rule="{self.rule}", or start a new memory.'
+                f"rule. Pass {option('rule', self.rule)}, or start a new memory."
             )
-        literal = self._sigmoid is not None and self._sigmoid.synapse == "literal"
-        options = training.Options(rule, passes, margin, step, relax_every, literal)
         options.check(self.config, self.neurons)
-        seed = require_int("seed", seed, 0, MAX_SEED)
-        grey = rule == "prototype" or (rule == "hebb" and self.graded and self._rule != "hebb")
-        limit = self.config.max_code if grey else None
-        new, given = coding.read_patterns(patterns, self.inputs, rule, self._coding, limit)
-        first, sizes = len(self._patterns), (self.neurons, self.inputs)
-        held = np.concatenate([self._patterns.astype(new.dtype), new])
-        all_names = self._names + coding.read_names(names, first, len(new))
-        self._device = self._place.with_room(self._device, *sizes, rule, len(held))
-        checked = strict and rule == "perceptron"
-        if checked:
-            storing.refuse_near_duplicates(held, all_names)
+        seed, first = require_int("seed", seed, 0, MAX_SEED), len(self.names)
+        held, notes, skipped = self._with_added(patterns, names, options)
+        device = self._place.with_room(
+            self._kind.device, self.neurons, self.inputs, options.rule, len(held)
+        )
+        self._kind = replace(self._kind, device=device)
+        grown = kind_for(device, held, options.rule.held_as(held), notes)
 
-        with undoing_on_error(self._device, *sizes, blank=self._blank):
-            report = storing.store(self._device, held, first, options, seed, graded=self.graded)
-            if checked:
-                storing.require_recallable(report)
-        self._patterns, self._names, self._blank = held, all_names, False
-        self._rule, self._coding = training.device_rule(rule, held), given
+        trains_on = options.rule.converges and options != LearningOptions(rule, literal=literal)
+        if len(held) == first and not trains_on:
+            nothing: Learned = Training(converged=False, passes=0), None
+            return measure(grown, notes.names, rule, nothing, skipped, seed)
+        if strict:
+            refuse_near_duplicates(held, notes.names)
+        with undoing_on_error(device, self._known):
+            with progress.task("Training") as update:
+                learned = learn(device, held, first, options, update)
+            report = measure(grown, notes.names, rule, learned, skipped, seed)
+            if strict:
+                require_recallable(report)
+        self._kind, self._notes, self._known = grown, notes, None
         return report
+
+    def _with_added(
+        self, patterns: ArrayLike, names: Sequence[str] | None, options: LearningOptions
+    ) -> tuple[NDArray, Notes, tuple[str, ...]]:
+        """The patterns and notes with those of `patterns` that are new, and the others' names."""
+        rows = np.atleast_2d(coding.as_rows(patterns, self.inputs, "pattern"))
+        if not len(rows):
+            raise InputError("There are no patterns to store.")
+        new, given = self._kind.read_patterns(rows, options.rule, self._notes.coding)
+        held, first = self._kind.patterns.astype(new.dtype), len(self.names)
+        copies = np.array(coding.first_copies(held, new))
+        fresh = copies == first + np.arange(len(new))
+        # A pattern without a name is called after its slot, which a repeat shares.
+        slots = np.append(np.arange(first), first + fresh.cumsum() - 1)[copies]
+        called = np.array(coding.read_names(names, slots.tolist()), object)
+        notes = replace(self._notes, names=(*self.names, *called[fresh]), coding=given)
+        return np.concatenate([held, new[fresh]]), notes, tuple(called[~fresh])
 
     def recall(
         self, probes: ArrayLike, *, order: str = "rounds", limit: int | None = None
@@ -223,17 +249,13 @@ class Memory:
         The states come back in the probes' shape and coding, as floats where any is grey. With
         prototypes they are the nearest pattern, which also gives `winner`, `distance` and `label`.
         """
-        options = RecallOptions(order, training.step_limit(self.neurons, order, limit))
+        kind, options = self._kind, recall_options(self.neurons, order, limit)
         array = coding.as_rows(probes, self.inputs, "probe")
-        rows = array if array.ndim == 2 else array[None]
-        if self._sigmoid is None and self._rule != "prototype":
-            bits, given = coding.read_bits(rows, "probe", self._coding)
-            result = self._device.recall(bits, options)
-            states = coding.write_bits(result.states, given, array.dtype)
-        else:
-            levels, given = coding.read_levels(rows, "probe", self._coding, self.config.max_code)
-            result = self._recall_levels(levels, options)
-            states = coding.write_levels(result.states, given, self.config.max_code, array.dtype)
+        rows, given = kind.read_probes(
+            array if array.ndim == 2 else array[None], self._notes.coding
+        )
+        result = kind.recall(rows, options)
+        states = coding.write_states(result.states, given, self.config.max_code, array.dtype)
         if array.ndim == 2:
             return replace(result, states=states)
         return result.only(states[0])
@@ -248,36 +270,43 @@ class Memory:
         limit: int | None = None,
     ) -> Tally:
         """Recall `count` copies of each stored pattern with exactly `flips` bits flipped."""
-        if not len(self._patterns):
+        if not self.names:
             raise InputError("The memory holds no patterns to try.")
-        return training.run_trials(
-            self._device,
-            self._patterns,
+        return self._kind.trials(
             require_int("flips", flips, 0, self.inputs),
             require_int("count", count, 1, MAX_TRIALS),
             require_int("seed", seed, 0, MAX_SEED),
-            RecallOptions(order, training.step_limit(self.neurons, order, limit)),
+            recall_options(self.neurons, order, limit),
         )
 
     def trace(self, probe: ArrayLike, *, order: str = "rounds", limit: int | None = None) -> Trace:
         """The states and energy at each step of one recall, and what it ended in."""
-        return trace(self, probe, order=order, limit=limit)
+        if type(self._kind) is not BinaryMemory:
+            raise InputError("Only a memory with binary states can be traced.")
+        rows = np.atleast_2d(coding.as_rows(probe, self.neurons, "probe"))
+        if len(rows) != 1:
+            raise InputError(f"A trace follows one probe, not {len(rows):,}.")
+        options = recall_options(self.neurons, order, limit)
+        return trace(self._kind, self.names, rows, self._notes.coding, options)
 
     def save(self, path: FilePath) -> None:
-        """Write the thresholds and patterns to `path`, whole or not at all."""
-        saved = SavedMemory(
-            contents=self._device.snapshot(),
-            neurons=self.neurons,
-            sigmoid=self._sigmoid,
-            names=self._names,
-            coding=self._coding,
-            shape=self.shape,
-        )
-        write_memory(path, saved)
+        """Write the thresholds and patterns to `path`, whole or not at all.
+
+        The file that the memory was loaded from is refused if something else has changed it since.
+        """
+        notes = replace(self._notes, shape=picture_shape(self.shape, self.inputs))
+        saved = SavedMemory(notes, self._kind.device.snapshot())
+        with locked(path):
+            if self._origin is not None and self._origin.path == Path(path).resolve():
+                self._origin.require_unchanged()
+                write_memory(path, saved)
+                self._origin = Origin.of(path)
+            else:
+                write_memory(path, saved)
 
     def close(self) -> None:
         """Release the simulator or the serial port. A board keeps what it holds."""
-        self._device.close()
+        self._kind.device.close()
 
     def __enter__(self) -> Self:
         return self
@@ -288,12 +317,5 @@ class Memory:
     def __repr__(self) -> str:
         return (
             f"<Memory of {self.neurons} neurons at {self.threshold_bits} bits, "
-            f"holding {len(self._patterns)} patterns>"
+            f"holding {len(self.names)} patterns>"
         )
-
-    def _recall_levels(self, levels: NDArray, options: RecallOptions) -> Recall:
-        if self._sigmoid is not None and self._rule != "prototype":
-            return self._device.graded_recall(levels, self._sigmoid.in_codes(self.config), options)
-        if not len(self._patterns):
-            raise InputError("The memory holds no prototypes to match.")
-        return Nearest(self._device, self._patterns, self._names).recall(levels)

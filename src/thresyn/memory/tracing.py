@@ -1,19 +1,17 @@
 """A recall, step by step."""
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from thresyn.common.errors import InputError
 from thresyn.common.wording import counted
-from thresyn.memory.coding import as_rows
-from thresyn.memory.training import step_limit
-from thresyn.model.array.interface import Bits, Recall
-
-if TYPE_CHECKING:
-    from thresyn.memory.memory import Memory
+from thresyn.memory import coding
+from thresyn.memory.endings import endings, hamming_distances
+from thresyn.memory.kinds import BinaryMemory
+from thresyn.model.array.interface import Bits, Recall, RecallOptions
 
 MAX_TRACE_STEPS = 1000
 """Each step is a recall of its own from the probe, so the time grows with the square."""
@@ -30,7 +28,7 @@ class Trace:
     distances: NDArray[np.int64]
     """The Hamming distance to each stored pattern."""
     ending: str
-    """One of "stored", "inverse" and "extraneous", or "unsettled" if the limit ended it."""
+    """As in `Endings`."""
     pattern: int | None
     """The stored pattern that it ended in, or in the inverse of."""
     name: str | None
@@ -63,61 +61,43 @@ class Trace:
 
 
 def trace(
-    memory: "Memory", probe: ArrayLike, *, order: str = "rounds", limit: int | None = None
+    memory: BinaryMemory,
+    names: Sequence[str],
+    probe: NDArray,
+    usual: coding.Coding,
+    options: RecallOptions,
 ) -> Trace:
-    """Follow `memory.recall(probe, order=order, limit=limit)`. Every state is the device's own."""
-    if memory.graded or memory.rule == "prototype":
-        raise InputError("Only a memory with binary states can be traced.")
-    array = as_rows(probe, memory.neurons, "probe")
-    if array.ndim == 2 and len(array) != 1:
-        raise InputError(f"A trace follows one probe, not {len(array):,}.")
-    results = _follow(memory, array.reshape(-1), order, limit)
-    states = np.array([result.states for result in results])
-    bits, patterns = states > 0, memory.patterns > 0
+    """Follow the recall of `probe`, a batch of one. Every state is the device's own."""
+    start, given = memory.read_probes(probe, usual)
+    results = _follow(memory, start, options)
+    bits = np.concatenate([result.states for result in results])
 
     # Whole codes keep the sums exact, so that equal energies compare equal.
-    scale, signs = 2 * memory.config.max_code, np.where(bits, 1.0, -1.0)
-    codes = np.rint((0.5 - memory.thresholds) * scale)
-    energy = 0.0 - ((signs @ codes) * signs).sum(axis=1) / (2 * scale)
+    signs, scale = np.where(bits, 1.0, -1.0), 4 * memory.device.config.max_code
+    energy = 0.0 + ((signs @ memory.read_thresholds()) * signs).sum(axis=1) / scale
 
-    (ending,), (slot,) = endings(bits[-1:], np.array([results[-1].settled]), patterns)
+    end = endings(results[-1], memory.patterns)
+    slot = end.pattern.item()
     return Trace(
-        states=states,
+        states=coding.write_bits(bits, given, probe.dtype),
         energy=energy,
-        distances=hamming_distances(bits, patterns),
-        ending=str(ending),
-        pattern=None if slot < 0 else int(slot),
-        name=None if slot < 0 else memory.names[slot],
+        distances=hamming_distances(bits, memory.patterns),
+        ending=end.ending.item(),
+        pattern=None if slot < 0 else slot,
+        name=None if slot < 0 else names[slot],
     )
 
 
-def hamming_distances(states: Bits, patterns: Bits) -> NDArray[np.int64]:
-    """One row for each state, and one column for each pattern."""
-    overlaps = np.where(states, 1.0, -1.0) @ np.where(patterns, 1.0, -1.0).T
-    return (states.shape[1] - overlaps.astype(np.int64)) // 2
+def _follow(memory: BinaryMemory, probe: Bits, options: RecallOptions) -> list[Recall]:
+    def after(steps: int) -> Recall:
+        return memory.recall(probe, replace(options, limit=steps))
 
-
-def endings(states: Bits, settled: Bits, patterns: Bits) -> tuple[NDArray, NDArray[np.int64]]:
-    """How each recall ended, as in `Trace.ending`, and the pattern's slot or else -1."""
-    distances = hamming_distances(states, patterns)
-    kinds, slots = np.where(settled, "extraneous", "unsettled"), np.full(len(states), -1)
-    # "stored" comes last, and so wins where a pattern and its inverse were both stored.
-    for kind, distance in (("inverse", states.shape[1]), ("stored", 0)):
-        rows, matches = np.nonzero((distances == distance) & settled[:, None])
-        rows, first = np.unique(rows, return_index=True)
-        kinds[rows], slots[rows] = kind, matches[first]
-    return kinds, slots
-
-
-def _follow(memory: "Memory", probe: NDArray, order: str, limit: int | None) -> list[Recall]:
-    results = [memory.recall(probe, order=order, limit=0)]
-    limit = step_limit(memory.neurons, order, limit)
-    too_long = limit > MAX_TRACE_STEPS
-    if too_long and not memory.recall(probe, order=order, limit=MAX_TRACE_STEPS).settled:
+    if options.limit > MAX_TRACE_STEPS and not after(MAX_TRACE_STEPS).settled.item():
         raise InputError(
             f"This recall takes more than the {MAX_TRACE_STEPS:,} steps that a trace can follow. "
             "Pass a smaller limit to follow its first steps."
         )
-    while not results[-1].settled and len(results) <= limit:
-        results.append(memory.recall(probe, order=order, limit=len(results)))
+    results = [after(0)]
+    while not results[-1].settled.item() and len(results) <= options.limit:
+        results.append(after(len(results)))
     return results

@@ -8,10 +8,11 @@ from typing import Any, Self
 
 from thresyn.common.errors import InputError, require_choice, require_int
 from thresyn.experiments.scales import percents_of
+from thresyn.memory.rules import RULES
 from thresyn.model.array.commands import ORDERS
 from thresyn.model.array.config import MAX_PATTERNS
 
-RULES = ("perceptron", "hebb")
+BINARY_RULES = tuple(name for name, rule in RULES.items() if rule.on_bits)
 BASELINE = "hopfield"
 MAX_VALUES = 4097
 """On one axis: every number of flips in the largest memory."""
@@ -56,7 +57,7 @@ class Grid:
             numbers("patterns", patterns, percents(5, 10, 15, 20, 30, 40, 50), 1, MAX_PATTERNS),
             numbers("flips", flips, percents(5, 10, 20, 30, 40), 0, neurons),
             numbers("threshold_bits", threshold_bits, [4, 5, 8], 2, 16),
-            names("rules", rules, RULES),
+            names("rules", rules, BINARY_RULES),
             names("orders", orders, ORDERS),
         )
 

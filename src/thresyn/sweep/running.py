@@ -14,10 +14,10 @@ from thresyn.common.files import FilePath
 from thresyn.devices.array import require_room
 from thresyn.experiments import records
 from thresyn.experiments.estimates import estimate
-from thresyn.experiments.network import Network
+from thresyn.experiments.network import RandomNetwork
 from thresyn.experiments.records import RUN_FILE, Row
 from thresyn.experiments.rig import Rig, Task
-from thresyn.memory.training import Options
+from thresyn.memory.rules import RULES, LearningOptions
 from thresyn.model.array.config import MAX_NEURONS, ArrayConfig
 from thresyn.sweep.grid import BASELINE, Grid, Names, Numbers
 from thresyn.sweep.plots import PLOTS
@@ -132,8 +132,8 @@ def _lessons(rig: Rig, grid: Grid) -> tuple[dict[_Lesson, ArrayConfig | None], l
     return builds | {_Lesson(BASELINE, None, n): None for n in grid.patterns}, list(refused)
 
 
-def _measure(lesson: _Lesson, grid: Grid, probes: int, network: Network) -> _Result:
-    converged, shares = network.teach(lesson.patterns, Options(lesson.rule)), []
+def _measure(lesson: _Lesson, grid: Grid, probes: int, network: RandomNetwork) -> _Result:
+    converged, shares = network.teach(lesson.patterns, LearningOptions(lesson.rule)), []
     for order, flips in product(grid.orders, grid.flips):
         tally, tried = network.trials(flips, probes, order)
         shares.append((tally.recalled.sum() / tried, tally.unsettled.sum() / tried))
@@ -153,7 +153,9 @@ def _rows(lesson: _Lesson, results: list[_Result], grid: Grid, facts: Row) -> li
             "recall": recall,
             "error": error,
             "unsettled": unsettled,
-            "converged": converged if lesson.rule == "perceptron" else None,
+            "converged": converged
+            if lesson.rule in RULES and RULES[lesson.rule].converges
+            else None,
             "networks": len(results),
             "probes": results[0].probes,
             "seed": facts["seed"],

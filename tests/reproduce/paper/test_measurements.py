@@ -3,7 +3,7 @@ from functools import partial
 import numpy as np
 import pytest
 
-from thresyn.experiments.network import Network
+from thresyn.experiments.network import RandomNetwork
 from thresyn.experiments.rig import Rig, Task
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.array.device import ArrayModel
@@ -16,7 +16,7 @@ PLAN = Plan(100, 8, "rounds", None)
 
 @pytest.fixture
 def network():
-    return Network(ArrayModel(ArrayConfig(neurons=100)), 100, 0, 0)
+    return RandomNetwork(ArrayModel(ArrayConfig(neurons=100)), 100, 0, 0)
 
 
 def test_the_capacity_of_100_neurons_is_from_8_to_12():

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from thresyn.experiments.scales import percents_of
-from thresyn.memory.training import Options
+from thresyn.memory.rules import LearningOptions
 
 MIN_NEURONS, MAX_NEURONS = 16, 512
 RANDOM_PROBES = 200
@@ -26,12 +26,12 @@ class Plan:
     step: int | None
 
     @property
-    def rule(self) -> Options:
-        return Options("hebb", step=self.step)
+    def rule(self) -> LearningOptions:
+        return LearningOptions("hebb", step=self.step)
 
     @property
-    def relaxing_rule(self) -> Options:
-        return Options("hebb", step=self.step, relax_every=RELAX_EVERY)
+    def relaxing_rule(self) -> LearningOptions:
+        return LearningOptions("hebb", step=self.step, relax_every=RELAX_EVERY)
 
     @property
     def sizes(self) -> list[int]:

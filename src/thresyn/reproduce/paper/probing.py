@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from thresyn.experiments.network import Network
-from thresyn.memory.tracing import endings
-from thresyn.memory.training import Options
+from thresyn.experiments.network import RandomNetwork
+from thresyn.memory.endings import endings
+from thresyn.memory.rules import LearningOptions
 from thresyn.reproduce.paper.plan import NOISY_PROBES, RANDOM_PROBES, STATES_SHOWN, Plan
 
 
-def learned(network: Network, order: str, *, inverted: bool = False) -> int:
+def learned(network: RandomNetwork, order: str, *, inverted: bool = False) -> int:
     """How many patterns come back exactly from a copy with one bit flipped.
 
     Being stable is not enough: in a blank network every sum ties, so every state is.
@@ -26,7 +26,9 @@ def learned(network: Network, order: str, *, inverted: bool = False) -> int:
     return int((result.settled & (result.states == patterns[stable]).all(axis=1)).sum())
 
 
-def learning_curve(loads: Sequence[int], rule: Options, order: str, network: Network) -> list[int]:
+def learning_curve(
+    loads: Sequence[int], rule: LearningOptions, order: str, network: RandomNetwork
+) -> list[int]:
     counts = []
     for load in loads:
         network.teach(load, rule)
@@ -34,13 +36,13 @@ def learning_curve(loads: Sequence[int], rule: Options, order: str, network: Net
     return counts
 
 
-def inverses(plan: Plan, network: Network) -> tuple[int, int]:
+def inverses(plan: Plan, network: RandomNetwork) -> tuple[int, int]:
     """The patterns learned at full load, and the inverses learned."""
     network.teach(plan.full_load, plan.rule)
     return learned(network, plan.order), learned(network, plan.order, inverted=True)
 
 
-def wrong_bits(plan: Plan, load: int, network: Network) -> NDArray[np.int64]:
+def wrong_bits(plan: Plan, load: int, network: RandomNetwork) -> NDArray[np.int64]:
     """For each pattern, how far a recall that starts in it ends from it."""
     network.teach(load, plan.rule)
     return (network.recall(network.patterns, plan.order).states != network.patterns).sum(axis=1)
@@ -59,10 +61,11 @@ class Census:
     unsettled: int
 
 
-def census(plan: Plan, load: int, network: Network) -> Census:
+def census(plan: Plan, load: int, network: RandomNetwork) -> Census:
     network.teach(load, plan.rule)
     result = network.recall(network.random_states(RANDOM_PROBES), plan.order)
-    kinds, slots = endings(result.states, result.settled, network.patterns)
+    ends = endings(result, network.patterns)
+    kinds, slots = ends.ending, ends.pattern
     others = result.states[kinds == "extraneous"]
     counts = np.sort(np.unique(others ^ others[:, :1], axis=0, return_counts=True)[1])[::-1]
     shown = max(STATES_SHOWN - load, load)
@@ -74,7 +77,7 @@ def census(plan: Plan, load: int, network: Network) -> Census:
     )
 
 
-def basins(plan: Plan, network: Network) -> NDArray[np.float64]:
+def basins(plan: Plan, network: RandomNetwork) -> NDArray[np.float64]:
     """The share of noisy patterns recalled exactly, for each load and distance."""
     shares = np.empty((len(plan.basin_loads), len(plan.distances)))
     for row, load in enumerate(plan.basin_loads):

@@ -10,7 +10,7 @@ from thresyn.experiments import records
 from thresyn.experiments.estimates import Estimate
 from thresyn.experiments.records import RUN_FILE, Row
 from thresyn.experiments.rig import Rig
-from thresyn.memory.training import hebb_step
+from thresyn.memory.rules import hebb_step
 from thresyn.model.array.commands import ORDERS
 from thresyn.reproduce.paper import figures
 from thresyn.reproduce.paper.claims import Claim, judge

@@ -1,0 +1,160 @@
+"""The three kinds of memory. Each is a device with the patterns that it holds.
+
+A kind reads users' values as bits or levels, recalls them, and writes the states back.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from thresyn.common.errors import InputError
+from thresyn.devices.array import as_graded
+from thresyn.memory import coding
+from thresyn.memory.coding import Coding
+from thresyn.memory.file import Notes
+from thresyn.memory.rules import Rule
+from thresyn.memory.sigmoid import Sigmoid
+from thresyn.model.array.commands import MAX_STEPS
+from thresyn.model.array.interface import ArrayDevice, Codes, Recall, RecallOptions, Tally
+from thresyn.model.array.trials import tally
+
+
+def recall_options(size: int, order: str = "rounds", limit: int | None = None) -> RecallOptions:
+    """Symmetric thresholds settle well within the default limit, unless they oscillate."""
+    if limit is None:
+        limit = 200 if order == "synchronous" else min(MAX_STEPS, 200 + 16 * size)
+    return RecallOptions(order, limit)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PrototypeRecall(Recall):
+    winner: Any
+    """The index of the nearest pattern, and of equally near ones the first."""
+    distance: Any
+    """The sum of |V - T|. Between binary patterns it is the number of bits that differ."""
+    label: Any
+    """The winner's name."""
+
+    def only(self, states: NDArray) -> "PrototypeRecall":
+        return PrototypeRecall(
+            **vars(super().only(states)),
+            winner=self.winner.item(),
+            distance=self.distance.item(),
+            label=self.label.item(),
+        )
+
+
+@dataclass(frozen=True)
+class BinaryMemory:
+    """Every neuron is connected to every other, and is on or off."""
+
+    device: ArrayDevice
+    patterns: NDArray
+    held_as: str = "none"
+    """The rule, as the command set names it."""
+
+    def read_patterns(self, rows: NDArray, rule: Rule, usual: Coding) -> tuple[NDArray, Coding]:
+        if rule.on_bits is None:
+            return coding.read_levels(rows, "pattern", usual, self.device.config.max_code)
+        if rule.on_levels is None:
+            coding.refuse_grey(rows)
+        return coding.read_bits(rows, "pattern", usual)
+
+    def read_probes(self, rows: NDArray, usual: Coding) -> tuple[NDArray, Coding]:
+        return coding.read_bits(rows, "probe", usual)
+
+    def recall(self, probes: NDArray, options: RecallOptions) -> Recall:
+        return self.device.recall(probes, options)
+
+    def trials(self, flips: int, count: int, seed: int, options: RecallOptions) -> Tally:
+        """On chip where the build has the trial engine. Elsewhere it is sent the same probes."""
+        if self.patterns.dtype == bool and self.device.config.trials:
+            return self.device.trials(flips, count, seed, options)
+        return self.trials_of(self.patterns, flips, count, seed, options)
+
+    def trials_of(
+        self, patterns: NDArray, flips: int, count: int, seed: int, options: RecallOptions
+    ) -> Tally:
+        """From the host. Grey patterns are tried as black and white."""
+        return tally(self.device, patterns > 0, flips, count, seed, options)
+
+    def read_thresholds(self) -> Codes:
+        """T - 0.5, in codes."""
+        return -self.device.read_weights()
+
+    def write_thresholds(self, levels: Codes) -> None:
+        self.device.write_weights(-levels)
+        self.device.hold(len(self.patterns), self.held_as)
+
+
+@dataclass(frozen=True)
+class GradedMemory(BinaryMemory):
+    """The same connections, with states from 0 to 1."""
+
+    sigmoid: Sigmoid = field(kw_only=True)
+
+    def read_patterns(self, rows: NDArray, rule: Rule, usual: Coding) -> tuple[NDArray, Coding]:
+        if rule.on_levels is None or self.held_as == rule.on_bits:
+            return super().read_patterns(rows, rule, usual)
+        return coding.read_levels(rows, "pattern", usual, self.device.config.max_code)
+
+    def read_probes(self, rows: NDArray, usual: Coding) -> tuple[NDArray, Coding]:
+        return coding.read_levels(rows, "probe", usual, self.device.config.max_code)
+
+    def recall(self, probes: NDArray, options: RecallOptions) -> Recall:
+        activation = self.sigmoid.in_codes(self.device.config)
+        return as_graded(self.device).graded_recall(probes, activation, options)
+
+
+@dataclass(frozen=True)
+class PrototypeMemory:
+    """Each neuron keeps one pattern, and the nearest comes back whole."""
+
+    device: ArrayDevice
+    patterns: NDArray
+    held_as: str
+    names: tuple[str, ...]
+
+    def read_patterns(self, rows: NDArray, rule: Rule, usual: Coding) -> tuple[NDArray, Coding]:
+        return coding.read_levels(rows, "pattern", usual, self.device.config.max_code)
+
+    def read_probes(self, rows: NDArray, usual: Coding) -> tuple[NDArray, Coding]:
+        return coding.read_levels(rows, "probe", usual, self.device.config.max_code)
+
+    def recall(self, probes: NDArray, options: RecallOptions) -> Recall:
+        """There are no steps to order or limit."""
+        if not len(self.patterns):
+            raise InputError("The memory holds no prototypes to match.")
+        match = as_graded(self.device).match(probes)
+        return PrototypeRecall(
+            self.patterns[match.winner],
+            np.ones(len(probes), bool),
+            match.cycles,
+            winner=match.winner,
+            distance=match.distance / (2 * self.device.config.max_code),
+            label=np.array([self.names[winner] for winner in match.winner.tolist()], object),
+        )
+
+    def trials(self, flips: int, count: int, seed: int, options: RecallOptions) -> Tally:
+        return self.trials_of(self.patterns, flips, count, seed, options)
+
+    def trials_of(
+        self, patterns: NDArray, flips: int, count: int, seed: int, options: RecallOptions
+    ) -> Tally:
+        return tally(self, patterns, flips, count, seed, options)
+
+    def read_thresholds(self) -> Codes:
+        return as_graded(self.device).read_prototypes().levels
+
+
+AnyKind = BinaryMemory | GradedMemory | PrototypeMemory
+
+
+def kind_for(device: ArrayDevice, patterns: NDArray, held_as: str, notes: Notes) -> AnyKind:
+    if held_as == "prototype":
+        return PrototypeMemory(device, patterns, held_as, notes.names)
+    if notes.sigmoid is not None:
+        return GradedMemory(device, patterns, held_as, sigmoid=notes.sigmoid)
+    return BinaryMemory(device, patterns, held_as)
