@@ -4,6 +4,7 @@ from workloads import workload
 
 from thresyn.boards.design import Design
 from thresyn.devices.link import Link
+from thresyn.devices.transports.uart import UartTransport
 from thresyn.drivers.engines import driver_for
 from thresyn.memory.kinds import recall_options
 from thresyn.memory.rules import LearningOptions, learn
@@ -20,9 +21,9 @@ LATENCY = 0.016
 def words_a_second(design: Design, seed: int) -> float:
     """The commands' own words, while recalls go through the top level at its real baud rate."""
     size = design.config.max_size
-    wire = Wire(CompiledTop(design.config, design.link), design.link.divisor)
+    wire = Wire(CompiledTop(design.config, design.link, design.uart), design.uart.divisor)
     port = SimulatedPort(wire, design.link.clock_hz, latency=LATENCY)
-    device = driver_for(design.config, Link(port, "the line", clock=port.clock))
+    device = driver_for(design.config, Link(UartTransport(port, "the line", port.clock)))
     patterns, probes, answers = workload(seed, size, size // 10, PROBES)
     learn(device, patterns, 0, LearningOptions("perceptron"))
     start = port.clock()

@@ -25,11 +25,11 @@ from thresyn.boards.families import (
 from thresyn.boards.toolchain import find_tool
 from thresyn.boards.top import BoardTop
 from thresyn.common import progress
-from thresyn.common.errors import InputError, ToolError
+from thresyn.common.errors import InputError, ToolError, option
 from thresyn.common.tools import run_tool
 from thresyn.hdl.netlist import collector_paused
 from thresyn.sim.cache import cached, digest
-from thresyn.sim.netlists import build_id
+from thresyn.sim.netlists import stamp
 
 NAME = "thresyn"
 SEEDS = 3
@@ -54,8 +54,8 @@ class Build:
         return self.fmax_mhz >= self.design.clock_mhz
 
 
-def prepare(design: Design, *, synth_options: str = "", then: str = "") -> tuple[Family, BuildPlan]:
-    """Elaborate the design, and have Amaranth write the tools' inputs. Yosys runs `then` last."""
+def prepare(design: Design, *, synth_options: str = "", then: str = "") -> tuple[BuildPlan, int]:
+    """The tools' inputs, and the build ID, which is their hash. Yosys runs `then` last."""
     platform = design.board.new_platform()
     family = family_of(platform)
     first, options = (
@@ -72,9 +72,13 @@ def prepare(design: Design, *, synth_options: str = "", then: str = "") -> tuple
     }
     try:
         with progress.task("Elaborating the design"), collector_paused():
-            return family, platform.prepare(BoardTop(design), NAME, emit_src=False, **scripts)
+            plan = platform.prepare(BoardTop(design), NAME, emit_src=False, **scripts)
     except ResourceError as error:
-        raise InputError(f"{error}. Choose the UART's pins with --uart-pins RX,TX.") from None
+        advice = f"Choose the UART's pins with {option('uart_pins', 'RX,TX')}."
+        raise InputError(f"{error}. {advice}") from None
+    build_id, rtlil = int.from_bytes(plan.digest(4)), f"{NAME}.il"
+    plan.files[rtlil] = stamp(plan.files[rtlil], design.config, design.link, build_id)
+    return plan, build_id
 
 
 def commands(plan: BuildPlan) -> list[list[str]]:
@@ -104,13 +108,15 @@ def build(design: Design, *, seed: int = 1, may_slow: bool = False) -> Build:
     if not best.meets_timing:
         raise ToolError(
             f"The design misses timing on the {design.board.name}: it reaches {best.fmax_mhz:.1f} "
-            f"MHz, and its clock is {design.clock_mhz:g} MHz. Lower --clock, or use fewer lanes."
+            f"MHz, and its clock is {design.clock_mhz:g} MHz. Lower {option('clock')}, or use "
+            "fewer lanes."
         )
     return best
 
 
-def _attempt(design: Design, family: Family, plan: BuildPlan, seed: int) -> Build:
+def _attempt(design: Design, plan: BuildPlan, build_id: int, seed: int) -> Build:
     """One placement. If it misses timing, its report is cached, and it has no bitstream."""
+    family = family_of(design.board.new_platform())
     synthesise, place, pack = commands(plan)
     if family is GOWIN:
         # Amaranth writes the options of the nextpnr that the Himbaechel one replaced.
@@ -143,7 +149,7 @@ def _attempt(design: Design, family: Family, plan: BuildPlan, seed: int) -> Buil
     return Build(
         design=design,
         bitstream=folder / f"{NAME}{family.suffix}",
-        build_id=build_id(design.config),
+        build_id=build_id,
         seed=seed,
         fmax_mhz=_fmax(folder),
         resources={

@@ -8,9 +8,10 @@ from thresyn.boards.families import family_of
 from thresyn.boards.fit import check_fit, shortages
 from thresyn.boards.plls import Dividers
 from thresyn.boards.spec import Board
-from thresyn.common.errors import InputError, require_int
+from thresyn.common.errors import InputError, option, require_int
+from thresyn.hdl.link.uart import BITS_A_BYTE
 from thresyn.model.config import EngineConfig
-from thresyn.model.link import LinkConfig, buffer_size
+from thresyn.model.link import BYTES_A_HEARTBEAT, LinkConfig, UartConfig, buffer_size
 
 MAX_BAUD_ERROR = 0.015
 WINDOW = 8192
@@ -22,10 +23,10 @@ class Design:
     board: Board
     config: EngineConfig
     link: LinkConfig
+    uart: UartConfig
     reference_mhz: Fraction
     dividers: Dividers | None
     """None runs straight from the board's oscillator."""
-    baud: int
     uart_pins: tuple[str, str] | None
     contents: object
 
@@ -52,16 +53,16 @@ def plan_design(
     """
     reference, clock, dividers = _clock(board, clock_mhz)
     baud = require_int("baud", board.baud if baud is None else baud, 9600, 12_000_000)
-    link = _link(board, config, round(clock * 10**6), baud, spram=spram)
+    link, uart = _link(board, config, round(clock * 10**6), baud, spram=spram)
     if board.part is not None:
         check_fit(board.name, board.part, config, link)
     return Design(
         board=board,
         config=config,
         link=link,
+        uart=uart,
         reference_mhz=reference,
         dividers=dividers,
-        baud=baud,
         uart_pins=uart_pins,
         contents=contents,
     )
@@ -69,7 +70,7 @@ def plan_design(
 
 def slowed(design: Design, most_mhz: float) -> Design:
     """`design` at the fastest clock up to `most_mhz` that makes its baud rate, if there is one."""
-    board, baud = design.board, design.baud
+    board, baud = design.board, design.uart.baud
     usable = [
         (clock, dividers)
         for clock, dividers in _clocks(board.new_platform())
@@ -78,8 +79,9 @@ def slowed(design: Design, most_mhz: float) -> Design:
     if not usable:
         return design
     clock, dividers = max(usable, key=lambda choice: choice[0])
-    link = _link(board, design.config, round(clock * 10**6), baud, spram=design.link.single_port)
-    return replace(design, link=link, dividers=dividers)
+    spram = design.link.single_port
+    link, uart = _link(board, design.config, round(clock * 10**6), baud, spram=spram)
+    return replace(design, link=link, uart=uart, dividers=dividers)
 
 
 def _clocks(platform: Any) -> list[tuple[Fraction, Dividers | None]]:
@@ -114,25 +116,26 @@ def _clock(board: Board, asked_mhz: float | None) -> tuple[Fraction, Fraction, D
 
 def _link(
     board: Board, config: EngineConfig, clock_hz: int, baud: int, *, spram: bool
-) -> LinkConfig:
+) -> tuple[LinkConfig, UartConfig]:
     divisor = _divisor(clock_hz, baud)
     if not _makes_baud(clock_hz, baud):
+        whole_bits_mhz = max(4, clock_hz // baud) * baud / 1e6
         raise InputError(
             f"A clock of {clock_hz / 1e6:g} MHz cannot make {baud:,} baud: the nearest is "
             f"{clock_hz // divisor:,}. "
-            f"Try --clock {max(4, clock_hz // baud) * baud / 1e6:g}, or --baud 115200."
+            f"Try {option('clock', f'{whole_bits_mhz:g}')}, or {option('baud', 115200)}."
         )
+    heartbeat = max(clock_hz // 100, BYTES_A_HEARTBEAT * BITS_A_BYTE * divisor)
     has_spram = board.part is not None and board.part.sprams > 0
     # A smaller window only slows the link, so it gives way to the engine.
     for window, in_spram in ((WINDOW, spram and has_spram), (2048, False), (512, False)):
         link = LinkConfig(
             clock_hz=clock_hz,
-            divisor=divisor,
-            heartbeat=2 ** max(clock_hz // 100, 200 * divisor).bit_length(),
+            heartbeat=2 ** heartbeat.bit_length(),
             window=buffer_size(config, window),
             reply_buffer=buffer_size(config, 512),
             single_port=in_spram,
         )
         if board.part is None or not shortages(board.part, config, link):
             break
-    return link
+    return link, UartConfig(baud=baud, divisor=divisor)

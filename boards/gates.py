@@ -57,7 +57,7 @@ def netlist_pins(design: Design, folder: Path) -> GatePins:
     family = family_of(design.board.new_platform())
     if family not in (ICE40, ECP5):
         raise InputError("Only iCE40 and ECP5 netlists can be simulated.")
-    _, plan = prepare(
+    plan, _ = prepare(
         replace(design, dividers=None),
         synth_options="-nobram -nodsp" if family is ECP5 else "",
         then="splitnets; write_verilog -noattr chip.v",

@@ -11,7 +11,6 @@ from thresyn.boards.design import Design
 from thresyn.boards.families import ICE40, family_of, is_up5k
 from thresyn.boards.plls import PllPorts
 from thresyn.hdl.link.top import Top
-from thresyn.sim.netlists import build_id
 
 RESET_MICROSECONDS = 15
 """iCE40 block RAM reads zero for a few microseconds after configuration."""
@@ -24,9 +23,7 @@ class BoardTop(Elaboratable):
     def elaborate(self, platform: Any) -> Module:
         m, design = Module(), self.design
         self._clock(m, platform)
-        m.submodules.top = top = Top(
-            design.config, design.link, build_id(design.config), design.contents
-        )
+        m.submodules.top = top = Top(design.config, design.link, design.uart, design.contents)
 
         uart = self._uart(platform)
         m.submodules.rx = rx = io.Buffer("i", uart.rx)

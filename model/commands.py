@@ -41,6 +41,8 @@ class Command:
     once: bool = False
     """Running it twice differs from running it once. Its reply must be the trailer alone, which
     is all that the link keeps to answer a resend with."""
+    since: int = 1
+    """The first protocol version that has it."""
 
     @property
     def header(self) -> Layout:

@@ -1,7 +1,7 @@
 """What the configurations of all engines have in common."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from typing import ClassVar, Self
 
 from thresyn.common.errors import InputError, require_int
@@ -16,6 +16,12 @@ class EngineConfig:
     """
 
     engine: ClassVar[str]
+
+    @classmethod
+    def announced(cls, values: Sequence[int]) -> Self:
+        """From a board's identity. Fields that older gateware lacks take their defaults."""
+        pairs = zip(fields(cls), values, strict=False)
+        return cls(**{each.name: bool(n) if each.type is bool else n for each, n in pairs})
 
     def changed(self, **values: int) -> Self:
         """A copy with some fields changed."""

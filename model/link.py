@@ -1,19 +1,23 @@
-"""The serial link's frames, and what a board says about itself.
+"""The link's frames, and what a board says about itself.
 
-A frame is a header word, payload words and a CRC-32, all little-endian. It is COBS-encoded, and
-ends in a zero byte.
+A frame is a header word, payload words and a CRC-32, all little-endian. On a UART it is
+COBS-encoded, and ends in a zero byte.
 """
 
 import struct
 import zlib
 from dataclasses import astuple, dataclass
 from enum import IntEnum
+from typing import Self
 
 from thresyn.common.cobs import LONGEST_RUN
 from thresyn.model.commands import Layout, pack_fields
 from thresyn.model.config import EngineConfig
 
 PROTOCOL = 1
+"""The version that gateware is built with. Raise it with any new command, field or framing."""
+OLDEST_PROTOCOL = 1
+"""The host talks to every version from this one up to its own."""
 
 HEADER: Layout = {"nonce": 16, "sequence": 14, "kind": 2}
 OVERHEAD = 8
@@ -39,10 +43,17 @@ def frame(kind: Kind, nonce: int = 0, sequence: int = 0, payload: bytes = b"") -
 
 
 @dataclass(frozen=True, kw_only=True)
-class LinkConfig:
-    clock_hz: int
+class UartConfig:
+    baud: int
     divisor: int
     """Cycles a bit, 4 or more."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class LinkConfig:
+    """The part of the link that is the same on every transport."""
+
+    clock_hz: int
     heartbeat: int
     """Quiet cycles before a BUSY frame: a power of two."""
     window: int
@@ -57,6 +68,18 @@ class LinkConfig:
         return [(9, self.window, self.single_port), (8, self.reply_buffer)]
 
 
+VIRTUAL_CLOCK_HZ = 12_000_000
+VIRTUAL_HEARTBEAT = 1024
+"""The virtual board runs far slower than the clock that it announces, so it beats sooner."""
+BYTES_A_HEARTBEAT = 20
+"""A heartbeat is at least as long as this many bytes take on the line."""
+
+
+def least_heartbeat(clock_hz: int) -> int:
+    """The fewest cycles between the BUSY frames of a board that announces `clock_hz`."""
+    return VIRTUAL_HEARTBEAT if clock_hz == VIRTUAL_CLOCK_HZ else clock_hz // 100
+
+
 def encoded_size(payload_bytes: int) -> int:
     """The most bytes that a frame takes on the line."""
     return payload_bytes + OVERHEAD + (payload_bytes + OVERHEAD) // LONGEST_RUN + 2
@@ -69,7 +92,35 @@ def buffer_size(config: EngineConfig, at_least: int) -> int:
 
 IDENTITY = struct.Struct("<BBBBII")
 """Protocol, engine, log2 of the window and of the reply buffer, clock in Hz, and build ID. The
-fields of the engine's configuration follow, 16 bits each, padded to a whole word."""
+fields of the engine's configuration follow, 16 bits each, padded to a whole word with zeros. So a
+new field goes last, and its default is zero."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Identity:
+    """What a board says about itself."""
+
+    version: int
+    engine: int
+    window: int
+    reply_buffer: int
+    clock_hz: int
+    build_id: int
+    values: tuple[int, ...]
+    """Of the configuration's fields, in order."""
+
+    @classmethod
+    def decode(cls, payload: bytes) -> Self:
+        version, engine, window, reply_buffer, clock_hz, build_id = IDENTITY.unpack_from(payload)
+        return cls(
+            version=version,
+            engine=engine,
+            window=2**window,
+            reply_buffer=2**reply_buffer,
+            clock_hz=clock_hz,
+            build_id=build_id,
+            values=tuple(value for (value,) in struct.iter_unpack("<H", payload[IDENTITY.size :])),
+        )
 
 
 def identity(engine: int, config: EngineConfig, link: LinkConfig, build_id: int) -> bytes:

@@ -39,6 +39,10 @@ class SimulatedPort:
         return self._now
 
     @property
+    def baudrate(self) -> int:
+        return round(self.clock_hz / self.wire.cycles_a_bit)
+
+    @property
     def in_waiting(self) -> int:
         while self._travelling and self._travelling[0][0] <= self._now:
             self._arrived += self._travelling.popleft()[1]

@@ -7,9 +7,11 @@ from pathlib import Path
 from amaranth.hdl import Elaboratable
 
 from thresyn.common import progress
-from thresyn.hdl.engines import core_for
+from thresyn.hdl.engines import ENGINES
+from thresyn.hdl.link.top import Top
 from thresyn.hdl.netlist import to_rtlil
 from thresyn.model.config import EngineConfig
+from thresyn.model.link import LinkConfig, identity
 from thresyn.sim.cache import cached, digest, source_digest
 
 NETLIST = "design.il"
@@ -22,14 +24,24 @@ def netlist(
 
     def elaborate(folder: Path) -> None:
         with progress.task("Elaborating the design"):
-            text = to_rtlil(design(), platform=platform).encode()
-        (folder / NETLIST).write_bytes(text)
-        (folder / "hash").write_text(hashlib.sha256(text).hexdigest())
+            text = to_rtlil(top := design(), platform=platform)
+        hashed = hashlib.sha256(text.encode()).hexdigest()
+        if isinstance(top, Top):
+            text = stamp(text, top.config, top.link, int(hashed[:8], 16))
+        (folder / NETLIST).write_bytes(text.encode())
+        (folder / "hash").write_text(hashed)
 
     folder = cached("netlists", digest(source_digest(), parameters), elaborate)
     return folder / NETLIST, (folder / "hash").read_text()
 
 
-def build_id(config: EngineConfig) -> int:
-    """The first 32 bits of the hash of the engine's netlist, which a board announces."""
-    return int(netlist((config, None), lambda: core_for(config))[1][:8], 16)
+def stamp(rtlil: str, config: EngineConfig, link: LinkConfig, build_id: int) -> str:
+    """A top level's netlist, with `build_id` put into the constant that holds its identity."""
+
+    def bits(build_id: int) -> str:
+        about = identity(ENGINES[config.engine].number, config, link, build_id)
+        return f"{int.from_bytes(about, 'little'):0{8 * len(about)}b}"
+
+    blank = bits(0)
+    assert blank in rtlil, "The responder must keep the identity in one constant."
+    return rtlil.replace(blank, bits(build_id))

@@ -3,7 +3,6 @@
 import ctypes
 import os
 import select
-import tty
 import weakref
 from collections.abc import Callable
 from contextlib import suppress
@@ -13,26 +12,30 @@ import numpy as np
 
 from thresyn.hdl.link.top import Top
 from thresyn.model.config import EngineConfig
-from thresyn.model.link import LinkConfig, buffer_size
+from thresyn.model.link import (
+    VIRTUAL_CLOCK_HZ,
+    VIRTUAL_HEARTBEAT,
+    LinkConfig,
+    UartConfig,
+    buffer_size,
+)
 from thresyn.sim.cxxrtl.compile import load_design
 from thresyn.sim.faults import StrictPlatform, StuckBit
-from thresyn.sim.netlists import build_id
 from thresyn.sim.wire import Waveform, Wire
 
-BAUD = 3_000_000
 CYCLES_A_SLICE = 1024
 """The terminal is served this often."""
 
 
-def virtual_link(config: EngineConfig, divisor: int = 4) -> LinkConfig:
+def virtual_link(config: EngineConfig, divisor: int = 4) -> tuple[LinkConfig, UartConfig]:
     """The default has the fewest cycles a bit, which simulates fastest."""
-    return LinkConfig(
-        clock_hz=BAUD * divisor,
-        divisor=divisor,
-        heartbeat=2 ** (200 * divisor).bit_length(),
+    link = LinkConfig(
+        clock_hz=VIRTUAL_CLOCK_HZ,
+        heartbeat=VIRTUAL_HEARTBEAT << ((divisor - 1) // 4).bit_length(),
         window=buffer_size(config, 8192),
         reply_buffer=buffer_size(config, 512),
     )
+    return link, UartConfig(baud=VIRTUAL_CLOCK_HZ // divisor, divisor=divisor)
 
 
 class CompiledTop:
@@ -42,12 +45,13 @@ class CompiledTop:
         self,
         config: EngineConfig,
         link: LinkConfig,
+        uart: UartConfig,
         contents: object = None,
         fault: StuckBit | None = None,
     ) -> None:
         library = load_design(
-            (config, link, contents, fault),
-            lambda: Top(config, link, build_id(config), contents),
+            (config, link, uart, contents, fault),
+            lambda: Top(config, link, uart, contents),
             harness="pins.cc",
             platform=StrictPlatform(fault=fault),
         )
@@ -66,6 +70,8 @@ class CompiledTop:
 
 def serve(wire: Wire, announce: Callable[[str], object]) -> NoReturn:
     """Serve `wire` on a new pseudo-terminal, whose path goes to `announce`, until interrupted."""
+    import tty  # Windows has none.
+
     # Holding the terminal's own end open keeps it alive between hosts.
     ours, theirs = os.openpty()
     tty.setraw(theirs)

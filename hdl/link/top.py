@@ -11,16 +11,19 @@ from thresyn.hdl.link.responder import Responder
 from thresyn.hdl.link.sender import FrameSender
 from thresyn.hdl.link.uart import UartReceiver, UartTransmitter
 from thresyn.model.config import EngineConfig
-from thresyn.model.link import LinkConfig, identity
+from thresyn.model.link import LinkConfig, UartConfig, identity
 
 
 class Top(wiring.Component):
-    """`alive` blinks about once a second. `error` shows a dropped frame, until the next HELLO."""
+    """`alive` blinks about once a second. `error` shows a dropped frame, until the next HELLO.
+
+    The build ID is a hash of the netlist, so it is zero here, and is put into the netlist later.
+    """
 
     def __init__(
-        self, config: EngineConfig, link: LinkConfig, build_id: int, contents: object = None
+        self, config: EngineConfig, link: LinkConfig, uart: UartConfig, contents: object = None
     ) -> None:
-        self.config, self.link, self.build_id, self.contents = config, link, build_id, contents
+        self.config, self.link, self.uart, self.contents = config, link, uart, contents
         super().__init__(
             {
                 "rx": In(1, init=1),
@@ -34,8 +37,8 @@ class Top(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         config, link = self.config, self.link
-        about = identity(ENGINES[config.engine].number, config, link, self.build_id)
-        m.submodules.uart_rx = uart_rx = UartReceiver(link.divisor)
+        about = identity(ENGINES[config.engine].number, config, link, build_id=0)
+        m.submodules.uart_rx = uart_rx = UartReceiver(self.uart.divisor)
         m.submodules.receiver = receiver = FrameReceiver(
             depth=link.window, single_port=link.single_port
         )
@@ -43,7 +46,7 @@ class Top(wiring.Component):
         m.submodules.core = core = core_for(config, self.contents)
         m.submodules.sender = sender = FrameSender(depth=link.reply_buffer)
         m.submodules.heartbeat = heartbeat = Heartbeat()
-        m.submodules.uart_tx = uart_tx = UartTransmitter(link.divisor)
+        m.submodules.uart_tx = uart_tx = UartTransmitter(self.uart.divisor)
         wiring.connect(m, receiver.words, responder.request)
         wiring.connect(m, responder.engine, core)
         wiring.connect(m, responder.reply, sender.frame)

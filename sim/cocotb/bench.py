@@ -15,15 +15,15 @@ from cocotb.triggers import ClockCycles, RisingEdge
 
 from thresyn.common.errors import DeviceError
 from thresyn.drivers.engines import driver_for
+from thresyn.drivers.patience import HungError
 from thresyn.hdl.engines import ENGINES
 from thresyn.model.commands import WORD_BITS, Words
 from thresyn.model.engines import model_for
+from thresyn.model.link import PROTOCOL
 from thresyn.sim.checks.scoreboard import MismatchError, Scoreboard
 from thresyn.sim.checks.suites import random_commands
 
 STALL_RATES = (0.0, 0.0, 0.3, 0.8)
-PATIENCE = 5_000_000
-"""Cycles without a word on either stream, after which the core counts as hung."""
 
 
 class StalledStreams:
@@ -32,19 +32,27 @@ class StalledStreams:
     For each exchange, each stream takes one of `rates` as its chance of stalling in a cycle.
     """
 
+    version = PROTOCOL
+
     def __init__(self, dut: Any, seed: int, rates: Sequence[float] = STALL_RATES) -> None:
         self.dut, self.rates = dut, rates
         self.random = random.Random(seed)
         self.cycles = 0
 
-    def exchange(self, commands: Words, reply_words: int, *, once: bool) -> Words:
-        words = resume(self._transfer)(commands.ravel().tolist(), len(commands), reply_words)
+    def exchange(self, commands: Words, reply_words: int, *, once: bool, patience: int) -> Words:
+        sent = commands.ravel().tolist()
+        try:
+            words = resume(self._transfer)(sent, len(commands), reply_words, patience)
+        except ValueError:  # cocotb makes no number of an X or a Z.
+            raise DeviceError("One of the core's outputs is undefined.") from None
         return np.array(words, np.uint32).reshape(len(commands), reply_words)
 
     def close(self) -> None:
         """The simulator ends with the bench."""
 
-    async def _transfer(self, words: list[int], replies: int, reply_words: int) -> list[int]:
+    async def _transfer(
+        self, words: list[int], replies: int, reply_words: int, patience: int
+    ) -> list[int]:
         dut, chance, edge = self.dut, self.random.random, RisingEdge(self.dut.clk)
         noise = self.random.getrandbits
         source_stalls, sink_stalls = self.random.choices(self.rates, k=2)
@@ -70,8 +78,8 @@ class StalledStreams:
                 moved_at = self.cycles
                 if payload >> WORD_BITS != (len(results) % reply_words == 0):
                     raise DeviceError(f"`last` is wrong on result word {len(results)}.")
-            if self.cycles - moved_at > PATIENCE:
-                raise DeviceError(f"The core moved no word in {PATIENCE:,} cycles.")
+            if self.cycles - moved_at > patience:
+                raise HungError(patience)
         dut.command__valid.value = dut.result__ready.value = 0
         if sent < len(words):
             raise DeviceError("The core replied before it had taken the whole command.")
@@ -93,9 +101,11 @@ async def agrees_with_the_model(dut: Any) -> None:
     config = ENGINES[job["engine"]].config(**job["config"])
     await power_up(dut)
     streams = StalledStreams(dut, job["seed"])
-    scoreboard = Scoreboard(await bridge(driver_for)(config, streams), model_for(config))
+    scoreboard = Scoreboard(model := model_for(config), model)
     outcome: dict[str, Any] = {}
     try:
+        # A driver starts by asking the core what it holds, which can fail like any command.
+        scoreboard.device = await bridge(driver_for)(config, streams)
         await bridge(random_commands)(
             scoreboard, np.random.default_rng(job["seed"]), job["commands"]
         )

@@ -6,9 +6,11 @@ import weakref
 import numpy as np
 
 from thresyn.common.errors import DeviceError
+from thresyn.drivers.patience import HungError
 from thresyn.hdl.engines import core_for
 from thresyn.model.commands import Words
 from thresyn.model.config import EngineConfig
+from thresyn.model.link import PROTOCOL
 from thresyn.sim.cxxrtl.compile import load_design
 from thresyn.sim.faults import StrictPlatform
 
@@ -18,6 +20,8 @@ CYCLES_A_CALL = 20_000
 
 class CompiledCore:
     """An engine compiled by CXXRTL. Neither stream is ever stalled."""
+
+    version = PROTOCOL
 
     def __init__(self, config: EngineConfig, contents: object = None) -> None:
         library = load_design(
@@ -31,27 +35,31 @@ class CompiledCore:
         self._run.argtypes = [pointer, pointer, size, pointer, size, pointer, size]
         self._top = library.create()
         self._destroy = weakref.finalize(self, library.destroy, self._top)
-        self._begin(np.empty(0, np.uint32), 0)
+        self._begin(np.empty(0, np.uint32), 0, 0)
 
-    def exchange(self, commands: Words, reply_words: int, *, once: bool) -> Words:
+    def exchange(self, commands: Words, reply_words: int, *, once: bool, patience: int) -> Words:
         if not self._destroy.alive:
             raise DeviceError("The simulator has been closed.")
         self._finish()  # An interrupted exchange leaves the core in the middle of a command.
-        self._begin(commands, len(commands) * reply_words)
+        self._begin(commands, len(commands) * reply_words, patience)
         self._finish()
         return self._results.reshape(len(commands), reply_words)
 
     def close(self) -> None:
         self._destroy()
 
-    def _begin(self, commands: Words, wanted: int) -> None:
+    def _begin(self, commands: Words, wanted: int, patience: int) -> None:
         self._commands = np.ascontiguousarray(commands, np.uint32)
         self._results = np.empty(wanted, np.uint32)
         self._moved = (ctypes.c_size_t * 2)()
+        self._patience, self._waited = patience, 0
 
     def _finish(self) -> None:
         commands, results = self._commands, self._results
         while self._moved[1] < results.size:
+            if self._waited > self._patience:
+                raise HungError(self._patience)
+            before = sum(self._moved)
             self._run(
                 self._top,
                 commands.ctypes.data,
@@ -61,3 +69,4 @@ class CompiledCore:
                 self._moved,
                 CYCLES_A_CALL,
             )
+            self._waited = 0 if sum(self._moved) > before else self._waited + CYCLES_A_CALL

@@ -35,7 +35,7 @@ def test_every_preset_is_possible_and_every_board_elaborates(name):
     for preset in board.presets.values():
         design = plan_design(board, preset.config, preset.clock_mhz)
         assert design.clock_mhz == pytest.approx(preset.clock_mhz, rel=0.002)
-    _, plan = prepare(plan_design(board, TINY, board.preset().clock_mhz))
+    plan, _ = prepare(plan_design(board, TINY, board.preset().clock_mhz))
     assert "PLL" in plan.files["thresyn.il"]
 
 

@@ -8,15 +8,15 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from serial.tools.list_ports_common import ListPortInfo
 
 from thresyn import DeviceError, InputError, Memory
-from thresyn.devices import board
 
 PATTERNS = np.random.default_rng(1).random((2, 16)) < 0.5
 
 
 def usb_port(device, vid=0x0403, pid=0x6010):
-    port = board.ListPortInfo(device, skip_link_detection=True)
+    port = ListPortInfo(device, skip_link_detection=True)
     port.vid, port.pid = vid, pid
     return port
 
@@ -90,7 +90,7 @@ def test_a_board_gives_what_the_model_gives_until_it_is_unplugged(virtual_board)
 
 def test_auto_writes_only_to_ports_with_a_known_usb_id(virtual_board, silent_port, monkeypatch):
     ports = [usb_port(silent_port.name, 0x2341, 0x0043)]
-    monkeypatch.setattr(board.list_ports, "comports", lambda: ports)
+    monkeypatch.setattr("serial.tools.list_ports.comports", lambda: ports)
     with pytest.raises(DeviceError, match="No serial port has the USB ID"):
         Memory(16, on="auto")
     ports.append(usb_port(virtual_board()[0]))
@@ -100,7 +100,8 @@ def test_auto_writes_only_to_ports_with_a_known_usb_id(virtual_board, silent_por
         os.read(silent_port.far_end, 1)
 
 
-def test_ports_without_a_board(silent_port, tmp_path):
+def test_ports_without_a_board(silent_port, tmp_path, monkeypatch):
+    monkeypatch.setattr("thresyn.devices.link.GREETING_SILENCE", 0.02)
     with pytest.raises(DeviceError, match="No thresyn board answers"):
         Memory(16, on=silent_port.name)
     with pytest.raises(DeviceError, match="no serial port"):

@@ -1,7 +1,6 @@
 """The host's link against the compiled top level, bit by bit, in simulated time."""
 
 import random
-import struct
 
 import numpy as np
 import pytest
@@ -9,7 +8,8 @@ import pytest
 from thresyn.common.errors import DeviceError
 from thresyn.devices.board import checked_config
 from thresyn.devices.frames import Frame
-from thresyn.devices.link import PATIENCE, Link
+from thresyn.devices.link import SILENCE, Link
+from thresyn.devices.transports.uart import UartTransport, delimited
 from thresyn.drivers.engines import driver_for
 from thresyn.model.array import commands as c
 from thresyn.model.array.interface import RecallOptions
@@ -27,15 +27,19 @@ def power_up(small_config, monkeypatch):
     monkeypatch.setattr("secrets.randbelow", random.Random(0).randrange)  # For the nonces.
 
     def power_up(divisor=4, baud_error=0.0, **line):
-        link = virtual_link(small_config, divisor)
-        wire = Wire(CompiledTop(small_config, link), divisor / (1 + baud_error))
+        link, uart = virtual_link(small_config, divisor)
+        wire = Wire(CompiledTop(small_config, link, uart), divisor / (1 + baud_error))
         return SimulatedPort(wire, link.clock_hz, **line)
 
     return power_up
 
 
+def greet(port):
+    return Link(UartTransport(port, "the line", port.clock))
+
+
 def connect(port):
-    link = Link(port, "the line", clock=port.clock)
+    link = greet(port)
     config = checked_config(link)
     return Scoreboard(driver_for(config, link), model_for(config))
 
@@ -53,9 +57,9 @@ def test_ten_thousand_commands_over_a_faulty_line(power_up):
     link, sent = scoreboard.device.channel, {False: 0, True: 0}
     exchange = link.exchange
 
-    def counting(commands, reply_words, *, once):
+    def counting(commands, reply_words, *, once, patience):
         sent[once] += len(commands)
-        return exchange(commands, reply_words, once=once)
+        return exchange(commands, reply_words, once=once, patience=patience)
 
     link.exchange, rng = counting, np.random.default_rng(0)
     while sum(sent.values()) < 10_000:
@@ -95,8 +99,8 @@ def test_a_host_killed_in_mid_frame_and_in_mid_reply(power_up):
     port = power_up()
     nonce = connect(port).device.channel._nonce
     reads = np.full(12, c.READ_COLUMN.opcode, "<u4").tobytes()
-    port.write(Frame(Kind.RUN, nonce, 900, reads).encode())
-    port.write(Frame(Kind.RUN, nonce, 901, reads).encode()[:23])
+    port.write(delimited(Frame(Kind.RUN, nonce, 900, reads)))
+    port.write(delimited(Frame(Kind.RUN, nonce, 901, reads))[:23])
     port.read(30)
     learn_and_recall(connect(port))
 
@@ -104,7 +108,8 @@ def test_a_host_killed_in_mid_frame_and_in_mid_reply(power_up):
 def test_a_frame_that_stops_short_of_a_command_does_not_hang_the_board(power_up):
     port = power_up()
     link = connect(port).device.channel
-    assert link.exchange(np.array([[c.RECALL.opcode]], np.uint32), 2, once=False).shape == (1, 2)
+    header = np.array([[c.RECALL.opcode]], np.uint32)
+    assert link.exchange(header, 2, once=False, patience=1000).shape == (1, 2)
     learn_and_recall(connect(port))
 
 
@@ -115,7 +120,7 @@ def test_a_long_command_is_waited_for_without_resending(power_up):
     port.clock_hz /= 400
     start = port.clock()
     scoreboard.run("trials", lambda d: d.trials(2, 500, 0, RecallOptions("rounds", 50)))
-    assert port.clock() - start > PATIENCE
+    assert port.clock() - start > SILENCE
     assert scoreboard.device.channel.resends == 0
 
 
@@ -144,14 +149,8 @@ def test_a_line_that_garbles_every_frame_is_given_up(power_up):
         scoreboard.device.status()
 
 
-def test_mismatched_bitstreams_are_noticed(power_up, small_config, monkeypatch):
+def test_another_build_than_the_one_named_is_refused(power_up, small_config):
     port = power_up()
-    link = Link(port, "the line", clock=port.clock)
+    link = greet(port)
     with pytest.raises(DeviceError, match=r"holds .*neurons=16.*, not .*neurons=15"):
         checked_config(link, small_config.changed(neurons=15))
-    link.identity = link.identity[:8] + struct.pack("<I", 1) + link.identity[12:]
-    with pytest.raises(DeviceError, match="another version"):
-        checked_config(link)
-    monkeypatch.setattr("thresyn.devices.link.PROTOCOL", 2)
-    with pytest.raises(DeviceError, match="protocol version 1"):
-        Link(port, "the line", clock=port.clock)

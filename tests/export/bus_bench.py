@@ -16,6 +16,7 @@ from cocotbext.wishbone.driver import WBOp, WishboneMaster
 from thresyn.drivers.engines import driver_for
 from thresyn.hdl.engines import ENGINES
 from thresyn.model.engines import model_for
+from thresyn.model.link import PROTOCOL
 from thresyn.sim.checks.scoreboard import Scoreboard
 from thresyn.sim.checks.suites import random_commands
 
@@ -25,7 +26,9 @@ WRITABLE, READABLE, LAST, FAULT = 1, 2, 4, 8
 
 
 class Host:
-    def exchange(self, commands, reply_words, *, once):
+    version = PROTOCOL
+
+    def exchange(self, commands, reply_words, **_):
         replies = [resume(self.run)(command) for command in commands.tolist()]
         return np.array(replies, np.uint32).reshape(len(commands), reply_words)
 

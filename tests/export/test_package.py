@@ -139,7 +139,8 @@ def c_program(folder, config_type, command_words, reply_words):
         if register == 0:
             sent.append(word)
             if len(sent) == command_words:
-                reply.extend(core.exchange(np.array([sent]), reply_words, once=False)[0].tolist())
+                words = core.exchange(np.array([sent]), reply_words, once=False, patience=10**6)
+                reply.extend(words[0].tolist())
                 sent.clear()
         return reply.pop(0) if register == 1 else 1 + 2 * bool(reply) + 4 * (len(reply) == 1)
 

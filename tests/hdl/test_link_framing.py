@@ -5,7 +5,8 @@ from amaranth.sim import Simulator
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from thresyn.devices.frames import Frame, FrameDecoder
+from thresyn.devices.frames import Frame
+from thresyn.devices.transports.uart import FrameDecoder, delimited
 from thresyn.hdl.link.receiver import FrameReceiver
 from thresyn.hdl.link.sender import FrameSender
 from thresyn.model.link import Kind, frame
@@ -26,7 +27,7 @@ FRAMES = st.builds(
 
 @st.composite
 def damaged(draw):
-    data = draw(FRAMES).encode()
+    data = delimited(draw(FRAMES))
     place = draw(st.integers(0, len(data) - 1))
     return data[:place] + draw(st.binary(max_size=2)) + data[place + draw(st.integers(0, 4)) :]
 
@@ -72,7 +73,7 @@ def receive(line, depth, stalled=False):
 
 
 @settings(max_examples=30)
-@given(st.lists(FRAMES.map(Frame.encode) | damaged() | st.binary(max_size=12), max_size=4))
+@given(st.lists(FRAMES.map(delimited) | damaged() | st.binary(max_size=12), max_size=4))
 def test_the_receiver_passes_exactly_the_frames_that_the_host_decoder_does(pieces):
     line = b"".join(pieces)
     assert receive(line, 1024) == bodies(FrameDecoder().feed(line))
@@ -80,7 +81,7 @@ def test_the_receiver_passes_exactly_the_frames_that_the_host_decoder_does(piece
 
 def test_a_full_buffer_drops_whole_frames():
     frames = [Frame(Kind.RUN, 1, k, bytes([k]) * size) for k, size in enumerate([20, 40, 8, 100])]
-    line = b"".join(each.encode() for each in frames)
+    line = b"".join(delimited(each) for each in frames)
     assert receive(line, 64, stalled=True) == bodies([frames[0], frames[2]])
 
 
@@ -105,4 +106,4 @@ def test_the_sender_encodes_as_the_host_does(frames):
             line.extend([byte] * valid)
 
     simulate(sender, feed, drain)
-    assert line == b"".join(each.encode()[1:] for each in frames)
+    assert line == b"".join(delimited(each)[1:] for each in frames)

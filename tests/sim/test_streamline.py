@@ -119,14 +119,14 @@ def compiled(monkeypatch, tmp_path):
 
 def test_two_designs_in_one_process_each_agree_with_amaranth(compiled):
     for lanes, core in {lanes: compiled(lanes) for lanes in (5, 35)}.items():
-        words = core.exchange(COMMANDS, 1, once=True).ravel().tolist()
+        words = core.exchange(COMMANDS, 1, once=True, patience=1).ravel().tolist()
         assert words == under_amaranth(Scrambler(lanes))
         assert len(set(words)) > 250
 
 
 def test_a_design_that_needs_several_passes_agrees_too(compiled, tmp_path):
     assert "ONE_PASS" not in streamlined(Scrambler(2, ripple=True), tmp_path)
-    words = compiled(2, True).exchange(COMMANDS, 1, once=True).ravel().tolist()
+    words = compiled(2, True).exchange(COMMANDS, 1, once=True, patience=1).ravel().tolist()
     assert words == under_amaranth(Scrambler(2, ripple=True))
 
 

@@ -75,7 +75,7 @@ def run(args: Namespace) -> Outcome:
         ("Design", describe(design.config)),
         ("Clock", f"{design.clock_mhz:g} MHz"),
         ("Fmax", f"{result.fmax_mhz:.1f} MHz"),
-        ("UART", f"{design.baud:,} baud"),
+        ("UART", f"{design.uart.baud:,} baud"),
         *(
             (name[0].upper() + name[1:], "{:,} of {:,}".format(*n))
             for name, n in result.resources.items()
@@ -89,7 +89,7 @@ def run(args: Namespace) -> Outcome:
         "config": asdict(design.config),
         "clock_mhz": design.clock_mhz,
         "fmax_mhz": result.fmax_mhz,
-        "baud": design.baud,
+        "baud": design.uart.baud,
         "resources": result.resources,
         "seed": result.seed,
         "build_id": f"{result.build_id:08x}",

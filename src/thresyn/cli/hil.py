@@ -15,7 +15,7 @@ from thresyn.common.errors import InputError
 from thresyn.common.files import check_writable, write_atomically
 from thresyn.devices import hil
 from thresyn.devices.backup import new_backup_path
-from thresyn.devices.board import connect
+from thresyn.devices.board import build_id_of, connect
 from thresyn.devices.opening import board_config, open_device
 from thresyn.hdl.engines import ENGINES
 
@@ -59,13 +59,16 @@ def run(args: Namespace) -> Outcome:
         )
         for each in results
     ]
+    build_id = build_id_of(device)
+    built = f", build ID {build_id}" if build_id else ""
     text = (
-        f"{args.on} ({describe(device.config)})\n{table(rows)}\n"
+        f"{args.on}{built} ({describe(device.config)})\n{table(rows)}\n"
         f"{len(results) - failed} passed, {failed} failed\n"
         f"The report is in {args.junit}, and what the board held is in {backup}."
     )
     data = {
         "config": asdict(device.config),
+        "build_id": build_id,
         "mismatches": failed,
         "checks": [asdict(result) for result in results],
         "junit": args.junit,

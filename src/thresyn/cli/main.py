@@ -83,7 +83,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             parser.error("name a command; `thresyn --help` lists them")
         return import_module("thresyn.cli.output").run_and_print(args)
     except ThresynError as error:
-        message = with_flags(str(error), args)
+        message = with_flags(str(error), vars(args))
     except BrokenPipeError:
         # The reader has gone. Without this, flushing at exit would fail once more.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

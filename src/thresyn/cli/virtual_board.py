@@ -4,6 +4,7 @@ It is the whole top level, with its bit-level UART. Stop it with Ctrl-C.
 """
 
 import json
+import os
 import re
 import signal
 from argparse import ArgumentParser, Namespace
@@ -26,6 +27,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> NoReturn:
+    if not hasattr(os, "openpty"):
+        raise InputError(
+            "The virtual board needs a pseudo-terminal, which Windows lacks. Use --on sim, or run "
+            "it under WSL."
+        )
     args.board = args.board or "icebreaker"
     choice = chosen_design(args, args.load)
     config, fault = choice.config, None
@@ -37,8 +43,8 @@ def run(args: Namespace) -> NoReturn:
         if not isinstance(config, ArrayConfig):
             raise InputError("Only the array has threshold bits to stick.")
         fault = StuckBit(config, *map(int, args.stuck_bit.split(",")))
-    link = virtual_link(config)
-    top = CompiledTop(config, link, choice.contents, fault)
+    link, uart = virtual_link(config)
+    top = CompiledTop(config, link, uart, choice.contents, fault)
 
     def announce(port: str) -> None:
         text = f"{port}\nA simulated board ({describe(config)}). Try: thresyn hil --on {port}"
@@ -46,6 +52,6 @@ def run(args: Namespace) -> NoReturn:
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        serve(Wire(top, link.divisor), announce)
+        serve(Wire(top, uart.divisor), announce)
     except KeyboardInterrupt:
         raise SystemExit(0) from None

@@ -1,42 +1,26 @@
-"""Finding a board on a serial port, and checking what it holds."""
+"""Connecting to a board, and checking what it holds."""
 
-import errno
-import struct
-from contextlib import suppress
-from dataclasses import fields
-from typing import Any
+from collections.abc import Callable
 
-import serial
-from serial.tools import list_ports
-from serial.tools.list_ports_common import ListPortInfo
-
-from thresyn.boards.catalog import BOARDS
 from thresyn.common.errors import DeviceError, InputError
-from thresyn.devices.link import PATIENCE, READ_TIMEOUT, Link, SilentError
+from thresyn.devices.link import Link
+from thresyn.devices.transports import uart
+from thresyn.drivers.base import Driver
 from thresyn.drivers.engines import driver_for
 from thresyn.hdl.engines import ENGINES
 from thresyn.model.config import EngineConfig
-from thresyn.model.link import IDENTITY
-from thresyn.sim.netlists import build_id
+from thresyn.model.engines import Device
 
-BAUD_RATES = sorted({board.baud for board in BOARDS.values()}, reverse=True)
-GREETING_PATIENCE = 1.0
-REPROGRAM = "Build and load a new bitstream with `thresyn program`."
+TRANSPORTS: dict[str, Callable[[str], Link]] = {"uart": uart.open_link}
+"""What opens an address that is written NAME://ADDRESS. One with no name is a UART's."""
 
 
-def candidate_ports() -> list[ListPortInfo]:
-    """The ports whose USB IDs belong to supported boards. Nothing is ever sent to any other."""
-    known = {board.usb_id for board in BOARDS.values()}
-    return [port for port in sorted(list_ports.comports()) if (port.vid, port.pid) in known]
-
-
-def connect(on: str, *, expected: EngineConfig | None = None) -> Any:
+def connect(on: str, *, expected: EngineConfig | None = None) -> Device:
     """The driver for the board `on` a port, which may be written PORT@BAUD, or "auto"."""
-    name, at, baud = on.partition("@")
-    if at and not (baud.isdecimal() and 0 < int(baud) < 2**31):
-        raise InputError(f"Write a port's baud rate as PORT@BAUD, not {on!r}.")
-    rates = [int(baud)] if at else BAUD_RATES
-    link = _only_board(rates) if name == "auto" else greet(name, rates)
+    transport, named, address = on.rpartition("://")
+    if named and transport not in TRANSPORTS:
+        raise InputError(f'There is no transport {transport!r}. Name a serial port, or use "auto".')
+    link = TRANSPORTS[transport or "uart"](address)
     try:
         return driver_for(checked_config(link, expected), link)
     except BaseException:
@@ -44,76 +28,27 @@ def connect(on: str, *, expected: EngineConfig | None = None) -> Any:
         raise
 
 
-def greet(name: str, rates: list[int]) -> Link:
-    """Open the port and shake hands, trying each baud rate in turn."""
-    for baud in rates:
-        try:
-            port = serial.Serial(
-                name, baud, timeout=READ_TIMEOUT, write_timeout=PATIENCE, exclusive=True
-            )
-        except ValueError:
-            continue  # The port cannot run at this rate.
-        except OSError as error:
-            raise DeviceError(_why_not_open(name, error)) from None
-        # This cuts an FTDI bridge's 16 ms wait to 1 ms. Other ports and systems lack it.
-        with suppress(AttributeError, NotImplementedError, ValueError):
-            port.set_low_latency_mode(True)
-        try:
-            return Link(port, name, greeting_patience=GREETING_PATIENCE)
-        except BaseException as error:
-            port.close()
-            if not isinstance(error, SilentError):
-                raise
-    raise SilentError(
-        f"No thresyn board answers on {name} at {' or '.join(f'{n:,}' for n in rates)} baud. Load "
-        "one with `thresyn program`, or give another rate as PORT@BAUD."
-    )
-
-
 def checked_config(link: Link, expected: EngineConfig | None = None) -> EngineConfig:
-    """The board's configuration, once its gateware is known to be what this thresyn generates."""
-    _, number, _, _, _, their_id = IDENTITY.unpack_from(link.identity)
-    stale = f"The bitstream on {link.name} was built by another version of thresyn. {REPROGRAM}"
+    """The configuration that the board announces."""
+    about = link.identity
     try:
-        (engine,) = (engine for engine in ENGINES.values() if engine.number == number)
-        names = [field.name for field in fields(engine.config)]
-        values = struct.unpack_from(f"<{len(names)}H", link.identity, IDENTITY.size)
-        config = engine.example.changed(**dict(zip(names, values, strict=True)))
-    except (ValueError, struct.error):
-        raise DeviceError(stale) from None
+        (engine,) = (engine for engine in ENGINES.values() if engine.number == about.engine)
+        config = engine.config.announced(about.values)
+    except (TypeError, ValueError):
+        raise DeviceError(
+            f"The board on {link.name} holds a design that this thresyn does not know. Upgrade "
+            "thresyn, or load a new bitstream with `thresyn program`."
+        ) from None
     if expected is not None and config != expected:
-        raise DeviceError(f"The board on {link.name} holds {config}, not {expected}. {REPROGRAM}")
-    if their_id != build_id(config):
-        raise DeviceError(stale)
+        raise DeviceError(
+            f"The board on {link.name} holds {config}, not {expected}. Build and load a new "
+            "bitstream with `thresyn program`."
+        )
     return config
 
 
-def _only_board(rates: list[int]) -> Link:
-    links, reasons = [], []
-    for port in candidate_ports():
-        try:
-            links.append(greet(port.device, rates))
-        except DeviceError as error:
-            reasons.append(str(error))
-    if len(links) == 1:
-        return links[0]
-    for link in links:
-        link.close()
-    if links:
-        names = " and ".join(link.name for link in links)
-        raise DeviceError(f"There are thresyn boards on {names}. Name the port that you mean.")
-    raise DeviceError(
-        " ".join(reasons)
-        or "No serial port has the USB ID of a supported board. Plug one in, or name its port; "
-        "`thresyn virtual-board` serves a simulated one."
-    )
-
-
-def _why_not_open(name: str, error: OSError) -> str:
-    if error.errno == errno.ENOENT:
-        return f'There is no serial port {name!r}. Use "model", "sim", "auto" or a port\'s path.'
-    if error.errno == errno.EACCES:
-        return f"No permission to use {name}. `thresyn doctor` says how to get it."
-    if error.errno in (errno.EAGAIN, errno.EBUSY):
-        return f"{name} is in use by another program, or by a memory that has not been closed."
-    return f"Cannot use {name} as a serial port: {error}"
+def build_id_of(device: Device) -> str | None:
+    """As `thresyn build` prints it, if `device` is a board."""
+    if isinstance(device, Driver) and isinstance(device.channel, Link):
+        return f"{device.channel.identity.build_id:08x}"
+    return None

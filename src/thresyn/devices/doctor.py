@@ -15,7 +15,9 @@ from thresyn.boards.program import find_programmer
 from thresyn.boards.spec import Board
 from thresyn.boards.toolchain import PACKAGED, find_tool
 from thresyn.common.errors import ThresynError, ToolError
-from thresyn.devices.board import BAUD_RATES, candidate_ports, checked_config, greet
+from thresyn.devices.board import checked_config
+from thresyn.devices.ports import candidate_ports
+from thresyn.devices.transports.uart import greet
 from thresyn.sim.cache import cache_root
 from thresyn.sim.cocotb.verify import SIMULATORS, missing
 from thresyn.sim.cxxrtl.compile import compiler
@@ -113,8 +115,11 @@ def _ports(board: Board | None, needed: Status) -> Iterator[Finding]:
 
 
 def _handshake(port: str) -> str:
-    with closing(greet(port, BAUD_RATES)) as link:
-        return f"holds the {checked_config(link).engine} engine"
+    with closing(greet(port)) as link:
+        return (
+            f"holds the {checked_config(link).engine} engine: protocol version {link.version}, "
+            f"build ID {link.identity.build_id:08x}"
+        )
 
 
 def _usb_node(port: object) -> str | None:

@@ -8,6 +8,7 @@ from thresyn.boards.design import Design
 from thresyn.common.errors import InputError
 from thresyn.devices.board import checked_config
 from thresyn.devices.link import Link
+from thresyn.devices.transports.uart import UartTransport
 from thresyn.drivers.engines import driver_for
 from thresyn.model.array.commands import ORDERS
 from thresyn.model.array.config import ArrayConfig
@@ -27,11 +28,11 @@ def check_gates(design: Design, pins: Pins, *, size: int = 12, seed: int = 0) ->
     """
     if not isinstance(design.config, ArrayConfig):
         raise InputError("Only the array can be checked at the level of gates.")
-    wire, clock_hz = Wire(pins, design.link.divisor), design.link.clock_hz
+    wire, clock_hz = Wire(pins, design.uart.divisor), design.link.clock_hz
     wire.run(int(POWER_UP_SECONDS * clock_hz))
     port = SimulatedPort(wire, clock_hz)
-    link = Link(port, "the simulated pins", clock=port.clock)
-    config = checked_config(link, design.config)
+    link = Link(UartTransport(port, "the simulated pins", port.clock))
+    checked_config(link, config := design.config)
     scoreboard: Scoreboard[ArrayDevice] = Scoreboard(driver_for(config, link), model_for(config))
     if design.contents is not None:
         scoreboard.model.restore(design.contents)  # type: ignore[arg-type]

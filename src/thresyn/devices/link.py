@@ -1,39 +1,56 @@
-"""The host's side of the serial link: a channel that survives lost and damaged bytes."""
+"""The host's side of the link: a channel that survives lost and damaged frames."""
 
 import secrets
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import count
 from typing import Protocol
 
 import numpy as np
 
-from thresyn.common.errors import DeviceError
-from thresyn.devices.frames import Frame, FrameDecoder
+from thresyn.common.errors import DeviceError, option
+from thresyn.devices.frames import Frame
 from thresyn.devices.window import Window
+from thresyn.drivers.patience import HungError
 from thresyn.model.commands import Words
-from thresyn.model.link import HEADER, IDENTITY, PROTOCOL, Kind, encoded_size
+from thresyn.model.link import (
+    BYTES_A_HEARTBEAT,
+    HEADER,
+    IDENTITY,
+    OLDEST_PROTOCOL,
+    PROTOCOL,
+    Identity,
+    Kind,
+    encoded_size,
+    least_heartbeat,
+)
 
-FRAME_BYTES = 240
-"""Commands are grouped up to this, which keeps framing under 5% and a resend cheap."""
 QUIET = 0.15
 """Seconds without any frame, BUSY ones included, after which requests are sent again."""
-PATIENCE = 3.0
+SILENCE = 3.0
 """Seconds without any frame after which the board counts as gone."""
+GREETING_SILENCE = 1.0
+BUSY_GREETING = 10.0
+"""Seconds that a greeting waits for a board to finish an earlier host's command."""
 MAX_RESENDS = 60
 """In a row, with no request answered."""
-READ_TIMEOUT = 0.02
+SPARE_HEARTBEATS = 50
+LONGEST_IDENTITY = 64
 
 
-class Port(Protocol):
-    """As much of a pyserial port as the link needs. Reads time out after `READ_TIMEOUT`."""
+class Transport(Protocol):
+    """Carries frames to a board and back, in order. It may lose them."""
 
-    @property
-    def in_waiting(self) -> int: ...
+    name: str
+    frame_bytes: int
+    """Commands are grouped into frames up to this size."""
 
-    def read(self, size: int, /) -> bytes: ...
+    def transfer(self, frames: Sequence[Frame]) -> list[Frame]:
+        """Send `frames`, and return the intact ones that have come, waiting briefly for one."""
 
-    def write(self, data: bytes, /) -> int | None: ...
+    def seconds_for(self, size: int) -> float:
+        """The time that `size` bytes take to cross."""
+
+    def clock(self) -> float: ...
 
     def close(self) -> None: ...
 
@@ -43,61 +60,74 @@ class SilentError(DeviceError):
 
 
 class Link:
-    """A connection. `identity` is what the board said about itself, still encoded."""
+    """A connection. `identity` is what the board said about itself."""
 
-    def __init__(
-        self,
-        port: Port,
-        name: str,
-        *,
-        greeting_patience: float = PATIENCE,
-        clock: Callable[[], float] = time.monotonic,
-    ) -> None:
-        self._port, self.name, self._clock = port, name, clock
-        self._decoder = FrameDecoder()
+    def __init__(self, transport: Transport) -> None:
+        self.transport, self.name, self.close = transport, transport.name, transport.close
         self._nonce = 1 + secrets.randbelow(2 ** HEADER["nonce"] - 1)
         self._numbers = (number % 2 ** HEADER["sequence"] for number in count(1))
-        self._window = self._reply_buffer = 0
+        self._patience = 0
+        """Cycles for the longest request that the board may still be running."""
         self.resends = 0
-        (self.identity,) = self._converse(Kind.HELLO, [b""], greeting_patience, once=False)
-        if self.identity[:1] != bytes([PROTOCOL]) or len(self.identity) < IDENTITY.size:
-            theirs = self.identity[0] if self.identity else "none"
+        greeting = Window([b""], 0, self._numbers, once=False)
+        (about,) = self._converse(Kind.HELLO, greeting, LONGEST_IDENTITY, heartbeats=None)
+        self.version = about[0]
+        if self.version > PROTOCOL:
             raise DeviceError(
-                f"The board on {name} speaks protocol version {theirs}, and this thresyn speaks "
-                f"{PROTOCOL}. Build and load a new bitstream with `thresyn program`."
+                f"The board on {self.name} speaks protocol version {self.version}, and this "
+                f"thresyn speaks up to {PROTOCOL}. Upgrade thresyn to use it."
             )
-        self._window, self._reply_buffer = (2**n for n in IDENTITY.unpack_from(self.identity)[2:4])
+        if self.version < OLDEST_PROTOCOL or len(about) < IDENTITY.size:
+            raise DeviceError(
+                f"The board on {self.name} speaks protocol version {self.version}, which this "
+                "thresyn does not. Build and load a new bitstream with `thresyn program`."
+            )
+        self.identity = Identity.decode(about)
 
-    def exchange(self, commands: Words, reply_words: int, *, once: bool) -> Words:
-        longest = 4 * max(commands.shape[1], reply_words)
-        group = 1 if once else max(1, FRAME_BYTES // longest)
-        if encoded_size(4 * commands.shape[1]) + 4 > self._window or (
-            encoded_size(4 * reply_words) >= self._reply_buffer
+    def exchange(self, commands: Words, reply_words: int, *, once: bool, patience: int) -> Words:
+        about, longest = self.identity, 4 * max(commands.shape[1], reply_words)
+        group = 1 if once else max(1, min(len(commands), self.transport.frame_bytes // longest))
+        if encoded_size(4 * commands.shape[1]) + 4 > about.window or (
+            encoded_size(4 * reply_words) >= about.reply_buffer
         ):
             raise DeviceError("The command or its reply is too long for the board's buffers.")
         words = commands.astype("<u4")
         requests = [words[k : k + group].tobytes() for k in range(0, len(words), group)]
-        replies = bytearray().join(self._converse(Kind.RUN, requests, PATIENCE, once=once))
+        window = Window(requests, about.window - 4, self._numbers, once=once)
+
+        # The board's own heartbeats count its cycles, however slowly it runs. It also beats
+        # while it receives.
+        self._patience, resends = max(self._patience, group * patience), self.resends
+        receiving = min(words.nbytes, about.window) // BYTES_A_HEARTBEAT
+        working = self._patience // least_heartbeat(about.clock_hz)
+        heartbeats = working + receiving + SPARE_HEARTBEATS
+        replies = bytearray().join(self._converse(Kind.RUN, window, group * longest, heartbeats))
+        if requests and self.resends == resends:  # No second copy of a request is still to run.
+            self._patience = 0
+
         if len(replies) != 4 * len(commands) * reply_words:
             raise DeviceError(f"The board on {self.name} sent a reply of the wrong length.")
         return np.frombuffer(replies, "<u4").reshape(len(commands), reply_words)
 
-    def close(self) -> None:
-        self._port.close()
-
     def _converse(
-        self, kind: Kind, requests: Sequence[bytes], patience: float, *, once: bool
+        self, kind: Kind, window: Window, longest: int, heartbeats: int | None
     ) -> list[bytes]:
-        """Get a reply to every request."""
-        window = Window(requests, self._window - 4, self._numbers, once=once)
-        tries, heard = 0, self._clock()
-        quiet_since = heard
+        """Get a reply to every request. No payload, either way, is over `longest` bytes.
+
+        The board has hung after more than `heartbeats` BUSY frames in a row.
+        """
+        clock = self.transport.clock
+        crossing = self.transport.seconds_for(encoded_size(longest) + 4 * BYTES_A_HEARTBEAT)
+        silence = crossing + (GREETING_SILENCE if kind == Kind.HELLO else SILENCE)
+        began = heard = quiet_since = clock()
+        tries = beats = 0
         while not window.finished:
-            frames = (Frame(kind, self._nonce, *request) for request in window.sendable())
-            for frame in self._transfer(b"".join(frame.encode() for frame in frames)):
+            frames = [Frame(kind, self._nonce, *request) for request in window.sendable()]
+            for frame in self.transport.transfer(frames):
                 if frame.kind == Kind.HELLO and not frame.payload:
                     continue  # Our own, from a port that echoes.
-                heard = quiet_since = self._clock()
+                heard = quiet_since = clock()
+                beats = beats + 1 if frame.kind == Kind.BUSY else 0
                 if frame.nonce != self._nonce or not window.has_sent(frame.sequence):
                     continue
                 if frame.kind == Kind.UNCONNECTED:
@@ -109,27 +139,24 @@ class Link:
                     self.resends += window.answer(frame.sequence, frame.payload)
                     tries = 0
 
-            if (now := self._clock()) - heard > patience:
+            if (now := clock()) - heard > silence:
                 raise SilentError(
-                    f"No answer from {self.name} in {patience:g} s. Check that the board is "
+                    f"No answer from {self.name} in {silence:.0f} s. Check that the board is "
                     "powered and holds a thresyn bitstream; `thresyn doctor` checks the rest."
                 )
-            if now - quiet_since > QUIET:
-                quiet_since, tries = now, tries + 1
+            if now - quiet_since > QUIET + crossing:
+                quiet_since, tries, beats = now, tries + 1, 0
                 self.resends += window.give_up()
             if tries > MAX_RESENDS:
                 raise DeviceError(
                     f"The board on {self.name} is alive, but {MAX_RESENDS} tries in a row were "
-                    "garbled. Check the cable, or build for a lower --baud."
+                    f"garbled. Check the cable, or build with a lower {option('baud')}."
+                )
+            if heartbeats is not None and beats > heartbeats:
+                raise HungError(self._patience)
+            if heartbeats is None and beats and now - began > BUSY_GREETING:
+                raise DeviceError(
+                    f"The board on {self.name} is still busy with an earlier command. Try again "
+                    "later. If it stays so, it has hung, and must be reset."
                 )
         return window.replies()
-
-    def _transfer(self, outgoing: bytes) -> list[Frame]:
-        try:
-            if outgoing:
-                self._port.write(outgoing)
-            return self._decoder.feed(self._port.read(max(1, self._port.in_waiting)))
-        except OSError as error:
-            raise DeviceError(
-                f"Lost {self.name}: {error}. Is the board still plugged in?"
-            ) from None

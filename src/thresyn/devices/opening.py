@@ -1,11 +1,16 @@
 """Turns the `on=` that users write into a device."""
 
 import os
-from typing import Any
+from typing import overload
 
-from thresyn.common.errors import DeviceError, InputError
+from thresyn.common.errors import DeviceError, InputError, option
+from thresyn.common.files import FilePath
+from thresyn.model.array.config import ArrayConfig
+from thresyn.model.array.interface import ArrayDevice
 from thresyn.model.config import EngineConfig
-from thresyn.model.engines import model_for
+from thresyn.model.engines import Device, model_for
+from thresyn.model.layers.config import LayersConfig
+from thresyn.model.layers.interface import LayersDevice
 
 
 def board_config(board: str | None, preset: str | None, engine: str | None) -> EngineConfig | None:
@@ -18,13 +23,25 @@ def board_config(board: str | None, preset: str | None, engine: str | None) -> E
     return board_named(board).preset(preset, engine).config
 
 
+@overload
 def open_device(
-    on: str | os.PathLike[str],
+    on: FilePath, default: ArrayConfig, *, board: str | None = None, preset: str | None = None
+) -> ArrayDevice: ...
+@overload
+def open_device(
+    on: FilePath, default: LayersConfig, *, board: str | None = None, preset: str | None = None
+) -> LayersDevice: ...
+@overload
+def open_device(
+    on: FilePath, default: EngineConfig, *, board: str | None = None, preset: str | None = None
+) -> Device: ...
+def open_device(
+    on: FilePath,
     default: EngineConfig,
     *,
     board: str | None = None,
     preset: str | None = None,
-) -> Any:
+) -> Device:
     """The model, the compiled RTL or a board, running `default`'s engine.
 
     Its configuration is `default` only when neither `board` nor a real board decides it, so the
@@ -48,6 +65,7 @@ def open_device(
         device.close()
         raise DeviceError(
             f"The board holds the {device.config.engine} engine, and this needs the "
-            f"{default.engine} engine. Load it with `thresyn program --engine {default.engine}`."
+            f"{default.engine} engine. Load it with `thresyn program` and "
+            f"{option('engine', default.engine)}."
         )
     return device

@@ -20,7 +20,7 @@ from thresyn.model.commands import pack_values, unpack_values, words_for
 
 class ArrayDriver(Driver, ArrayDevice):
     def __init__(self, config: ArrayConfig, channel: Channel) -> None:
-        super().__init__(channel)
+        super().__init__(config, channel)
         self.config = config
         self._size = self.status().size
 

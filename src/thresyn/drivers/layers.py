@@ -13,7 +13,7 @@ from thresyn.model.layers.interface import Bits, LayersDevice, Network, Predicti
 
 class LayersDriver(Driver, LayersDevice):
     def __init__(self, config: LayersConfig, channel: Channel) -> None:
-        super().__init__(channel)
+        super().__init__(config, channel)
         self.config = config
         self._outputs, self._count = int(self._sizes()[-1]), 0
 

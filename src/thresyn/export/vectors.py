@@ -50,10 +50,12 @@ class _Recorder:
 
     def __init__(self, channel: Channel, config: EngineConfig) -> None:
         self.channel, self.close, self.vectors = channel, channel.close, Vectors()
+        self.version = channel.version
         self.names = {command.opcode: command.name for command in config.commands}
 
-    def exchange(self, commands: Words, reply_words: int, *, once: bool) -> Words:
-        replies, vectors = self.channel.exchange(commands, reply_words, once=once), self.vectors
+    def exchange(self, commands: Words, reply_words: int, *, once: bool, patience: int) -> Words:
+        replies = self.channel.exchange(commands, reply_words, once=once, patience=patience)
+        vectors = self.vectors
         fields = unpack_fields(TRAILER, replies[:, -1])
         vectors.longest = int(fields["cycles"].max(initial=vectors.longest))
         # The cycles that a command takes depend on how its streams stall.
@@ -72,7 +74,7 @@ def record(config: EngineConfig, contents: Contents | Network | None, seed: int)
     The simulator here is given its contents by commands, so the vectors test the preloading too.
     """
     recorder, rng = _Recorder(CompiledCore(config), config), np.random.default_rng(seed)
-    scoreboard = Scoreboard(driver_for(config, recorder), model_for(config))
+    scoreboard: Scoreboard = Scoreboard(driver_for(config, recorder), model_for(config))
     with progress.task("Recording test vectors"):
         if contents is not None:
             scoreboard.run("restore", lambda d: d.restore(contents))

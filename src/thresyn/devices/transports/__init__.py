@@ -1,0 +1,1 @@
+"""What carries the link's frames: a module for each, named as its gateware is."""
