@@ -8,7 +8,7 @@ from amaranth.hdl import Module, Mux, Value
 from amaranth.lib.memory import Memory
 
 from thresyn.common.errors import require_int
-from thresyn.hdl.array.thresholds import groups_of, threshold_label
+from thresyn.hdl.array.lanes.thresholds import groups_of, threshold_label
 from thresyn.hdl.lib.pipeline import register
 from thresyn.hdl.lib.ram import STARTS_UNKNOWN
 from thresyn.model.array.config import ArrayConfig

@@ -1,29 +1,51 @@
-"""The array as an engine: the lanes and the control blocks that its configuration asks for."""
+"""The array as an engine: the parts that its configuration asks for, and the wires between them.
 
-from amaranth.hdl import Module, Value
+    dispatcher -> control blocks -> units -> arbiter -> lanes
+
+A part that gives jobs to another has a port with that one's name.
+"""
+
+from typing import Any
+
+from amaranth.hdl import Module, Mux
 from amaranth.lib import wiring
 
-from thresyn.hdl.array import control_commands, control_learning, control_recall, control_storage
-from thresyn.hdl.array.binary import BinaryMachine
-from thresyn.hdl.array.lanes import Lanes
-from thresyn.hdl.array.machine import Machine
+from thresyn.hdl.array.control.graded import GradedRecallControl
+from thresyn.hdl.array.control.graded_learning import GradedLearningControl
+from thresyn.hdl.array.control.learning import LearningControl
+from thresyn.hdl.array.control.prototypes import PrototypeControl
+from thresyn.hdl.array.control.recall import RecallControl
+from thresyn.hdl.array.control.status import StatusControl
+from thresyn.hdl.array.control.storage import StorageControl
+from thresyn.hdl.array.lanes.learning import LearningLanes
+from thresyn.hdl.array.lanes.prototypes import PrototypeLanes
 from thresyn.hdl.array.trials import TrialEngine
-from thresyn.hdl.graded import control_graded
-from thresyn.hdl.graded.control_prototypes import PrototypeControl
-from thresyn.hdl.graded.lanes import GradedLanes
-from thresyn.hdl.graded.machine import GradedMachine
-from thresyn.hdl.graded.prototype_lanes import PrototypeLanes
+from thresyn.hdl.array.units.arbiter import Arbiter
+from thresyn.hdl.array.units.columns import ColumnShifter
+from thresyn.hdl.array.units.cursor import Cursor
+from thresyn.hdl.array.units.finder import ErrorFinder
+from thresyn.hdl.array.units.flipper import Flipper
+from thresyn.hdl.array.units.levels import LevelUnit
+from thresyn.hdl.array.units.packer import Packer
+from thresyn.hdl.array.units.patterns import PatternStore
+from thresyn.hdl.array.units.sweeper import Sweeper
+from thresyn.hdl.lib.connections import alike, joined, share
+from thresyn.hdl.lib.control import ControlBlock
+from thresyn.hdl.lib.dispatcher import Dispatcher
+from thresyn.hdl.lib.pipeline import register
 from thresyn.hdl.lib.streams import ENGINE
+from thresyn.model.array.commands import RULES
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.array.interface import Contents
-from thresyn.model.commands import Command
+
+Parts = dict[str, Any]
 
 
 class ArrayCore(wiring.Component):
     """The threshold array, holding `contents` at power-up.
 
     Either stream may stall at any time. A reset abandons the command in progress, and keeps the
-    memory, except that a single-port build starts blank.
+    memory, except that a single-port build with binary states starts blank.
     """
 
     def __init__(self, config: ArrayConfig, contents: Contents | None = None) -> None:
@@ -32,35 +54,112 @@ class ArrayCore(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        config, contents, command, result = self.config, self.contents, self.command, self.result
-        if config.trials:
-            m.submodules.trials = trials = TrialEngine(config)
-            wiring.connect(m, wiring.flipped(command), trials.command)
-            wiring.connect(m, trials.result, wiring.flipped(result))
-            command, result = trials.array.command, trials.array.result
-
-        weights = None if contents is None else contents.weights
-        checks: dict[Command, Value] = {}
-        machine: Machine
-        if config.prototypes_only:
-            machine = Machine(m, config, contents, PrototypeLanes(config, weights), command, result)
-        else:
-            lanes = (GradedLanes if config.graded else Lanes)(config, weights)
-            machine = BinaryMachine(m, config, contents, lanes, command, result)
-            checks |= control_storage.in_range(machine)
-            for block in (control_storage, control_recall, control_learning):
-                block.add_states(machine)
-        if config.trials:
-            m.d.comb += trials.last_neuron.eq(machine.last)
+        config, contents, parts = self.config, self.contents, self._parts()
+        for name, part in parts.items():
+            m.submodules[name] = part
+            if "jobs" in part.signature.members:
+                share(m, part.jobs, _ports(parts, name))
+        kind = PrototypeLanes if config.prototypes_only else LearningLanes
+        m.submodules.lanes = lanes = kind(config, None if contents is None else contents.weights)
+        self._dispatch(m, parts, lanes)
+        self._arbitrate(m, parts, lanes)
+        self._connect_sizes(m, parts, lanes)
+        if not config.prototypes_only:
+            self._connect_binary(m, parts, lanes)
         if config.graded:
-            graded = GradedMachine(machine, contents)
-            prototypes = PrototypeControl(graded, contents)
-            checks |= prototypes.in_range()
-            prototypes.add_states()
-            if isinstance(machine, BinaryMachine):
-                checks |= control_graded.in_range(graded)
-                control_graded.add_states(graded, machine.slot)
-            graded.finish()
-        control_commands.add_states(machine, checks)
-        machine.finish()
+            wiring.connect(m, lanes.findings, parts["levels"].findings)
         return m
+
+    def _parts(self) -> Parts:
+        config, contents = self.config, self.contents
+        parts: Parts = {"counter": StatusControl(config), "packer": Packer(config)}
+        if not config.prototypes_only:
+            parts |= {
+                "storage": StorageControl(config, contents),
+                "recall": RecallControl(config),
+                "learning": LearningControl(config),
+                "patterns": PatternStore(config, contents),
+                "flipper": Flipper(config),
+                "cursor": Cursor(config),
+                "finder": ErrorFinder(config),
+                "sweeper": Sweeper(config),
+                "shifter": ColumnShifter(config),
+            }
+        if config.graded:
+            parts["prototypes"] = PrototypeControl(config, contents)
+            parts["levels"] = LevelUnit(config, contents)
+        if config.graded and not config.prototypes_only:
+            parts["graded_recall"] = GradedRecallControl(config)
+            parts["graded_learning"] = GradedLearningControl(config)
+        return parts
+
+    def _dispatch(self, m: Module, parts: Parts, lanes: Any) -> None:
+        blocks = [part for part in parts.values() if isinstance(part, ControlBlock)]
+        known = [command for block in blocks for command in block.commands]
+        m.submodules.dispatcher = front = Dispatcher(self.config, known)
+        share(m, front.port, _ports(parts, "port"))
+        m.d.comb += front.idle.eq(lanes.idle)
+        if self.config.trials:
+            m.submodules.trials = trials = TrialEngine(self.config)
+            wiring.connect(m, trials.array.command, front.command)
+            wiring.connect(m, front.result, trials.array.result)
+            m.d.comb += trials.last_neuron.eq(parts["storage"].held.last)
+            front = trials
+        wiring.connect(m, wiring.flipped(self.command), front.command)
+        wiring.connect(m, front.result, wiring.flipped(self.result))
+
+    def _arbitrate(self, m: Module, parts: Parts, lanes: Any) -> None:
+        requests = _ports(parts, "lanes")
+        m.submodules.arbiter = arbiter = Arbiter(self.config, len(requests))
+        for request, port in zip(requests, arbiter.units, strict=True):
+            wiring.connect(m, request, port)
+        wiring.connect(m, arbiter.beat, lanes.beat)
+        m.d.comb += lanes.mode.eq(arbiter.mode)
+        units = [parts[name] for name in ("sweeper", "shifter", "levels") if name in parts]
+        m.d.comb += [unit.idle.eq(lanes.idle) for unit in units]
+
+    def _connect_sizes(self, m: Module, parts: Parts, lanes: Any) -> None:
+        """The inputs in use are the memory's size, except in a command on prototypes."""
+        config, status = self.config, parts["counter"].held
+        if config.prototypes_only:
+            m.d.comb += [status.size.eq(config.max_size), status.rule.eq(RULES.index("prototype"))]
+            size, last = parts["prototypes"].inputs, None
+        else:
+            storage = parts["storage"]
+            for port in _ports(parts, "held"):
+                if port is not storage.held:
+                    wiring.connect(m, storage.held, port)
+            size, last = storage.held.size, storage.held.last
+            if config.graded:
+                prototypes = parts["prototypes"]
+                size = Mux(register(m, prototypes.active, "active"), prototypes.inputs, size)
+                m.d.comb += storage.to_prototypes.eq(prototypes.begun)
+        if config.graded:
+            last = register(m, size - 1, "last_input")
+            m.d.comb += parts["levels"].last.eq(last)
+        m.d.comb += [lanes.size.eq(size), parts["packer"].last.eq(last)]
+
+    def _connect_binary(self, m: Module, parts: Parts, lanes: Any) -> None:
+        flipper, cursor, finder = parts["flipper"], parts["cursor"], parts["finder"]
+        sweeper, shifter, last = parts["sweeper"], parts["shifter"], parts["storage"].held.last
+        scanning = parts["levels"].lanes.claim if self.config.graded else 0
+        wiring.connect(m, parts["patterns"].states, flipper.words)
+        m.d.comb += [
+            lanes.states.eq(flipper.states),
+            lanes.increments.eq(parts["learning"].increments),
+            *alike(lanes, finder, "rest", "tie_is_error"),
+            *alike(lanes, shifter, "shift", "shift_in"),
+            *joined(shifter.shift_out, lanes.shift_out),
+            *alike(finder, lanes, "tested", "any_error"),
+            *alike(cursor, lanes, "seen_column", "seen_errors"),
+            flipper.errors.eq(lanes.errors),
+            flipper.neuron.eq(cursor.neuron),
+            flipper.last_neuron.eq(last),
+            cursor.last_neuron.eq(last),
+            sweeper.last_column.eq(last),
+            sweeper.disturbed.eq(shifter.jobs.write | scanning),
+        ]
+
+
+def _ports(parts: Parts, name: str) -> list[Any]:
+    return [getattr(part, name) for part in parts.values() if name in part.signature.members]

@@ -4,9 +4,9 @@ from amaranth.hdl import Array, Cat, Module, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from thresyn.hdl.array.flipper import BIT_IN_WORD
+from thresyn.hdl.array.units.flipper import BIT_IN_WORD
 from thresyn.hdl.lib.pipeline import lookup, register
-from thresyn.hdl.lib.states import Steps
+from thresyn.hdl.lib.states import StateMachine
 from thresyn.model.array.commands import TRIAL_STRIDE, XORSHIFT
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.commands import WORD_BITS
@@ -48,37 +48,36 @@ class Noise(wiring.Component):
         taken = lookup(m, Cat(mask), neuron, "taken")
         inside = register(m, neuron <= last, "inside")
 
-        steps = Steps(m, "READY")
-        with steps.state("READY"):
-            m.d.comb += self.ready.eq(1)
-            with m.If(self.reseed):
-                m.d.sync += seed.eq(self.seed)
-            with m.If(self.draw):
-                m.d.sync += seed.eq(seed + TRIAL_STRIDE)
-                steps.goto("START")
-        with steps.state("START"):
-            m.d.comb += clear.eq(1)
-            m.d.sync += [x.eq(Cat(seed[:-1], 1)), wanted.eq(self.flips)]
-            steps.goto("FIRST")
-        with steps.state("FIRST"):
-            m.d.sync += [x.eq(following), neuron.eq(following & span)]
-            steps.goto("LOOK")
-        with steps.state("LOOK"):
-            with m.If(wanted == 0):
-                steps.goto("READY")
-            with m.Else():
-                steps.goto("LOOKING")
-        with steps.state("LOOKING"):
-            steps.goto("TAKE")
-        with steps.state("TAKE"):
-            m.d.comb += take.eq(inside)
-            m.d.sync += [
-                x.eq(following),
-                neuron.eq(following & span),
-                wanted.eq(wanted - (inside & ~taken)),
-            ]
-            steps.goto("LOOK")
-        steps.finish()
+        with StateMachine(m, platform, "READY") as fsm:
+            with fsm.state("READY"):
+                m.d.comb += self.ready.eq(1)
+                with m.If(self.reseed):
+                    m.d.sync += seed.eq(self.seed)
+                with m.If(self.draw):
+                    m.d.sync += seed.eq(seed + TRIAL_STRIDE)
+                    fsm.goto("START")
+            with fsm.state("START"):
+                m.d.comb += clear.eq(1)
+                m.d.sync += [x.eq(Cat(seed[:-1], 1)), wanted.eq(self.flips)]
+                fsm.goto("FIRST")
+            with fsm.state("FIRST"):
+                m.d.sync += [x.eq(following), neuron.eq(following & span)]
+                fsm.goto("LOOK")
+            with fsm.state("LOOK"):
+                with m.If(wanted == 0):
+                    fsm.goto("READY")
+                with m.Else():
+                    fsm.goto("LOOKING")
+            with fsm.state("LOOKING"):
+                fsm.goto("TAKE")
+            with fsm.state("TAKE"):
+                m.d.comb += take.eq(inside)
+                m.d.sync += [
+                    x.eq(following),
+                    neuron.eq(following & span),
+                    wanted.eq(wanted - (inside & ~taken)),
+                ]
+                fsm.goto("LOOK")
 
         bit = register(m, 1 << neuron[:BIT_IN_WORD], "bit")
         for word, ours in zip(words, mask, strict=True):

@@ -5,10 +5,10 @@ from amaranth.lib import wiring
 from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In
 
-from thresyn.hdl.array.flipper import BIT_IN_WORD
 from thresyn.hdl.array.noise import Noise
+from thresyn.hdl.array.units.flipper import BIT_IN_WORD
 from thresyn.hdl.lib.pipeline import register
-from thresyn.hdl.lib.states import Steps
+from thresyn.hdl.lib.states import StateMachine
 from thresyn.hdl.lib.streams import ENGINE, RESULT_WORD, Trailer, pack, view
 from thresyn.model.array.commands import READ_PATTERN, RECALL, TRIALS
 from thresyn.model.array.config import ArrayConfig
@@ -64,47 +64,46 @@ class TrialEngine(wiring.Component):
             noise.flips.eq(view(TRIALS.parameters[0], self._choice).flips),
             noise.last_neuron.eq(self.last_neuron),
         ]
-        steps = Steps(m, "HEADER")
-        self._take_command(m, steps, noise, engaged, listening)
-        self._run(m, steps, noise)
-        self._reply(m, steps, engaged)
-        steps.finish()
+        with StateMachine(m, platform, "HEADER") as fsm:
+            self._take_command(m, fsm, noise, engaged, listening)
+            self._run(m, fsm, noise)
+            self._reply(m, fsm, engaged)
         return m
 
     def _take_command(
-        self, m: Module, steps: Steps, noise: Noise, engaged: Value, listening: Value
+        self, m: Module, fsm: StateMachine, noise: Noise, engaged: Value, listening: Value
     ) -> None:
         command, result = self.command, self.result
-        with steps.state("HEADER"):
+        with fsm.state("HEADER"):
             m.d.sync += self._header.eq(command.payload)
             with m.If(command.valid & self.array.command.ready):
-                steps.goto("WHOSE?")
+                fsm.goto("WHOSE?")
         # The array takes at least this long over a header, so nothing passes meanwhile.
-        with steps.state("WHOSE?"):
+        with fsm.state("WHOSE?"):
             with m.If(view(TRIALS.header, self._header).opcode == TRIALS.opcode):
                 m.d.sync += [engaged.eq(1), self._recalled.eq(0), self._unsettled.eq(0)]
-                steps.goto("REFUSAL")
+                fsm.goto("REFUSAL")
             with m.Else():
-                steps.goto("THROUGH")
-        with steps.state("THROUGH"), m.If(self.array.result.valid & self.array.result.payload.last):
+                fsm.goto("THROUGH")
+        with fsm.state("THROUGH"), m.If(self.array.result.valid & self.array.result.payload.last):
             with m.If(result.ready):
-                steps.goto("HEADER")
+                fsm.goto("HEADER")
 
-        with steps.state("REFUSAL"), m.If(self.array.result.valid):
+        with fsm.state("REFUSAL"), m.If(self.array.result.valid):
             m.d.sync += listening.eq(1)
-            steps.goto("CHOICE")
+            fsm.goto("CHOICE")
         for name, store, then in (("CHOICE", self._choice, "COUNT"), ("COUNT", self._left, "SEED")):
-            with steps.state(name):
+            with fsm.state(name):
                 m.d.sync += store.eq(command.payload)
                 with m.If(command.valid):
-                    steps.goto(then)
-        with steps.state("SEED"):
+                    fsm.goto(then)
+        with fsm.state("SEED"):
             m.d.comb += noise.reseed.eq(1)
             with m.If(command.valid):
                 m.d.sync += listening.eq(0)
-                steps.goto("ASK")
+                fsm.goto("ASK")
 
-    def _run(self, m: Module, steps: Steps, noise: Noise) -> None:
+    def _run(self, m: Module, fsm: StateMachine, noise: Noise) -> None:
         pattern = Memory(shape=WORD_BITS, depth=self.config.state_words, init=[])
         m.submodules.pattern = pattern
         reader, writer = pattern.read_port(domain="comb"), pattern.write_port()
@@ -118,55 +117,55 @@ class TrialEngine(wiring.Component):
         m.d.comb += [reader.addr.eq(word), writer.addr.eq(word), writer.data.eq(reply.data)]
 
         read = pack(m, READ_PATTERN.header, opcode=READ_PATTERN.opcode, slot=choice.slot)
-        with steps.state("ASK"), m.If(self._send(m, self._to_array, read)):
+        with fsm.state("ASK"), m.If(self._send(m, self._to_array, read)):
             m.d.sync += word.eq(0)
-            steps.goto("PATTERN")
-        with steps.state("PATTERN"), m.If(received):
+            fsm.goto("PATTERN")
+        with fsm.state("PATTERN"), m.If(received):
             with m.If(reply.last):
                 m.d.sync += self._refused.eq(ending.refused | too_many)
-                steps.goto("BEGIN")
+                fsm.goto("BEGIN")
             with m.Else():
                 m.d.comb += writer.en.eq(1)
                 m.d.sync += word.eq(word + 1)
-        with steps.state("BEGIN"):
+        with fsm.state("BEGIN"):
             m.d.comb += noise.draw.eq(~self._refused)
-            steps.goto("MORE?")
+            fsm.goto("MORE?")
 
         recall = pack(m, RECALL.header, opcode=RECALL.opcode, limit=asked.limit, order=asked.order)
-        with steps.state("MORE?"), m.If(noise.ready):
+        with fsm.state("MORE?"), m.If(noise.ready):
             m.d.sync += [word.eq(0), differs.eq(0)]
             with m.If(none_left | self._refused):
-                steps.goto("RECALLED")
+                fsm.goto("RECALLED")
             with m.Else():
                 m.d.sync += self._left.eq(self._left - 1)
-                steps.goto("RECALL")
-        with steps.state("RECALL"), m.If(self._send(m, self._to_array, recall)):
-            steps.goto("PROBE")
+                fsm.goto("RECALL")
+        with fsm.state("RECALL"), m.If(self._send(m, self._to_array, recall)):
+            fsm.goto("PROBE")
         # The register is full for a cycle after each word, which gives the next time to come.
-        with steps.state("PROBE"), m.If(self._send(m, self._to_array, probe)):
+        with fsm.state("PROBE"), m.If(self._send(m, self._to_array, probe)):
             m.d.sync += word.eq(word + 1)
             with m.If(word == self.last_neuron[BIT_IN_WORD:]):
-                steps.goto("DRAW")
-        with steps.state("DRAW"):
+                fsm.goto("DRAW")
+        with fsm.state("DRAW"):
             m.d.comb += noise.draw.eq(1)
             m.d.sync += word.eq(0)
-            steps.goto("COMPARE")
+            fsm.goto("COMPARE")
 
         wrong = register(m, received & ~reply.last & (reply.data != reader.data), "wrong")
         settled = register(m, ending.flag, "settled")
-        with steps.state("COMPARE"):
+        with fsm.state("COMPARE"):
             m.d.sync += [differs.eq(differs | wrong), word.eq(word + received)]
             with m.If(received & reply.last):
                 m.d.sync += self._refused.eq(ending.refused)
-                steps.goto("TALLY")
-        with steps.state("TALLY"):
+                fsm.goto("TALLY")
+        with fsm.state("TALLY"):
             with m.If(~settled):
                 m.d.sync += self._unsettled.eq(self._unsettled + 1)
             with m.Elif(~differs):
                 m.d.sync += self._recalled.eq(self._recalled + 1)
-            steps.goto("MORE?")
+            fsm.goto("MORE?")
 
-    def _reply(self, m: Module, steps: Steps, engaged: Value) -> None:
+    def _reply(self, m: Module, fsm: StateMachine, engaged: Value) -> None:
         m.submodules.trailer = trailer = Trailer(lead=2)
         m.d.comb += [trailer.start.eq(~engaged), trailer.refused.eq(self._refused)]
         for name, word, then in (
@@ -175,11 +174,11 @@ class TrialEngine(wiring.Component):
             ("TRAILER", trailer.word, "SENDING"),
         ):
             last = name == "TRAILER"
-            with steps.state(name), m.If(self._send(m, self._to_host, word, last=last)):
-                steps.goto(then)
-        with steps.state("SENDING"), m.If(self.result.ready):
+            with fsm.state(name), m.If(self._send(m, self._to_host, word, last=last)):
+                fsm.goto(then)
+        with fsm.state("SENDING"), m.If(self.result.ready):
             m.d.sync += engaged.eq(0)
-            steps.goto("HEADER")
+            fsm.goto("HEADER")
 
     def _send(self, m: Module, valid: Value, word: Value, *, last: bool = False) -> Value:
         """Put `word` in the outgoing register. Returns when it has gone in."""

@@ -6,8 +6,8 @@ from amaranth.hdl import Module
 
 from thresyn.common.errors import DeviceError
 from thresyn.drivers.engines import driver_for
-from thresyn.hdl.array import synapse
-from thresyn.hdl.array.beats import Stages
+from thresyn.hdl.array.lanes import synapse
+from thresyn.hdl.array.lanes.beats import Stages
 from thresyn.hdl.lib.update import UpdateUnit
 from thresyn.model.array import commands as c
 from thresyn.model.array.config import ArrayConfig

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from amaranth.sim import Simulator
 
-from thresyn.hdl.graded.searcher import LEAD, Searcher
+from thresyn.hdl.array.lanes.searcher import LEAD, Searcher
 from thresyn.hdl.lib.picker import radices
 from thresyn.model.array.config import ArrayConfig
 
@@ -27,8 +27,12 @@ def test_the_first_of_the_least_wins_among_the_committed(neurons, lanes, cycles)
             if phase == 0 and 0 <= fold < config.folds:
                 for port, value in zip(searcher.sums, sums[fold].tolist(), strict=True):
                     context.set(port, value)
-            if context.get(searcher.found):
-                return context.get(searcher.winner), context.get(searcher.sum), cycle
+            if context.get(searcher.findings.found):
+                return (
+                    context.get(searcher.findings.winner),
+                    context.get(searcher.findings.sum),
+                    cycle,
+                )
             await context.tick()
 
     async def bench(context):

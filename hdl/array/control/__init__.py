@@ -1,0 +1,1 @@
+"""The control blocks. Each runs some commands, by giving jobs to the units."""

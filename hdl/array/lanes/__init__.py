@@ -1,0 +1,1 @@
+"""The datapath: thresholds, synapses and sums."""

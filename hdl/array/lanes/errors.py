@@ -1,0 +1,55 @@
+"""One bit a neuron, which says that it is unstable or in error."""
+
+from amaranth.hdl import Cat, Module, Mux, Signal
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+from thresyn.hdl.lib.pipeline import bunches, delayed, register, thermometer
+from thresyn.model.array.config import ArrayConfig
+
+LEAD = 3
+"""Cycles by which `test` comes before the first fold's `negative`."""
+
+
+class ErrorFlags(wiring.Component):
+    """Flags each neuron in use whose sum is negative in state 1, or not negative in state 0."""
+
+    def __init__(self, config: ArrayConfig) -> None:
+        self.config = config
+        super().__init__(
+            {
+                "size": In(range(config.inputs + 1)),
+                "test": In(1),
+                "states": In(config.neurons),
+                "negative": In(config.lanes),
+                "errors": Out(config.neurons),
+                "any_error": Out(1),
+                "tested": Out(1),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        lanes, folds = self.config.lanes, self.config.folds
+
+        # Testing rows follow each other without a gap, so this counts down in step with them.
+        left = Signal.like(self.size, reset_less=True)
+        m.d.sync += left.eq(Mux(self.test, self.size, Mux(left < lanes, 0, left - lanes)))
+        in_use = thermometer(m, left, lanes)
+
+        errors = [Signal(lanes, name=f"errors_{fold}", reset_less=True) for fold in range(folds)]
+        turns = delayed(m, self.test, LEAD + folds - 1, "turn")[LEAD:]
+        for fold, ours in enumerate(errors):
+            states = self.states[fold * lanes :][:lanes]
+            with m.If(turns[fold]):
+                m.d.sync += ours.eq(in_use & ~(states ^ self.negative))
+        m.d.comb += self.errors.eq(Cat(errors))
+
+        some = Cat(bunch.any() for bunch in bunches(self.errors))
+        gathered = [self.errors, register(m, some, "some")]
+        gathered.append(register(m, gathered[-1].any(), "any"))
+        m.d.comb += [
+            self.any_error.eq(gathered[-1]),
+            self.tested.eq(delayed(m, turns[-1], len(gathered), "final")[-1]),
+        ]
+        return m

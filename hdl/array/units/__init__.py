@@ -1,0 +1,1 @@
+"""The units, which turn the control blocks' jobs into beats for the lanes."""

@@ -1,1 +1,0 @@
-"""What a graded build adds to the array: graded states, and prototypes."""
