@@ -60,8 +60,9 @@ def interrupt_saving(monkeypatch):
 
 
 @pytest.fixture
-def virtual_board(small_options):
+def virtual_board(small_options, tmp_path, monkeypatch):
     """Starts `thresyn virtual-board`. Gives its port and its process."""
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
     with ExitStack() as stack:
 
         def start(*options):

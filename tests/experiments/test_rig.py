@@ -1,4 +1,5 @@
 import os
+import shlex
 import threading
 from functools import partial
 
@@ -6,13 +7,9 @@ import numpy as np
 import pytest
 from joblib import cpu_count, parallel_config
 
-from thresyn import DeviceError
-from thresyn.devices import hil
-from thresyn.experiments import rig as module
+from thresyn import DeviceError, Memory
 from thresyn.experiments.network import RandomNetwork
 from thresyn.experiments.rig import Rig, Task
-from thresyn.memory.rules import LearningOptions
-from thresyn.model.array.device import ArrayModel
 
 
 def run(measure, on="model", jobs=None):
@@ -39,47 +36,48 @@ def test_every_core_is_used_unless_joblib_is_told_otherwise():
 
 
 @pytest.fixture
-def board(monkeypatch, small_config, tmp_path):
-    """A model in place of the board on "port", which can be opened once. Backups go to tmp_path."""
-    board = ArrayModel(small_config)
-    RandomNetwork(board, 12, 1, 1).teach(3, LearningOptions("perceptron"))
-    ports = [board]
-    monkeypatch.setattr(module, "open_device", lambda *_, **__: ports.pop())
-    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path))
-    return board
+def board(virtual_board):
+    """The port of a board that has learned something, and a test of whether it still holds that."""
+    port, _ = virtual_board()
+    with Memory(12, on=port) as memory:
+        memory.store(np.random.default_rng(1).random((2, 12)) < 0.5)
+        before = memory.thresholds
+
+    def intact():
+        with Memory.attach(port) as memory:
+            return np.array_equal(memory.thresholds, before)
+
+    return port, intact
 
 
-def held(board):
-    return board.read_weights().tolist(), board.read_patterns().tolist()
+def test_a_port_has_one_worker_and_keeps_its_memory(board):
+    port, intact = board
+    assert set(run(worker, port, jobs=2)) == {worker(None)}
+    assert intact()
 
 
-def test_a_port_is_opened_once_for_one_worker_and_keeps_its_memory(board, tmp_path):
-    before = held(board)
-    assert set(run(worker, "port", jobs=2)) == {worker(None)}
-    assert held(board) == before
-    assert not list(tmp_path.rglob("*.npz"))
-
-
-def test_an_interrupted_run_puts_the_memory_back(board, tmp_path):
+def test_an_interrupted_run_puts_the_memory_back(board):
     def interrupt(network):
         raise KeyboardInterrupt
 
-    before = held(board)
+    port, intact = board
     with pytest.raises(KeyboardInterrupt):
-        run(interrupt, "port")
-    assert held(board) == before
-    assert not list(tmp_path.rglob("*.npz"))
+        run(interrupt, port)
+    assert intact()
 
 
-def test_a_run_that_loses_its_board_leaves_a_backup_for_hil(board, tmp_path):
-    def unplug(network):
+def test_a_run_that_loses_its_board_says_how_to_restore_it(board, thresyn_cli, monkeypatch):
+    def lost(*_, **__):
         raise DeviceError("Lost port.")
 
-    before = held(board)
+    def unplug(network):
+        with monkeypatch.context() as patch:
+            patch.setattr(network.device.channel, "exchange", lost)
+            network.forget()
+
+    port, intact = board
     with pytest.raises(DeviceError, match="Lost port") as caught:
-        run(unplug, "port")
-    (backup,) = tmp_path.rglob("*.npz")
-    assert f"thresyn hil --restore {backup}" in str(caught.value)
-    assert held(board) != before
-    assert hil.restore(board, backup)[0].failure is None
-    assert held(board) == before
+        run(unplug, port)
+    assert not intact()
+    assert thresyn_cli(*shlex.split(str(caught.value).partition(": thresyn ")[2]))[0] == 0
+    assert intact()

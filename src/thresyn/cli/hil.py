@@ -1,6 +1,6 @@
 """Test a board's RAM, learning rules and recall against the golden model.
 
-What the board holds is saved to disk first, and put back afterwards.
+What the board holds is put back afterwards, and is on disk meanwhile.
 """
 
 from argparse import ArgumentParser, Namespace
@@ -11,10 +11,11 @@ from pathlib import Path
 from thresyn.cli.designs import describe
 from thresyn.cli.options import add_device_options, add_seed_option
 from thresyn.cli.output import Outcome, table
+from thresyn.cli.restore import read_held
 from thresyn.common.errors import InputError
 from thresyn.common.files import check_writable, write_atomically
 from thresyn.devices import hil
-from thresyn.devices.backup import new_backup_path
+from thresyn.devices.backup import record_for
 from thresyn.devices.board import build_id_of, connect
 from thresyn.devices.opening import board_config, open_device
 from thresyn.hdl.engines import ENGINES
@@ -32,8 +33,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> Outcome:
     if args.on == "model":
         raise InputError("The model cannot be tested against itself. Use sim, auto or a port.")
-    backup = args.restore or args.backup or new_backup_path()
-    if args.junit.resolve() == backup.resolve():
+    backup = args.restore or args.backup
+    if backup and args.junit.resolve() == backup.resolve():
         raise InputError(f"{backup} cannot be both the backup and the JUnit report.")
     check_writable(args.junit)
     expected = board_config(args.board, args.preset, args.engine)
@@ -42,11 +43,12 @@ def run(args: Namespace) -> Outcome:
     else:
         device = connect(args.on, expected=expected)
     with closing(device):
-        results = (
-            hil.restore(device, backup)
-            if args.restore
-            else hil.run_suite(device, backup, args.seed)
-        )
+        if args.restore:
+            held, formats = read_held(backup)
+            results = [hil.restore(device, held, formats)]
+            record_for(args.on, held, backup)
+        else:
+            results, backup = hil.run_suite(device, backup, args.seed)
     with write_atomically(args.junit) as file:
         file.write(hil.junit_xml(describe(device.config), results))
 
@@ -64,7 +66,8 @@ def run(args: Namespace) -> Outcome:
     text = (
         f"{args.on}{built} ({describe(device.config)})\n{table(rows)}\n"
         f"{len(results) - failed} passed, {failed} failed\n"
-        f"The report is in {args.junit}, and what the board held is in {backup}."
+        f"The report is in {args.junit}"
+        + (f", and what the board held is in {backup}." if backup else ".")
     )
     data = {
         "config": asdict(device.config),

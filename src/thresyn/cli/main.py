@@ -24,6 +24,7 @@ COMMANDS = {
     "program": "load a bitstream into a board",
     "doctor": "check tools, ports and permissions",
     "hil": "test a board against the golden model",
+    "restore": "put back what a board held before it was overwritten",
     "virtual-board": "serve a simulated board on a pseudo-terminal",
 }
 """Each has a module here with `add_arguments(parser)` and `run(args)`, which gives an Outcome."""

@@ -25,13 +25,33 @@ class Outcome:
 
 
 def run_and_print(args: Namespace) -> int:
-    with progress.watching(_spinners() if sys.stderr.isatty() else _lines()):
+    with progress.watching(_spinners() if sys.stderr.isatty() else _lines()), _boards(args):
         outcome: Outcome = args.run(args)
     text = json.dumps(outcome.data, default=_plain) if args.json else outcome.text
     # Pictures and users' names may hold characters that the output's encoding lacks.
     encoding = sys.stdout.encoding or "utf-8"
     print(text.encode(encoding, "replace").decode(encoding), flush=True)
     return 0 if outcome.ok else 1
+
+
+@contextmanager
+def _boards(args: Namespace) -> Iterator[None]:
+    """Say where a board's backup is, and put the board back as it was if the command fails."""
+    if getattr(args, "on", "model") in ("model", "sim"):
+        yield
+        return
+    # Imported late, since most commands use no board.
+    import logging
+
+    from thresyn.devices import board, keeper
+
+    assert logging.lastResort is not None  # It writes to standard error, wherever that is now.
+    keeper.log.addHandler(logging.lastResort)
+    try:
+        with keeper.one_job(board.connect):
+            yield
+    finally:
+        keeper.log.removeHandler(logging.lastResort)
 
 
 def table(rows: Sequence[Sequence[object]]) -> str:

@@ -4,21 +4,30 @@ Without a file, it builds the design that the options describe, or finds it in t
 """
 
 from argparse import ArgumentParser, Namespace
+from contextlib import closing
 from pathlib import Path
 
 from thresyn.boards.catalog import board_named
 from thresyn.boards.families import family_of
 from thresyn.boards.program import program, programmer_command
+from thresyn.boards.spec import Board
 from thresyn.cli.build import add_build_options, build_from
 from thresyn.cli.designs import chosen_design, describe
 from thresyn.cli.output import Outcome
-from thresyn.common.errors import InputError
+from thresyn.common.errors import DeviceError, InputError
+from thresyn.devices.board import connect
+from thresyn.devices.keeper import log
+from thresyn.devices.link import InUseError, SilentError
+from thresyn.devices.ports import candidate_ports
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("bitstream", nargs="?", type=Path, help="a file from `thresyn build`")
     add_build_options(parser)
     parser.add_argument("--flash", action="store_true", help="keep it when the power is off")
+    parser.add_argument(
+        "--on", default="auto", metavar="PORT", help="to back up what it holds (default: auto)"
+    )
 
 
 def run(args: Namespace) -> Outcome:
@@ -40,6 +49,22 @@ def run(args: Namespace) -> Outcome:
         built = build_from(args, chosen_design(args, args.load))
         holding = f"holding {args.load}" if args.load else "blank"
         bitstream, what = built.bitstream, f"{describe(built.design.config)} ({holding})"
+    _back_up(board, args.on)
     where = program(board, bitstream, flash=args.flash)
     text = f"Programmed the {board.name}'s {where} with {what}.\nTest it with: thresyn hil"
     return Outcome(text, {"board": board.name, "bitstream": bitstream, "written": where})
+
+
+def _back_up(board: Board, on: str) -> None:
+    """Programming wipes a board. The programmer chooses which, so all of its kind are asked."""
+    ports = [port.device for port in candidate_ports() if (port.vid, port.pid) == board.usb_id]
+    for port in ports if on == "auto" else [on]:
+        try:
+            with closing(connect(port)) as device:
+                device.take_over()
+        except DeviceError as error:
+            silent = isinstance(error, SilentError)  # It holds no thresyn bitstream.
+            if isinstance(error, InUseError) or (on != "auto" and not silent):
+                raise
+            if not silent:
+                log.warning("What the board holds is not backed up. %s", error)

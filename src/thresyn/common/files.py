@@ -9,7 +9,6 @@ import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
 from tokenize import TokenError
 from typing import Any, BinaryIO
@@ -98,23 +97,26 @@ def file_digest(path: FilePath) -> str | None:
     return None
 
 
-@dataclass(frozen=True)
 class Origin:
-    """The file that something was loaded from, as it was then."""
+    """The file that something is loaded from, if any. Make it before the file is read."""
 
-    path: Path
-    digest: str | None
+    def __init__(self, path: FilePath | None = None) -> None:
+        self._path = None if path is None else Path(path).resolve()
+        self._digest = None if path is None else file_digest(path)
 
-    @classmethod
-    def of(cls, path: FilePath) -> "Origin":
-        return cls(Path(path).resolve(), file_digest(path))
-
-    def require_unchanged(self) -> None:
-        if file_digest(self.path) not in (None, self.digest):
-            raise InputError(
-                f"{self.path} has changed since it was loaded, and saving over it would lose that "
-                "change. Save under another name, load it again, or delete it first."
-            )
+    @contextmanager
+    def saving(self, path: FilePath) -> Iterator[None]:
+        """Lock `path`. If it is this file, refuse to lose what another has saved there since."""
+        with locked(path):
+            same = Path(path).resolve() == self._path
+            if same and file_digest(path) not in (None, self._digest):
+                raise InputError(
+                    f"{path} has changed since it was loaded, and saving over it would lose that "
+                    "change. Save under another name, load it again, or delete it first."
+                )
+            yield
+            if same:
+                self._digest = file_digest(path)
 
 
 def save_archive(

@@ -1,9 +1,8 @@
-"""Choosing and opening the array that a memory or a classifier runs on."""
+"""Choosing the array that a memory or a classifier runs on, and checking that it has room."""
 
-from os import PathLike
+import numpy as np
 
 from thresyn.common.errors import InputError, require_int
-from thresyn.devices.opening import open_device
 from thresyn.model.array.config import MAX_NEURONS, MAX_PATTERNS, ArrayConfig
 from thresyn.model.array.interface import ArrayDevice, Contents, GradedDevice
 
@@ -50,35 +49,9 @@ def default_config(
     )
 
 
-def open_array(
-    neurons: int,
-    threshold_bits: int | None,
-    *,
-    on: str | PathLike[str],
-    board: str | None = None,
-    preset: str | None = None,
-    lanes: int | None = None,
-    inputs: int | None = None,
-    graded: bool = False,
-) -> ArrayDevice:
-    """A device with thresholds of `threshold_bits`, or if that is None, of 8 or the build's.
-
-    A board's build may be smaller than asked for.
-    """
-    bits = 8 if threshold_bits is None else threshold_bits
-    wanted = default_config(on, neurons, bits, lanes, inputs=inputs, graded=graded)
-    if lanes is not None and board is not None:
-        raise InputError("Give lanes or board, not both: a board's build has its own lanes.")
-    preset = preset or (GRADED_PRESET if graded and board else None)
-    device = open_device(on, wanted, board=board, preset=preset)
-    try:
-        require_room(device.config, 0, threshold_bits or device.config.threshold_bits)
-        if graded:
-            require_graded(device.config)
-    except InputError:
-        device.close()
-        raise
-    return device
+def blank_memory(size: int, threshold_bits: int) -> Contents:
+    weights = np.zeros((size, size), np.int32)
+    return Contents(threshold_bits, weights, np.empty((0, size), bool), "none")
 
 
 def as_graded(device: ArrayDevice) -> GradedDevice:

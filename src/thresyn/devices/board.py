@@ -3,10 +3,10 @@
 from collections.abc import Callable
 
 from thresyn.common.errors import DeviceError, InputError
+from thresyn.devices.keeper import ArrayKeeper, LayersKeeper, keeper_for
 from thresyn.devices.link import Link
 from thresyn.devices.transports import uart
 from thresyn.drivers.base import Driver
-from thresyn.drivers.engines import driver_for
 from thresyn.hdl.engines import ENGINES
 from thresyn.model.config import EngineConfig
 from thresyn.model.engines import Device
@@ -15,14 +15,14 @@ TRANSPORTS: dict[str, Callable[[str], Link]] = {"uart": uart.open_link}
 """What opens an address that is written NAME://ADDRESS. One with no name is a UART's."""
 
 
-def connect(on: str, *, expected: EngineConfig | None = None) -> Device:
+def connect(on: str, *, expected: EngineConfig | None = None) -> ArrayKeeper | LayersKeeper:
     """The driver for the board `on` a port, which may be written PORT@BAUD, or "auto"."""
     transport, named, address = on.rpartition("://")
     if named and transport not in TRANSPORTS:
         raise InputError(f'There is no transport {transport!r}. Name a serial port, or use "auto".')
     link = TRANSPORTS[transport or "uart"](address)
     try:
-        return driver_for(checked_config(link, expected), link)
+        return keeper_for(checked_config(link, expected), link, on)
     except BaseException:
         link.close()
         raise

@@ -11,10 +11,12 @@ from xml.etree import ElementTree
 import numpy as np
 
 from thresyn.common import progress
-from thresyn.common.errors import InputError
+from thresyn.common.errors import InputError, option
 from thresyn.common.files import FilePath, check_writable
-from thresyn.devices.backup import advising_restore, read_backup, save_backup
-from thresyn.model.engines import model_for
+from thresyn.devices.backup import Held, require_fit, write_backup
+from thresyn.devices.keeper import Keeper
+from thresyn.model.engines import Device, model_for
+from thresyn.model.layers.formats import Formats
 from thresyn.sim.checks.scoreboard import MismatchError, Scoreboard
 from thresyn.sim.checks.suites import checks_for
 
@@ -29,35 +31,37 @@ class CheckResult:
     mismatch: dict[str, Any] | None = None
 
 
-def run_suite(device: Any, backup: FilePath, seed: int = 0) -> list[CheckResult]:
-    """Save what `device` holds to `backup`, run every check, and put the contents back."""
-    check_writable(backup)
-    if Path(backup).exists():
-        raise InputError(
-            f"{backup} exists. Name a new file for the backup, or pass it to --restore."
-        )
-    contents = save_backup(device, backup)
+def run_suite(
+    device: Device, backup: FilePath | None = None, seed: int = 0
+) -> tuple[list[CheckResult], FilePath | None]:
+    """Run every check, and put the contents back. Also returns the file that has them, if any."""
+    if backup is not None:
+        check_writable(backup)
+        if Path(backup).exists():
+            raise InputError(
+                f"{backup} exists. Name a new file for the backup, or put it back with "
+                f"{option('restore', backup)}."
+            )
+    held = device.held() if isinstance(device, Keeper) else device.snapshot()
+    if backup is not None:
+        write_backup(backup, device.config, held)
+    file = device.take_over() if isinstance(device, Keeper) else None
 
     scoreboard, results = Scoreboard(device, model_for(device.config)), []
-    put_back = partial(
-        _run, "putting the contents back", scoreboard, partial(_put_back, scoreboard, contents)
-    )
-    with advising_restore("Testing", backup):
-        try:
-            for number, (name, check) in enumerate(checks_for(device.config).items()):
-                rng = np.random.default_rng([seed, number])
-                results.append(_run(name, scoreboard, partial(check, scoreboard, rng)))
-        except KeyboardInterrupt:
-            put_back()
-            raise
-        return [*results, put_back()]
+    try:
+        for number, (name, check) in enumerate(checks_for(device.config).items()):
+            rng = np.random.default_rng([seed, number])
+            results.append(_run(name, scoreboard, partial(check, scoreboard, rng)))
+    except KeyboardInterrupt:
+        _put_back(scoreboard, held)
+        raise
+    return [*results, _put_back(scoreboard, held)], backup or file
 
 
-def restore(device: Any, backup: FilePath) -> list[CheckResult]:
-    """Put back the contents that `run_suite` saved."""
-    scoreboard = Scoreboard(device, model_for(device.config))
-    contents = read_backup(scoreboard.model, backup)
-    return [_run("putting the contents back", scoreboard, partial(_put_back, scoreboard, contents))]
+def restore(device: Device, held: Held, formats: Formats | None) -> CheckResult:
+    """Write what a file has, if it fits, and read it back."""
+    require_fit(device.config, held, formats)
+    return _put_back(Scoreboard(device, model_for(device.config)), held)
 
 
 def junit_xml(suite: str, results: list[CheckResult]) -> bytes:
@@ -91,6 +95,9 @@ def _run(name: str, scoreboard: Scoreboard[Any], check: Callable[[], None]) -> C
     )
 
 
-def _put_back(scoreboard: Scoreboard[Any], contents: object) -> None:
-    scoreboard.run("restore", lambda device: device.restore(contents))
-    scoreboard.run("read back", lambda device: device.snapshot())
+def _put_back(scoreboard: Scoreboard[Any], held: Held) -> CheckResult:
+    def check() -> None:
+        scoreboard.run("restore", lambda device: device.restore(held))
+        scoreboard.run("read back", lambda device: device.snapshot())
+
+    return _run("putting the contents back", scoreboard, check)

@@ -9,9 +9,11 @@ import numpy as np
 
 from thresyn.common.errors import DeviceError, option
 from thresyn.devices.frames import Frame
+from thresyn.devices.handover import Handover, Mark, read_handover
 from thresyn.devices.window import Window
 from thresyn.drivers.patience import HungError
-from thresyn.model.commands import Words
+from thresyn.model.array.commands import STATUS
+from thresyn.model.commands import Words, pack_fields
 from thresyn.model.link import (
     BYTES_A_HEARTBEAT,
     HEADER,
@@ -55,6 +57,10 @@ class Transport(Protocol):
     def close(self) -> None: ...
 
 
+class InUseError(DeviceError):
+    """Another program has the board."""
+
+
 class SilentError(DeviceError):
     """Nothing intelligible came back."""
 
@@ -65,13 +71,23 @@ class Link:
     def __init__(self, transport: Transport) -> None:
         self.transport, self.name, self.close = transport, transport.name, transport.close
         self._nonce = 1 + secrets.randbelow(2 ** HEADER["nonce"] - 1)
-        self._numbers = (number % 2 ** HEADER["sequence"] for number in count(1))
+        numbers = 2 ** HEADER["sequence"]
+        self._numbers = (number % numbers for number in count(secrets.randbelow(numbers)))
         self._patience = 0
         """Cycles for the longest request that the board may still be running."""
         self.resends = 0
+        self.mark = Mark(self._nonce, 0)
+        """That of the last frame sent."""
+        self.handover: Handover | None = None
+        """What this host left on the board, if nothing has reset or greeted it since."""
+        self._left = read_handover(self.name)
+        if self._left is not None:
+            # A board that still has the mark takes this for a resend, and sends only a trailer.
+            status = np.array(pack_fields(STATUS.header, {"opcode": STATUS.opcode}), "<u4")
+            self._transfer([Frame(Kind.RUN, *self._left.mark, status.tobytes())])
         greeting = Window([b""], 0, self._numbers, once=False)
         (about,) = self._converse(Kind.HELLO, greeting, LONGEST_IDENTITY, heartbeats=None)
-        self.version = about[0]
+        self._left, self.version = None, about[0]
         if self.version > PROTOCOL:
             raise DeviceError(
                 f"The board on {self.name} speaks protocol version {self.version}, and this "
@@ -123,7 +139,7 @@ class Link:
         tries = beats = 0
         while not window.finished:
             frames = [Frame(kind, self._nonce, *request) for request in window.sendable()]
-            for frame in self.transport.transfer(frames):
+            for frame in self._transfer(frames):
                 if frame.kind == Kind.HELLO and not frame.payload:
                     continue  # Our own, from a port that echoes.
                 heard = quiet_since = clock()
@@ -160,3 +176,15 @@ class Link:
                     "later. If it stays so, it has hung, and must be reset."
                 )
         return window.replies()
+
+    def _transfer(self, frames: list[Frame]) -> list[Frame]:
+        if frames:
+            self.mark = Mark(frames[-1].nonce, frames[-1].sequence)
+        replies = self.transport.transfer(frames)
+        if self._left is not None:
+            heard = [
+                (reply.kind, reply.nonce, reply.sequence, len(reply.payload)) for reply in replies
+            ]
+            if (Kind.RUN, *self._left.mark, 4) in heard:
+                self.handover = self._left
+        return replies

@@ -5,6 +5,7 @@ from typing import overload
 
 from thresyn.common.errors import DeviceError, InputError, option
 from thresyn.common.files import FilePath
+from thresyn.devices.array import GRADED_PRESET, default_config, require_graded, require_room
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.array.interface import ArrayDevice
 from thresyn.model.config import EngineConfig
@@ -68,4 +69,35 @@ def open_device(
             f"{default.engine} engine. Load it with `thresyn program` and "
             f"{option('engine', default.engine)}."
         )
+    return device
+
+
+def open_array(
+    neurons: int,
+    threshold_bits: int | None,
+    *,
+    on: FilePath,
+    board: str | None = None,
+    preset: str | None = None,
+    lanes: int | None = None,
+    inputs: int | None = None,
+    graded: bool = False,
+) -> ArrayDevice:
+    """A device with thresholds of `threshold_bits`, or if that is None, of 8 or the build's.
+
+    A board's build may be smaller than asked for.
+    """
+    bits = 8 if threshold_bits is None else threshold_bits
+    wanted = default_config(on, neurons, bits, lanes, inputs=inputs, graded=graded)
+    if lanes is not None and board is not None:
+        raise InputError("Give lanes or board, not both: a board's build has its own lanes.")
+    preset = preset or (GRADED_PRESET if graded and board else None)
+    device = open_device(on, wanted, board=board, preset=preset)
+    try:
+        require_room(device.config, 0, threshold_bits or device.config.threshold_bits)
+        if graded:
+            require_graded(device.config)
+    except InputError:
+        device.close()
+        raise
     return device

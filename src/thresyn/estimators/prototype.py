@@ -13,7 +13,8 @@ from sklearn.utils.validation import validate_data
 
 from thresyn.common import progress
 from thresyn.common.errors import InputError, require_int
-from thresyn.devices.array import as_graded, open_array, require_prototype_room
+from thresyn.devices.array import as_graded, require_prototype_room
+from thresyn.devices.opening import open_array
 from thresyn.estimators.base import Arrays, DeviceClassifier, Facts, parameters
 from thresyn.estimators.scaling import Floats, Scaling
 from thresyn.model.array.config import LABEL_BITS, MAX_NEURONS, ArrayConfig

@@ -12,7 +12,7 @@ from thresyn.common import progress
 from thresyn.common.errors import require_int
 from thresyn.common.files import FilePath
 from thresyn.devices.array import default_config
-from thresyn.devices.backup import borrowing
+from thresyn.devices.keeper import borrowing
 from thresyn.devices.opening import board_config, open_device
 from thresyn.experiments.network import Hopfield, RandomNetwork
 from thresyn.memory.memory import MAX_SEED
@@ -38,7 +38,7 @@ class Rig:
 
     Without `jobs`, the workers are those of `joblib.parallel_config`, or else one for each core.
     A board's port is held from start to end, and serves one network at a time. What it held
-    is saved to disk first, and put back afterwards.
+    is put back afterwards.
     """
 
     def __init__(
@@ -56,12 +56,13 @@ class Rig:
         self._jobs = None if jobs is None else require_int("jobs", jobs, 1, MAX_JOBS)
         self.on, self.cycles = on, 0
         self._board: ArrayDevice | None = None
-        self._at_exit, self._borrowed = ExitStack(), False
+        self._at_exit = ExitStack()
         self.fixed: Any = board_config(board, preset, ArrayConfig.engine)
         """The one build that there is, when a board decides it."""
         if on not in ("model", "sim"):
             device = open_device(on, ArrayConfig(neurons=2), board=board, preset=preset)
             self._board, self.fixed = self._at_exit.enter_context(closing(device)), device.config
+            self._at_exit.enter_context(borrowing(device))
 
     def build(self, neurons: int, threshold_bits: int) -> ArrayConfig:
         """The build for such networks. The caller checks that they fit it."""
@@ -81,7 +82,6 @@ class Rig:
         ]
         workers: dict[str, Any] = {"n_jobs": self._jobs or get_active_backend()[1] or -1}
         if self._board:
-            self._borrow_board()
             workers = {"n_jobs": 1, "backend": "sequential"}
         with progress.task(title) as update:
             parallel = _Watched(lambda done: update(f"{done:,} of {len(calls):,}"), **workers)
@@ -96,12 +96,6 @@ class Rig:
 
     def __exit__(self, *error: Any) -> None:
         self._at_exit.__exit__(*error)
-
-    def _borrow_board(self) -> None:
-        """Only now, so that a run that is refused leaves the board alone."""
-        if not self._borrowed:
-            self._at_exit.enter_context(borrowing(self._board))
-            self._borrowed = True
 
 
 class _Watched(Parallel):

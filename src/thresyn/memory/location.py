@@ -9,6 +9,7 @@ import numpy as np
 from thresyn.common.errors import InputError
 from thresyn.common.files import FilePath
 from thresyn.devices import array as arrays
+from thresyn.devices.opening import open_array
 from thresyn.memory.file import SavedMemory
 from thresyn.memory.rules import Rule
 from thresyn.model.array.config import ArrayConfig
@@ -29,9 +30,7 @@ class Place:
         self, neurons: int, threshold_bits: int | None, inputs: int | None, *, graded: bool
     ) -> Iterator[ArrayDevice]:
         """A device that stays open, unless the block fails."""
-        device = arrays.open_array(
-            neurons, threshold_bits, inputs=inputs, graded=graded, **vars(self)
-        )
+        device = open_array(neurons, threshold_bits, inputs=inputs, graded=graded, **vars(self))
         try:
             yield device
         except BaseException:
@@ -81,5 +80,4 @@ def blank_contents(config: ArrayConfig, neurons: int, inputs: int) -> Contents:
         none = Prototypes(np.empty((0, inputs), np.int32), np.empty(0, np.int64))
         return none.as_contents(config.threshold_bits)
     arrays.require_room(config, neurons, config.threshold_bits)
-    weights = np.zeros((neurons, neurons), np.int32)
-    return Contents(config.threshold_bits, weights, np.empty((0, neurons), bool), "none")
+    return arrays.blank_memory(neurons, config.threshold_bits)

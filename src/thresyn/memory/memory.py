@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -10,7 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from thresyn.common import progress
 from thresyn.common.errors import InputError, option, require_int
-from thresyn.common.files import FilePath, Origin, locked
+from thresyn.common.files import FilePath, Origin
+from thresyn.devices.backup import record_for
 from thresyn.devices.keeper import undoing_on_error
 from thresyn.memory import coding
 from thresyn.memory.file import Notes, SavedMemory, picture_shape, read_memory, write_memory
@@ -38,6 +38,9 @@ class Memory:
     A memory holds only prototypes if its `inputs` differ from its neurons, or if that is all that
     its build can do.
     """
+
+    _known: Contents | None = None
+    """What a new memory holds, so that undoing its first `store` needs no reading."""
 
     def __init__(
         self,
@@ -76,9 +79,10 @@ class Memory:
         lanes: int | None = None,
     ) -> Self:
         """A saved memory. A board keeps what it held if the memory does not fit."""
-        origin, saved = Origin.of(path), read_memory(path)
+        origin, saved = Origin(path), read_memory(path)
         memory = cls.holding(saved, Place(on=on, board=board, preset=preset, lanes=lanes))
         memory._origin = origin
+        record_for(on, saved.contents, path)
         return memory
 
     @classmethod
@@ -115,11 +119,8 @@ class Memory:
         """Become the memory that `device` holds."""
         notes, patterns = saved.notes, saved.contents.patterns
         self.neurons, self.inputs, self.shape = notes.neurons, patterns.shape[1], notes.shape
-        self._place, self._notes = place, notes
-        self._origin: Origin | None = None
+        self._place, self._notes, self._origin = place, notes, Origin()
         self._kind = kind_for(device, patterns, saved.contents.rule, notes)
-        self._known: Contents | None = None
-        """What a new memory holds, so that undoing its first `store` needs no reading."""
 
     @property
     def config(self) -> ArrayConfig:
@@ -296,13 +297,9 @@ class Memory:
         """
         notes = replace(self._notes, shape=picture_shape(self.shape, self.inputs))
         saved = SavedMemory(notes, self._kind.device.snapshot())
-        with locked(path):
-            if self._origin is not None and self._origin.path == Path(path).resolve():
-                self._origin.require_unchanged()
-                write_memory(path, saved)
-                self._origin = Origin.of(path)
-            else:
-                write_memory(path, saved)
+        with self._origin.saving(path):
+            write_memory(path, saved)
+            record_for(self._place.on, saved.contents, path)
 
     def close(self) -> None:
         """Release the simulator or the serial port. A board keeps what it holds."""

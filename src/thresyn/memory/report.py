@@ -89,7 +89,7 @@ def measure(
 
         flips = _survived(shares) or min(shares)
         # Of patterns that did equally well there, those that failed most at other levels go first.
-        suspects = np.lexsort((sum(recalled.values()), recalled[flips]))[:SUSPECTS]
+        suspects = np.lexsort((np.sum(list(recalled.values()), axis=0), recalled[flips]))[:SUSPECTS]
         again = memory.trials_of(
             memory.patterns[suspects], flips, PROBES_A_SUSPECT, seed ^ 2**30, recall_options(size)
         ).recalled

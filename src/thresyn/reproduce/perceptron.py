@@ -8,6 +8,7 @@ import numpy as np
 import thresyn
 from thresyn.common import progress
 from thresyn.common.errors import require_int
+from thresyn.devices.keeper import borrowing
 from thresyn.devices.layers import config_for
 from thresyn.devices.opening import open_device
 from thresyn.model.layers.interface import LayersDevice, Network
@@ -64,6 +65,7 @@ def teach(
     sizes = [table.width, 1]
     with (
         closing(open_device(on, config_for(sizes), board=board, preset=preset)) as device,
+        borrowing(device),
         progress.task("Teaching the perceptron") as update,
     ):
         device.config.require_room(sizes, "multiply")

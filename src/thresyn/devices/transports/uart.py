@@ -12,7 +12,7 @@ from thresyn.boards.catalog import BOARDS
 from thresyn.common import cobs
 from thresyn.common.errors import DeviceError, InputError
 from thresyn.devices.frames import Frame
-from thresyn.devices.link import SILENCE, Link, SilentError
+from thresyn.devices.link import SILENCE, InUseError, Link, SilentError
 from thresyn.devices.ports import candidate_ports, refuse_port_a
 from thresyn.hdl.link.uart import BITS_A_BYTE
 
@@ -22,11 +22,12 @@ BYTES_A_WRITE = 1024
 """Nothing is read during a write, and Linux keeps only 4 KB of what comes meanwhile."""
 LONGEST = 2**16
 """No frame is longer than this on the line."""
+IN_USE = (errno.EAGAIN, errno.EBUSY)
 NOT_OPEN = {
     errno.ENOENT: 'There is no serial port {0!r}. Use "model", "sim", "auto" or a port\'s path.',
     errno.EACCES: "No permission to use {0}. `thresyn doctor` says how to get it.",
     **dict.fromkeys(
-        (errno.EAGAIN, errno.EBUSY),
+        IN_USE,
         "{0} is in use by another program, or by a memory that has not been closed.",
     ),
 }
@@ -115,7 +116,8 @@ def greet(name: str, rates: Sequence[int] = BAUD_RATES) -> Link:
             )
         except Exception as error:  # Each system refuses a rate with an exception of its own.
             if isinstance(error, OSError) and error.errno in NOT_OPEN:
-                raise DeviceError(NOT_OPEN[error.errno].format(name)) from None
+                kind = InUseError if error.errno in IN_USE else DeviceError
+                raise kind(NOT_OPEN[error.errno].format(name)) from None
             refusal = f"Cannot use {name} as a serial port at {baud:,} baud: {error}"
             continue
         # This cuts an FTDI bridge's 16 ms wait to 1 ms. Other ports and systems lack it.
