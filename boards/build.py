@@ -22,6 +22,7 @@ from thresyn.boards.families import (
     is_up5k,
     merge_small_sets,
 )
+from thresyn.boards.timing import REPORT, fmax_mhz
 from thresyn.boards.toolchain import find_tool
 from thresyn.boards.top import BoardTop
 from thresyn.common import progress
@@ -88,7 +89,7 @@ def commands(plan: BuildPlan) -> list[list[str]]:
 
 def run_step(command: list[str], folder: Path) -> None:
     name, *arguments = command
-    run_tool(name, [*find_tool(name).command, *arguments], folder)
+    run_tool(name, [*find_tool(name).command, *arguments], folder, caches=True)
 
 
 def build(design: Design, *, seed: int = 1, may_slow: bool = False) -> Build:
@@ -122,7 +123,7 @@ def _attempt(design: Design, plan: BuildPlan, build_id: int, seed: int) -> Build
         # Amaranth writes the options of the nextpnr that the Himbaechel one replaced.
         text = "\n".join(place).replace("--family\n", "--vopt\nfamily=")
         place = text.replace("--cst\n", "--vopt\ncst=").split("\n")
-    place += ["--freq", str(design.clock_mhz), "--timing-allow-fail", "--report", "report.json"]
+    place += ["--freq", str(design.clock_mhz), "--timing-allow-fail", "--report", REPORT]
     place += family.nextpnr_options
 
     def make_netlist(folder: Path) -> None:
@@ -139,31 +140,25 @@ def _attempt(design: Design, plan: BuildPlan, build_id: int, seed: int) -> Build
             except ToolError:
                 _explain_overflow(design, family, folder)
                 raise
-        if _fmax(folder) >= design.clock_mhz:
+        if fmax_mhz(folder) >= design.clock_mhz:
             with progress.task("Packing the bitstream"):
                 run_step(pack, folder)
 
     tools = [find_tool(command[0]).identity for command in (synthesise, place, pack)]
     folder = cached("bitstreams", digest(plan.digest(), tools, place, seed), make)
-    used = json.loads((folder / "report.json").read_text())["utilization"]
+    used = json.loads((folder / REPORT).read_text())["utilization"]
     return Build(
         design=design,
         bitstream=folder / f"{NAME}{family.suffix}",
         build_id=build_id,
         seed=seed,
-        fmax_mhz=_fmax(folder),
+        fmax_mhz=fmax_mhz(folder),
         resources={
             name: (used[cell]["used"], used[cell]["available"])
             for cell, name in family.cells.items()
             if cell in used
         },
     )
-
-
-def _fmax(folder: Path) -> float:
-    """The design has one clock. Should a tool split it, the slowest part counts."""
-    clocks = json.loads((folder / "report.json").read_text())["fmax"]
-    return min(clock["achieved"] for clock in clocks.values())
 
 
 def _explain_overflow(design: Design, family: Family, folder: Path) -> None:

@@ -9,6 +9,7 @@ from thresyn.common.errors import InputError
 from thresyn.model.array.config import ArrayConfig
 
 FT2232H, FT231X, ICELINK = (0x0403, 0x6010), (0x0403, 0x6015), (0x1D50, 0x602B)
+FT232H = (0x0403, 0x6014)
 
 UP5K = Part(family="ice40", logic=5280, block_rams=30, multipliers=8, sprams=4)
 ECP5_12F = Part(family="ecp5", logic=12_144, block_rams=32, multipliers=28)
@@ -54,9 +55,24 @@ def _ulx3s(size: int, part: Part, presets: dict[str, Preset]) -> Board:
         presets=presets,
         baud=3_000_000,
         leds={"error": 0, "busy": 1, "alive": 2},
+        # While this is low, the ESP32's stock firmware loads a bitstream of its own.
+        held_high=(("esp32", "gpio0"),),
         usb_id=FT231X,
         to_ram=("openFPGALoader", "-b", "ulx3s"),
         to_flash=("openFPGALoader", "-b", "ulx3s", "-f"),
+    )
+
+
+def _colorlight(revision: str, platform: str) -> Board:
+    """Its one LED and its button share their pins with the UART, which needs an adapter on J19."""
+    return Board(
+        name=f"colorlight-5a-75b{revision}",
+        platform=platform,
+        part=ECP5_25F,
+        presets={"default": _ecp5(87.5, neurons=256, lanes=32, sums_in_ram=32, trials=True)},
+        programmer_usb_id=FT232H,
+        to_ram=("openFPGALoader", "-c", "ft232"),
+        to_flash=("openFPGALoader", "-c", "ft232", "-f", "--unprotect-flash"),
     )
 
 
@@ -86,15 +102,8 @@ _BOARDS = (
     _ulx3s(25, ECP5_25F, {"default": _ecp5(87.5, neurons=256, lanes=128, **_ROOMY)}),
     _ulx3s(45, ECP5_45F, {"default": _ecp5(87.5, neurons=256, lanes=128, **_ROOMY)}),
     _ulx3s(85, ECP5_85F, _85F_PRESETS),
-    # Its one LED and its button share their pins with the UART, which needs an adapter on J19.
-    Board(
-        name="colorlight-5a-75b",
-        platform="amaranth_boards.colorlight_5a75b_r7_0:Colorlight_5A75B_R70Platform",
-        part=ECP5_25F,
-        presets={"default": _ecp5(87.5, neurons=256, lanes=32, sums_in_ram=32, trials=True)},
-        to_ram=("openFPGALoader", "-c", "ft232"),
-        to_flash=("openFPGALoader", "-c", "ft232", "-f", "--unprotect-flash"),
-    ),
+    _colorlight("", "amaranth_boards.colorlight_5a75b_r7_0:Colorlight_5A75B_R70Platform"),
+    _colorlight("-r8", "thresyn.boards.platforms:ColorlightRevision8Platform"),
     Board(
         name="tang-nano-9k",
         platform="amaranth_boards.tang_nano_9k:TangNano9kPlatform",

@@ -8,6 +8,7 @@ from typing import Any
 from amaranth.vendor import GowinPlatform, LatticePlatform, SiliconBluePlatform
 
 from thresyn.boards import plls
+from thresyn.boards.timing import DELAYS
 from thresyn.common.errors import InputError
 from thresyn.hdl.lib.ram import SINGLE_PORT
 
@@ -29,6 +30,8 @@ class Family:
     """The fewest flip-flops that are worth a reset of their own."""
     synth_options: str = ""
     nextpnr_options: tuple[str, ...] = ()
+    untimed: str = ""
+    """The paths that Fmax does not cover."""
 
 
 _RAM_18K = ((1, 16384), (2, 8192), (4, 4096), (9, 2048), (18, 1024), (36, 512))
@@ -47,6 +50,7 @@ ICE40 = Family(
         "ICESTORM_DSP": "multipliers",
     },
     suffix=".bin",
+    nextpnr_options=("--sdf", DELAYS),
     smallest_set=5,
 )
 ECP5 = Family(
@@ -76,6 +80,7 @@ GOWIN = Family(
     cells={"LUT4": "logic", "DFF": "flip-flops", "BSRAM": "block RAM", "MULT18X18": "multipliers"},
     suffix=".fs",
     synth_options="-nowidelut",
+    untimed="paths to and from port B of dual-port block RAM",
     smallest_set=5,
 )
 FAMILIES = {family.name: family for family in (ICE40, ECP5, GOWIN)}

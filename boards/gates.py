@@ -41,7 +41,7 @@ def bitstream_pins(built: Build, folder: Path) -> GatePins:
     shutil.copy(built.bitstream.with_suffix(".pcf"), folder / "chip.pcf")
     with progress.task("Unpacking the bitstream"):
         unpack = packaged_tool("yowasp-iceunpack").command
-        run_tool("iceunpack", [*unpack, "chip.bin", "chip.asc"], folder)
+        run_tool("iceunpack", [*unpack, "chip.bin", "chip.asc"], folder, caches=True)
         options = ["-s", "-d", platform.package.lower(), "-p", "chip.pcf", "chip.asc"]
         (folder / "chip.v").write_text(run_tool("icebox_vlog", ["icebox_vlog", *options], folder))
     return GatePins(

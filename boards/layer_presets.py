@@ -30,7 +30,6 @@ _85F = LayersConfig(
 )
 
 LAYER_PRESETS: dict[str, dict[str, Preset]] = {
-    # nextpnr leaves out about 4 ns from a multiplier's registers to its outputs. 27 MHz covers it.
     "icebreaker": {"layers": Preset(config=_UP5K, clock_mhz=27)},
     "ulx3s-85f": {"layers": Preset(config=_85F, clock_mhz=75)},
 }

@@ -39,7 +39,12 @@ class Board:
     baud: int = 115_200
     leds: Mapping[str, int] = field(default_factory=dict)
     """The number of the `led` that shows each of alive, busy and error. They may share one."""
+    held_high: tuple[tuple[str, str], ...] = ()
+    """Pins that every design must drive high, each as the platform's resource and subsignal."""
     usb_id: tuple[int, int] | None = None
+    """Of the bridge that carries its UART."""
+    programmer_usb_id: tuple[int, int] | None = None
+    """Of a programmer that is a device of its own. It is never searched for a UART."""
     to_ram: tuple[str, ...] | None = None
     """The programmer's command, which takes the bitstream's path after it."""
     to_flash: tuple[str, ...] | None = None

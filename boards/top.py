@@ -1,5 +1,6 @@
 """The top level on a board: a design joined to its PLL, reset, UART pins and LEDs."""
 
+from contextlib import suppress
 from typing import Any
 
 from amaranth.build import Attrs, Pins, Resource, ResourceError, Subsignal
@@ -30,6 +31,8 @@ class BoardTop(Elaboratable):
         m.submodules.tx = tx = io.Buffer("o", uart.tx)
         m.d.comb += [top.rx.eq(rx.i), tx.o.eq(top.tx)]
 
+        self._hold_high(m, platform)
+
         leds = design.board.leds
         for number in sorted(set(leds.values())):
             try:
@@ -40,6 +43,18 @@ class BoardTop(Elaboratable):
             shown = Cat(getattr(top, role) for role in leds if leds[role] == number)
             m.d.comb += led.o.eq(shown.any())
         return m
+
+    def _hold_high(self, m: Module, platform: Any) -> None:
+        for number, (name, part) in enumerate(self.design.board.held_high):
+            # The user may have put another platform in the board's place, or the UART on the pin.
+            with suppress(ResourceError):
+                whole = platform.lookup(name)
+                (pin,) = (each for each in whole.ios if each.name == part)
+                # Asking for the whole resource would claim its other pins too.
+                platform.add_resources([Resource("held_high", number, *pin.ios, whole.attrs)])
+                port = platform.request("held_high", number, dir="-")
+                m.submodules[f"held_high_{number}"] = buffer = io.Buffer("o", port)
+                m.d.comb += buffer.o.eq(1)
 
     def _uart(self, platform: Any) -> Any:
         if self.design.uart_pins is None:

@@ -3,22 +3,21 @@
 import functools
 import hashlib
 import io
-import os
+import json
 import pickle
 import shutil
+import zlib
 from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
 
 from filelock import FileLock
-from platformdirs import user_cache_path
 
 import thresyn.hdl
 import thresyn.model
+from thresyn.common.cache_folder import cache_root
 
-
-def cache_root() -> Path:
-    return Path(os.environ.get("THRESYN_CACHE") or user_cache_path("thresyn")).resolve()
+CHECKSUMS = "checksums.json"
 
 
 def digest(*parts: object) -> str:
@@ -43,19 +42,36 @@ def source_digest() -> str:
 
 
 def cached(kind: str, key: str, make: Callable[[Path], object]) -> Path:
-    """The folder for `key`, which `make` fills the first time. It appears whole or not at all."""
+    """The folder for `key`, which `make` fills the first time, and again if it is damaged."""
     folder = cache_root() / kind / key
-    if folder.is_dir():
+    if _is_whole(folder):
         return folder
     folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(folder.with_suffix(".lock")):
-        if not folder.is_dir():
+        if not _is_whole(folder):
             scratch = folder.with_suffix(".partial")
             shutil.rmtree(scratch, ignore_errors=True)  # A killed process leaves it behind.
             scratch.mkdir()
             try:
                 make(scratch)
+                names = [file.name for file in scratch.iterdir() if file.name != CHECKSUMS]
+                checksums = {name: _checksum(scratch / name) for name in names}
+                (scratch / CHECKSUMS).write_text(json.dumps(checksums))
+                shutil.rmtree(folder, ignore_errors=True)
                 scratch.rename(folder)
             finally:
                 shutil.rmtree(scratch, ignore_errors=True)
     return folder
+
+
+def _is_whole(folder: Path) -> bool:
+    """A library that a full disk or a power cut has truncated would kill the process."""
+    try:
+        checksums = json.loads((folder / CHECKSUMS).read_bytes())
+        return all(_checksum(folder / name) == checksum for name, checksum in checksums.items())
+    except (OSError, ValueError):
+        return False
+
+
+def _checksum(file: Path) -> int:
+    return zlib.crc32(file.read_bytes())

@@ -19,7 +19,7 @@ from thresyn.model.link import (
     UartConfig,
     buffer_size,
 )
-from thresyn.sim.cxxrtl.compile import load_design
+from thresyn.sim.cxxrtl.compile import check_assertions, load_design
 from thresyn.sim.faults import StrictPlatform, StuckBit
 from thresyn.sim.wire import Waveform, Wire
 
@@ -58,13 +58,14 @@ class CompiledTop:
         self._run = library.run
         self._run.argtypes = [*[ctypes.c_void_p] * 3, ctypes.c_size_t]
         self._run.restype = ctypes.c_bool
-        self._top = library.create()
+        self._library, self._top = library, library.create()
         weakref.finalize(self, library.destroy, self._top)
         self.busy = False
 
     def run(self, rx: Waveform) -> Waveform:
         tx = np.empty_like(rx)
         self.busy = self._run(self._top, rx.ctypes.data, tx.ctypes.data, len(rx))
+        check_assertions(self._library, self._top)
         return tx
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import ClassVar, Self
 
-from thresyn.common.errors import InputError, require_int
+from thresyn.common.errors import InputError, option, require_int
 from thresyn.model.commands import WORD_BITS, Command, words_for
 from thresyn.model.config import EngineConfig
 from thresyn.model.layers.commands import COMMANDS
@@ -172,11 +172,12 @@ class LayersConfig(EngineConfig):
                 raise InputError(
                     f"A {'-'.join(map(str, sizes))} network needs {needed:,} {what}, but this "
                     f"build has room for {getattr(self, field):,}. Use a smaller network, or a "
-                    f"build with --set {field}={needed}."
+                    f"build with {option(field, needed)}."
                 )
         if synapse == "threshold" and not self.threshold_synapses:
             raise InputError(
-                "This build has no threshold synapses. Use one with --set threshold_synapses=true."
+                "This build has no threshold synapses. Use one with "
+                f"{option('threshold_synapses', True)}."
             )
 
     @property

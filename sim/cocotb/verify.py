@@ -14,6 +14,7 @@ from cocotb_tools.runner import get_runner
 
 from thresyn.common import progress
 from thresyn.common.errors import InputError, ToolError, require_choice, require_int
+from thresyn.common.files import can_write_in
 from thresyn.common.tools import run_tool, tail
 from thresyn.hdl.engines import core_for
 from thresyn.hdl.verilog import to_verilog
@@ -101,6 +102,14 @@ def checked_verilog(config: EngineConfig) -> str:
     return re.sub(r"assert (\(.*\));", rf'if (!\1) $display("{ASSERTED}%m");', verilog)
 
 
+def _scratch_parent(simulator: str) -> Path:
+    """Verilator builds with make, which refuses a folder that has a space in its path."""
+    for parent in (Path(each).resolve() for each in (tempfile.gettempdir(), "/tmp", ".")):
+        if simulator != "verilator" or (can_write_in(parent) and not re.search(r"\s", str(parent))):
+            return parent
+    raise ToolError("Verilator cannot build where a path has a space. Set $TMPDIR to one without.")
+
+
 def verify(
     config: EngineConfig,
     *,
@@ -125,7 +134,7 @@ def verify(
         simulator = writers[0]
     simulator = simulator or ("icarus" if missing("verilator") else "verilator")
     with (
-        tempfile.TemporaryDirectory(prefix="thresyn-") as scratch,
+        tempfile.TemporaryDirectory(prefix="thresyn-", dir=_scratch_parent(simulator)) as scratch,
         progress.task(f"Running the cocotb bench under {simulator.title()}"),
     ):
         folder = Path(scratch)

@@ -11,7 +11,7 @@ from thresyn.hdl.engines import core_for
 from thresyn.model.commands import Words
 from thresyn.model.config import EngineConfig
 from thresyn.model.link import PROTOCOL
-from thresyn.sim.cxxrtl.compile import load_design
+from thresyn.sim.cxxrtl.compile import check_assertions, load_design
 from thresyn.sim.faults import StrictPlatform
 
 CYCLES_A_CALL = 20_000
@@ -33,7 +33,7 @@ class CompiledCore:
         pointer, size = ctypes.c_void_p, ctypes.c_size_t
         self._run = library.run
         self._run.argtypes = [pointer, pointer, size, pointer, size, pointer, size]
-        self._top = library.create()
+        self._library, self._top = library, library.create()
         self._destroy = weakref.finalize(self, library.destroy, self._top)
         self._begin(np.empty(0, np.uint32), 0, 0)
 
@@ -69,4 +69,5 @@ class CompiledCore:
                 self._moved,
                 CYCLES_A_CALL,
             )
+            check_assertions(self._library, self._top)
             self._waited = 0 if sum(self._moved) > before else self._waited + CYCLES_A_CALL

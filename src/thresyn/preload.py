@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from thresyn.common.errors import InputError
+from thresyn.common.errors import InputError, option
 from thresyn.common.files import FilePath, archive_kind
 from thresyn.devices.array import require_graded, require_room_for
 from thresyn.memory.file import read_memory
@@ -37,7 +37,7 @@ class Preload:
             if config.single_port:
                 raise InputError(
                     "This build keeps its thresholds in single-port RAM, which is blank at "
-                    "power-up. Use another preset, or --set single_port=false."
+                    f"power-up. Use another preset, or {option('single_port', False)}."
                 )
         elif isinstance(config, LayersConfig) and isinstance(contents, Network):
             config.require_room(contents.sizes.tolist(), contents.synapse)
@@ -46,7 +46,7 @@ class Preload:
         else:
             raise InputError(
                 f"{self.path} is for the {own.engine} engine, and this build has the "
-                f"{config.engine} engine. Pass --engine {own.engine}."
+                f"{config.engine} engine. Pass {option('engine', own.engine)}."
             )
 
 

@@ -1,4 +1,5 @@
 import json
+import re
 import stat
 
 import numpy as np
@@ -86,9 +87,9 @@ def fake_tool(tmp_path, monkeypatch):
     return install
 
 
-def reaching(mhz):
+def reaching(mhz, used=None):
     """A place and route that notes each run."""
-    report = json.dumps({"fmax": {"clk": {"achieved": mhz}}, "utilization": {}})
+    report = json.dumps({"fmax": {"clk": {"achieved": mhz}}, "utilization": used or {}})
     return f'echo \'{report}\' > report.json; echo "$*" >> "$THRESYN_CACHE/runs"'
 
 
@@ -144,3 +145,60 @@ def test_programming(thresyn_cli, fake_tool, tmp_path, monkeypatch):
     fake_tool("OPENFPGALOADER", "echo unable to open ftdi device; exit 1")
     status, _, error = thresyn_cli("program", bitstream, "--board=ulx3s-12f")
     assert (status, "unable to open ftdi device" in error) == (1, True)
+
+
+def test_the_build_id_covers_the_link_and_is_what_the_board_announces(monkeypatch):
+    design = plan_design(BOARDS["icebreaker"], TINY, 12)
+    plan, build_id = prepare(design)
+    assert f"{build_id:032b}{design.link.clock_hz:032b}" in plan.files["thresyn.il"]
+    assert prepare(design)[1] == build_id
+    monkeypatch.setattr("thresyn.hdl.link.heartbeat.BUSY_FRAME", b"\1" * 9 + b"\0")
+    assert prepare(design)[1] != build_id
+
+
+@pytest.mark.parametrize(
+    ("name", "pins"),
+    [
+        ("colorlight-5a-75b", {"clk25_0": "P6", "uart_0__rx": "M13", "uart_0__tx": "P11"}),
+        ("colorlight-5a-75b-r8", {"clk25_0": "P6", "uart_0__rx": "R7", "uart_0__tx": "T6"}),
+        ("ulx3s-12f", {"held_high_0": "L2"}),
+    ],
+)
+def test_pins(name, pins):
+    plan, _ = prepare(plan_design(BOARDS[name], TINY, 75))
+    placed = re.findall(r'LOCATE COMP "(\w+)__io" SITE "(\w+)"', plan.files["thresyn.lpf"])
+    assert pins.items() <= set(placed)
+
+
+DELAYS = """
+(CELL (CELLTYPE "top") (INSTANCE )
+  (INTERCONNECT dsp/O_0 add/I0 (9:9:2000) (9:9:2000))
+  (INTERCONNECT dsp/O_0 sum/I0 (9:9:500) (9:9:500))
+  (INTERCONNECT add/O sum/I1 (9:9:{0}) (9:9:{0})))
+(CELL (CELLTYPE "ICESTORM_DSP") (INSTANCE dsp) (IOPATH CLK O_0 (9:9:100) (9:9:100)))
+(CELL (CELLTYPE "ICESTORM_LC") (INSTANCE add) (IOPATH I0 O (9:9:1000) (9:9:1000)))
+(CELL (CELLTYPE "ICESTORM_LC") (INSTANCE sum)
+  (SETUPHOLD (posedge I0) (posedge CLK) (9:9:1000) (0:0:0))
+  (SETUPHOLD (posedge I1) (posedge CLK) (9:9:1000) (0:0:0)))
+"""
+
+
+@pytest.mark.parametrize(("wire_ps", "message"), [(25_400, "reaches 29.9 MHz"), (9000, "33.9 MHz")])
+def test_an_ice40_dsp_takes_4_ns_on_the_paths_from_it(
+    thresyn_cli, fake_tool, tmp_path, wire_ps, message
+):
+    (tmp_path / "delays.sdf").write_text(DELAYS.format(wire_ps))
+    dsps = {"ICESTORM_DSP": {"used": 7, "available": 8}}
+    fake_tool("YOSYS", "true")
+    fake_tool("NEXTPNR_ICE40", f"{reaching(33.9, dsps)}; cp '{tmp_path}/delays.sdf' .")
+    fake_tool("ICEPACK", "echo bits > thresyn.bin")
+    status, out, error = thresyn_cli("build", "--board=icebreaker", "--preset=layers", "--clock=33")
+    assert (status, message in out + error) == (int(wire_ps > 9000), True)
+
+
+def test_a_gowin_build_says_what_is_not_timed(thresyn_cli, fake_tool):
+    fake_tool("YOSYS", "true")
+    fake_tool("NEXTPNR_GOWIN", reaching(100))
+    fake_tool("GOWIN_PACK", "echo bits > thresyn.fs")
+    out = thresyn_cli("build", "--board=tang-nano-9k", "--neurons=2")[1]
+    assert re.search("Not timed.*port B", out)

@@ -110,3 +110,23 @@ def test_ports_without_a_board(silent_port, tmp_path, monkeypatch):
     with pytest.raises(DeviceError, match="as a serial port"):
         Memory(16, on=tmp_path / "notes")
     assert (tmp_path / "notes").read_text() == "keep"
+
+
+def test_doctor_and_hil_show_the_build_id(virtual_board, thresyn_cli, monkeypatch):
+    port, _ = virtual_board()
+    monkeypatch.setattr("serial.tools.list_ports.comports", lambda: [usb_port(port)])
+    monkeypatch.setattr("thresyn.devices.hil.checks_for", lambda config: {})
+    build_id = thresyn_cli("hil", "--json")[1]["build_id"]
+    assert int(build_id, 16)
+    assert f"build ID {build_id}" in thresyn_cli("hil")[1]
+    assert f"build ID {build_id}" in thresyn_cli("doctor")[1]
+
+
+def test_udev_rules_cover_the_colorlights_programmer(thresyn_cli):
+    assert 'ATTRS{idProduct}=="6014"' in thresyn_cli("doctor", "--udev")[1]
+
+
+def test_the_virtual_board_is_refused_without_pseudo_terminals(thresyn_cli, monkeypatch):
+    monkeypatch.delattr("os.openpty")
+    status, _, error = thresyn_cli("virtual-board")
+    assert (status, "Windows" in error) == (1, True)

@@ -1,6 +1,7 @@
 """The host's link against the compiled top level, bit by bit, in simulated time."""
 
 import random
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -154,3 +155,22 @@ def test_another_build_than_the_one_named_is_refused(power_up, small_config):
     link = greet(port)
     with pytest.raises(DeviceError, match=r"holds .*neurons=16.*, not .*neurons=15"):
         checked_config(link, small_config.changed(neurons=15))
+
+
+def test_a_slow_line_is_given_time_for_its_longest_frames(power_up):
+    port = power_up()
+    port.clock_hz = 4 * 9600
+    scoreboard = connect(port)
+    scoreboard.run("read", lambda device: device.read_weights())
+    assert scoreboard.device.channel.resends == 0
+
+
+def test_an_interrupted_command_is_waited_for_by_the_next(power_up):
+    port = power_up()
+    scoreboard = connect(port)
+    checks_for(scoreboard.model.config)["perceptron rule"](scoreboard, np.random.default_rng(0))
+    read, port.read = port.read, Mock(side_effect=KeyboardInterrupt)
+    with pytest.raises(KeyboardInterrupt):
+        scoreboard.device.call(c.HEBB, passes=1000, first=0, step=1)
+    port.read = read
+    assert scoreboard.device.status() == scoreboard.model.status()

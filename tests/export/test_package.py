@@ -189,3 +189,9 @@ def test_refusals(thresyn_cli, options, message):
     status, _, errors = thresyn_cli("export", "-o.", *options)
     assert (status, message in errors) == (1, True), errors
     assert sorted(path.name for path in Path().iterdir()) == ["m.v", "mine.v"]
+
+
+def test_a_refused_export_leaves_no_folder(thresyn_cli):
+    status, _, error = thresyn_cli("export", "-o", "new/core", "--neurons=2", "--name=module")
+    assert (status, "reserved word" in error) == (1, True)
+    assert not Path("new").exists()

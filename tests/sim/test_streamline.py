@@ -2,14 +2,22 @@
 
 import numpy as np
 import pytest
-from amaranth.hdl import Cat, Module, Mux, Signal
+from amaranth.hdl import Assert, Cat, ClockDomain, ClockSignal, Module, Mux, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
 from amaranth.sim import Simulator
 
+from thresyn import DeviceError
 from thresyn.common.tools import run_yosys
+from thresyn.drivers.engines import driver_for
+from thresyn.hdl.engines import core_for
 from thresyn.hdl.netlist import to_rtlil
+from thresyn.model.array.config import ArrayConfig
+from thresyn.model.engines import model_for
+from thresyn.model.layers.config import LayersConfig
+from thresyn.sim.checks.scoreboard import Scoreboard
+from thresyn.sim.checks.suites import random_commands
 from thresyn.sim.cxxrtl.compile import SCRIPT
 from thresyn.sim.cxxrtl.compiled import CompiledCore
 from thresyn.sim.cxxrtl.rewriting.streamline import streamline
@@ -50,14 +58,15 @@ class Lane(wiring.Component):
 class Scrambler(wiring.Component):
     """Gives a word for each word, in which a mistake in any bit of any lane soon shows.
 
-    With `ripple`, one word depends on its own other bits.
+    `twist` adds what cannot be rewritten: a word that depends on its own other bits ("ripple"), a
+    second "clock", or an "assert" that fails when a command is zero.
     """
 
     command: In(stream.Signature(32))
     result: Out(stream.Signature(33))
 
-    def __init__(self, lanes, ripple=False):
-        self.lanes, self.ripple = lanes, ripple
+    def __init__(self, lanes, twist=None):
+        self.lanes, self.twist = lanes, twist
         super().__init__()
 
     def elaborate(self, platform):
@@ -76,9 +85,17 @@ class Scrambler(wiring.Component):
         ]
         word = Signal(32)
         m.d.comb += word.eq(lanes[-1].held[:32] ^ lanes[-1].held[32:] ^ signs)
-        if self.ripple:
+        if self.twist == "ripple":
             word, before = Signal(32), word
             m.d.comb += word.eq(before ^ Cat(0, word[:-1]))
+        elif self.twist == "clock":
+            m.domains.falling = falling = ClockDomain(clk_edge="neg", reset_less=True, local=True)
+            m.d.comb += falling.clk.eq(ClockSignal())
+            late = Signal(32)
+            m.d.falling += late.eq(wide[:32])
+            m.d.sync += wide[32:64].eq(late)
+        elif self.twist == "assert":
+            m.d.sync += Assert(self.command.payload != 0, "A command is zero.")
         m.d.comb += [
             self.command.ready.eq(1),
             self.result.valid.eq(1),
@@ -124,10 +141,40 @@ def test_two_designs_in_one_process_each_agree_with_amaranth(compiled):
         assert len(set(words)) > 250
 
 
-def test_a_design_that_needs_several_passes_agrees_too(compiled, tmp_path):
-    assert "ONE_PASS" not in streamlined(Scrambler(2, ripple=True), tmp_path)
-    words = compiled(2, True).exchange(COMMANDS, 1, once=True, patience=1).ravel().tolist()
-    assert words == under_amaranth(Scrambler(2, ripple=True))
+@pytest.mark.parametrize("twist", ["ripple", "clock", "assert"])
+def test_what_cannot_be_rewritten_takes_the_plain_path_and_agrees_too(compiled, tmp_path, twist):
+    assert "ONE_PASS" not in streamlined(Scrambler(2, twist), tmp_path)
+    core = compiled(2, twist)
+    words = core.exchange(COMMANDS, 1, once=True, patience=1).ravel().tolist()
+    assert words == under_amaranth(Scrambler(2, twist))
+    if twist == "assert":
+        with pytest.raises(DeviceError, match=r"assertion.*A command is zero"):
+            core.exchange(COMMANDS * 0, 1, once=True, patience=1)
+
+
+@pytest.mark.parametrize(
+    "config",
+    [ArrayConfig(neurons=6, lanes=3, trials=True), LayersConfig(inputs=4, neurons=4, lanes=3)],
+    ids=["array", "layers"],
+)
+def test_each_engine_is_rewritten_and_matches_the_plain_path(config, tmp_path, monkeypatch):
+    assert "ONE_PASS" in streamlined(core_for(config), tmp_path)
+    monkeypatch.delenv("THRESYN_PLAIN_CXXRTL", raising=False)
+    rewritten = CompiledCore(config)
+    monkeypatch.setenv("THRESYN_PLAIN_CXXRTL", "1")
+    monkeypatch.delattr("thresyn.sim.cxxrtl.compile.streamline")
+    plain, exchange = CompiledCore(config), rewritten.exchange
+    assert plain._library._name != rewritten._library._name
+
+    def on_both(*arguments, **options):
+        replies = exchange(*arguments, **options)
+        assert (replies == plain.exchange(*arguments, **options)).all()  # Cycle counts too.
+        return replies
+
+    rewritten.exchange = on_both
+    scoreboard = Scoreboard(driver_for(config, rewritten), model_for(config))
+    random_commands(scoreboard, np.random.default_rng(0), 60)
+    assert scoreboard.values > 100
 
 
 def test_more_lanes_add_no_logic_to_compile(tmp_path):

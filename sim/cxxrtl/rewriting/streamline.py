@@ -18,6 +18,7 @@ CHARACTERS_A_PART = 4000
 _EVAL = re.compile(
     r"^bool p_top::eval\(.*?\n(.*?)\treturn converged;\n}\n", re.DOTALL | re.MULTILINE
 )
+_EDGE = re.compile(r"\b(?:pos|neg)edge_\w+")
 _SIGNAL = re.compile(r"^\t(value|wire)<(\d+)> ([pi]_\w+);\n", re.MULTILINE)
 _MEMORY = re.compile(r"^\tmemory<(\d+)> (\w+) ", re.MULTILINE)
 _MEMORY_WRITE = re.compile(
@@ -32,10 +33,13 @@ _NOT_ZERO = re.compile(r"0x0*[1-9a-f]")
 def streamline(source: str) -> str:
     """`source`, with `eval` in loops and always a rising edge. It then defines ONE_PASS.
 
-    A design in which a word depends on its own other bits needs several passes, and is left alone.
+    A design is left alone if it has an assertion, a print or any other clock edge, or if it needs
+    several passes because a word depends on its own other bits.
     """
     found = _EVAL.search(source)
     if found is None or "bool converged = true;" not in found[1]:
+        return source
+    if "performer" in found[1] or set(_EDGE.findall(found[1])) != {"posedge_p_clk"}:
         return source
     signals = {
         name + suffix: int(width)

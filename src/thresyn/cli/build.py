@@ -10,6 +10,7 @@ from pathlib import Path
 from thresyn.boards.build import Build, build
 from thresyn.boards.catalog import board_named
 from thresyn.boards.design import plan_design
+from thresyn.boards.families import family_of
 from thresyn.boards.spec import Board
 from thresyn.cli.designs import Choice, add_config_options, add_load_option, chosen_design, describe
 from thresyn.cli.output import Outcome, table
@@ -71,10 +72,12 @@ def run(args: Namespace) -> Outcome:
     with write_atomically(output) as file:
         file.write(result.bitstream.read_bytes())
 
+    untimed = family_of(design.board.new_platform()).untimed
     rows = [
         ("Design", describe(design.config)),
         ("Clock", f"{design.clock_mhz:g} MHz"),
         ("Fmax", f"{result.fmax_mhz:.1f} MHz"),
+        *([("Not timed", untimed)] if untimed else []),
         ("UART", f"{design.uart.baud:,} baud"),
         *(
             (name[0].upper() + name[1:], "{:,} of {:,}".format(*n))
@@ -89,6 +92,7 @@ def run(args: Namespace) -> Outcome:
         "config": asdict(design.config),
         "clock_mhz": design.clock_mhz,
         "fmax_mhz": result.fmax_mhz,
+        "untimed": untimed or None,
         "baud": design.uart.baud,
         "resources": result.resources,
         "seed": result.seed,

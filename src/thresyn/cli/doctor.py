@@ -1,9 +1,10 @@
 """Check tools, ports and permissions, and say how to mend each."""
 
 from argparse import ArgumentParser, Namespace
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from thresyn.boards.catalog import board_named
+from thresyn.cli.flags import with_flags
 from thresyn.cli.output import Outcome, table
 from thresyn.devices.doctor import examine, udev_rules
 
@@ -16,7 +17,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> Outcome:
     if args.udev:
         return Outcome(udev_rules(), {"udev": udev_rules()})
-    findings = list(examine(None if args.board is None else board_named(args.board)))
+    board = None if args.board is None else board_named(args.board)
+    findings = [replace(each, detail=with_flags(each.detail)) for each in examine(board)]
     problems = sum(finding.status == "problem" for finding in findings)
     text = table([(finding.status, finding.subject, finding.detail) for finding in findings])
     data = {"problems": problems, "findings": [asdict(finding) for finding in findings]}

@@ -40,6 +40,14 @@ def check_writable(path: FilePath, *, inputs: Iterable[FilePath] = ()) -> None:
         raise InputError(f"Cannot write {path}: no permission to write in {target.parent}.")
 
 
+def can_write_in(folder: Path) -> bool:
+    """Whether `folder` can be written in, once it has been made if it does not exist."""
+    folder = folder.absolute()
+    # Unlike Path.exists, this gives False for a path that may not be looked at.
+    nearest = next(filter(os.path.lexists, (folder, *folder.parents)), None)
+    return nearest is not None and os.access(nearest, os.W_OK | os.X_OK) and nearest.is_dir()
+
+
 def holds_anything(path: Path) -> bool:
     """Whether writing to `path` would lose something."""
     return path.exists() and path.stat().st_size > 0
@@ -141,7 +149,7 @@ def open_archive(
 ) -> Iterator[tuple[dict[str, Any], dict[str, NDArray]]]:
     """The facts and arrays of a file of at most `version`.
 
-    A KeyError, TypeError or ValueError in the block is reported as damage to the file.
+    A KeyError, OverflowError, TypeError or ValueError in the block is reported as damage.
     """
     facts, arrays = _read_archive(path, kind)
     if (found := facts["format"].removeprefix("thresyn-")) != kind:
@@ -155,7 +163,7 @@ def open_archive(
         yield facts, arrays
     except KeyError as error:
         raise InputError(f"{path} is damaged: it has no {error}.") from None
-    except (TypeError, ValueError) as error:
+    except (OverflowError, TypeError, ValueError) as error:
         raise InputError(f"{path} is damaged: {error}") from None
 
 
@@ -181,6 +189,7 @@ def _read_archive(path: FilePath, kind: str) -> tuple[dict[str, Any], dict[str, 
         EOFError,
         MemoryError,
         OSError,
+        OverflowError,
         RuntimeError,
         TokenError,
         ValueError,

@@ -3,6 +3,7 @@
 import os
 import shlex
 import shutil
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass
@@ -14,18 +15,18 @@ from thresyn.boards.catalog import BOARDS
 from thresyn.boards.program import find_programmer
 from thresyn.boards.spec import Board
 from thresyn.boards.toolchain import PACKAGED, find_tool
-from thresyn.common.errors import ThresynError, ToolError
+from thresyn.common.cache_folder import cache_root
+from thresyn.common.errors import ThresynError, ToolError, option
 from thresyn.devices.board import checked_config
 from thresyn.devices.ports import candidate_ports
 from thresyn.devices.transports.uart import greet
-from thresyn.sim.cache import cache_root
 from thresyn.sim.cocotb.verify import SIMULATORS, missing
 from thresyn.sim.cxxrtl.compile import compiler
 
 Status = Literal["ok", "note", "problem"]
 
 INSTALL_RULES = (
-    "Run `thresyn doctor --udev | sudo tee /etc/udev/rules.d/70-thresyn.rules` and "
+    f"Run `thresyn doctor {option('udev')} | sudo tee /etc/udev/rules.d/70-thresyn.rules` and "
     "`sudo udevadm control --reload`, then plug the board in again."
 )
 
@@ -40,11 +41,13 @@ class Finding:
 
 def udev_rules() -> str:
     """Rules that let the user at the desk program the boards and use their ports."""
-    lines = []
-    for vendor, product in sorted({board.usb_id for board in BOARDS.values() if board.usb_id}):
-        names = ", ".join(b.name for b in BOARDS.values() if b.usb_id == (vendor, product))
+    boards, lines = defaultdict(list), []
+    for board in BOARDS.values():
+        for usb_id in filter(None, (board.usb_id, board.programmer_usb_id)):
+            boards[usb_id].append(board.name)
+    for (vendor, product), names in sorted(boards.items()):
         lines += [
-            f"# {names}",
+            f"# {', '.join(names)}",
             f'ATTRS{{idVendor}}=="{vendor:04x}", ATTRS{{idProduct}}=="{product:04x}", MODE="0660", '
             'GROUP="plugdev", TAG+="uaccess", ENV{ID_MM_DEVICE_IGNORE}="1"',
         ]
@@ -54,7 +57,7 @@ def udev_rules() -> str:
 def examine(board: Board | None = None) -> Iterator[Finding]:
     """With a `board`, what it needs is a problem if it is missing, and not just a note."""
     needed: Status = "note" if board is None else "problem"
-    yield _check("cache", "problem", _cache)
+    yield _check("cache", "problem", lambda: str(cache_root()))
     yield _check("C++ compiler", "problem", _compiler)
     for simulator in SIMULATORS:
         reason = missing(simulator)
@@ -78,15 +81,6 @@ def _tool(name: str) -> str:
     return find_tool(name).identity
 
 
-def _cache() -> str:
-    nearest = next(folder for folder in (cache_root(), *cache_root().parents) if folder.exists())
-    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
-        raise ToolError(
-            f"{cache_root()} cannot be written. Set $THRESYN_CACHE to a folder that can."
-        )
-    return str(cache_root())
-
-
 def _compiler() -> str:
     if not shutil.which(compiler()[0]):
         raise ToolError(f"$CXX is {shlex.join(compiler())!r}, which is not a program. Unset it.")
@@ -99,7 +93,7 @@ def _ports(board: Board | None, needed: Status) -> Iterator[Finding]:
         adapter = board is not None and board.usb_id is None
         detail = "No supported board is plugged in. Check that the cable carries data."
         if adapter:
-            detail = "This board needs a USB serial adapter. Name its port with --on."
+            detail = f"This board needs a USB serial adapter. Name its port with {option('on')}."
         yield Finding("note" if adapter else needed, "ports", detail)
         return
     for port in ports:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from thresyn.common import progress
 from thresyn.common.errors import InputError, require_choice
-from thresyn.common.files import FilePath, check_writable, write_atomically
+from thresyn.common.files import FilePath, can_write_in, check_writable, write_atomically
 from thresyn.export.bench import verilog_bench
 from thresyn.export.description import describe
 from thresyn.export.header import c_header
@@ -49,9 +49,10 @@ def export(
         preload.require_fit(config)
     if Path(folder).exists() and not Path(folder).is_dir():
         raise InputError(f"Cannot write into {folder}: it is not a folder.")
-    Path(folder).mkdir(parents=True, exist_ok=True)
+    if not can_write_in(Path(folder)):
+        raise InputError(f"Cannot write into {folder}: it cannot be made, or is read-only.")
     paths = {kind: Path(folder, name + ending) for kind, ending in ENDINGS.items()}
-    for path in paths.values():
+    for path in filter(Path.exists, paths.values()):
         check_writable(path, inputs=[preload.path] if preload else [])
         _require_ours(path)
 
@@ -70,6 +71,7 @@ def export(
         "vectors": vectors.as_hex().replace("\n", f". {credit}.\n", 1),
         "bench": f"// {credit}.\n{verilog_bench(description, vectors)}",
     }
+    Path(folder).mkdir(parents=True, exist_ok=True)
     for kind, path in paths.items():
         with write_atomically(path) as file:
             file.write(texts[kind].encode())
@@ -78,11 +80,8 @@ def export(
 
 def _require_ours(path: Path) -> None:
     """An earlier export can be made again, and someone's own file of the same name cannot."""
-    if path.exists():
-        with path.open("rb") as file:
-            if not re.search(
-                b"Written by thresyn|thresyn-export", file.readline() + file.readline()
-            ):
-                raise InputError(
-                    f"{path} exists, and is not from an export. Choose another folder or name."
-                )
+    with path.open("rb") as file:
+        if not re.search(b"Written by thresyn|thresyn-export", file.readline() + file.readline()):
+            raise InputError(
+                f"{path} exists, and is not from an export. Choose another folder or name."
+            )
