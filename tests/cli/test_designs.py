@@ -63,7 +63,7 @@ def test_a_graded_memory_is_in_the_elaborated_design(thresyn_cli, designs):
     save_memory(graded=True)
     for options in ("--load=saved.npz", "--preset=graded"):
         thresyn_cli("build", "--board=icebreaker", "--neurons=8", "--lanes=2", options)
-    loaded, blank = (prepare(design)[1].files["thresyn.il"] for design in designs)
+    loaded, blank = (prepare(design)[0].files["thresyn.il"] for design in designs)
     assert designs[0].config == designs[1].config
     assert loaded != blank
 
