@@ -1,12 +1,16 @@
-"""The layer engine: takes each command, hands it to its control block, and replies."""
+"""The layer engine: a dispatcher, a control block for each kind of command, and the datapath."""
 
-from amaranth.hdl import Cat, Module
+from amaranth.hdl import Module
 from amaranth.lib import wiring
 
-from thresyn.hdl.layers import control_learning, control_storage
-from thresyn.hdl.layers.machine import Machine
-from thresyn.hdl.lib.streams import ENGINE, Trailer, view
-from thresyn.model.layers import commands as c
+from thresyn.hdl.layers.control_samples import SampleControl
+from thresyn.hdl.layers.control_shape import ShapeControl
+from thresyn.hdl.layers.control_training import TrainingControl
+from thresyn.hdl.layers.control_weights import WeightControl
+from thresyn.hdl.layers.datapath import LayersDatapath
+from thresyn.hdl.lib.connections import share
+from thresyn.hdl.lib.dispatcher import Dispatcher
+from thresyn.hdl.lib.streams import ENGINE
 from thresyn.model.layers.config import LayersConfig
 from thresyn.model.layers.interface import Network
 
@@ -22,41 +26,23 @@ class LayersCore(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        machine = Machine(m, self.config, self.contents, self.command, self.result)
-        self._decode(machine)
-        control_storage.add_states(machine)
-        control_learning.add_states(machine)
-        machine.steps.finish()
+        config = self.config
+        m.submodules.shape = shape = ShapeControl(config, self.contents)
+        m.submodules.weights = weights = WeightControl(config)
+        m.submodules.samples = samples = SampleControl(config)
+        m.submodules.training = training = TrainingControl(config)
+        m.submodules.datapath = datapath = LayersDatapath(config, self.contents)
+        blocks = shape, weights, samples, training
+        known = [command for block in blocks for command in block.commands]
+        m.submodules.dispatcher = dispatcher = Dispatcher(config, known)
+
+        wiring.connect(m, wiring.flipped(self.command), dispatcher.command)
+        wiring.connect(m, wiring.flipped(self.result), dispatcher.result)
+        share(m, dispatcher.port, [block.port for block in blocks])
+        share(m, datapath.run, [samples.run, training.run])
+        wiring.connect(m, weights.transfer, datapath.transfer)
+        wiring.connect(m, samples.sample, datapath.sample)
+        wiring.connect(m, training.learning, datapath.learning)
+        m.d.comb += [part.network.eq(shape.network) for part in (samples, training, datapath)]
+        m.d.comb += dispatcher.idle.eq(~datapath.transfer.busy)
         return m
-
-    def _decode(self, machine: Machine) -> None:
-        m, steps, command, running = machine.m, machine.steps, self.command, machine.running
-        m.submodules.trailer = trailer = Trailer(lead=1)
-        m.d.comb += [trailer.flag.eq(machine.flag), trailer.refused.eq(machine.refused)]
-        m.d.comb += trailer.pause.eq(self.result.valid & ~self.result.ready)
-        checks = control_storage.in_range(machine) | control_learning.in_range(machine)
-
-        with steps.state("IDLE"):
-            opcode = view(c.STATUS.header, command.payload).opcode
-            m.d.comb += [command.ready.eq(1), trailer.start.eq(1)]
-            m.d.sync += machine.header.eq(command.payload)
-            m.d.sync += [machine.flag.eq(0), machine.index.eq(0), machine.slot.eq(0)]
-            m.d.sync += [flag.eq(opcode == known.opcode) for known, flag in running.items()]
-            with m.If(command.valid):
-                steps.goto("DECODE")
-        with steps.state("DECODE"):
-            unknown = ~Cat(running.values()).any()
-            bad = Cat(running[known] & ~acceptable for known, acceptable in checks.items()).any()
-            m.d.sync += machine.refused.eq(unknown | bad)
-            with m.If(unknown):
-                steps.goto("REPLY")
-            for known, flag in running.items():
-                with m.If(flag):
-                    steps.goto(known.name)
-
-        with steps.state("REPLY"), m.If(~machine.lanes.busy):
-            steps.goto("TRAILER")
-        with steps.state("TRAILER"), m.If(machine.send(trailer.word, last=True)):
-            steps.goto("SENDING")
-        with steps.state("SENDING"), m.If(self.result.ready):
-            steps.goto("IDLE")

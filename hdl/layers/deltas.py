@@ -5,8 +5,8 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from thresyn.hdl.layers.arithmetic import Scaler
-from thresyn.hdl.layers.beats import back_shape, beat_layout, place_layout, pop_layout
 from thresyn.hdl.layers.neurons import response_layout
+from thresyn.hdl.layers.rows import back_shape, place_layout, pop_layout, row_layout
 from thresyn.hdl.layers.stages import Stages
 from thresyn.hdl.lib.pipeline import delayed, register
 from thresyn.hdl.lib.ram import Ram
@@ -18,7 +18,7 @@ class Deltas(wiring.Component):
     """An output's delta is its error times the rate. A hidden neuron's is its backward sum times
     its slope. The two never come together, so one multiplier serves both.
 
-    Gives each beat's `delta` after `read_latency`, or zero for a fetch. `known` is the latest
+    Gives each row's `delta` after `read_latency`, or zero for a fetch. `known` is the latest
     delta that the sweeper may use, if there has been `any_known` since `forget`.
     """
 
@@ -32,7 +32,7 @@ class Deltas(wiring.Component):
                 "rate": In(number),
                 "pop": In(pop_layout(config)),
                 "back": In(back_shape(config)),
-                "beat": In(beat_layout(config)),
+                "row": In(row_layout(config)),
                 "delta": Out(number),
                 "forget": In(1),
                 "known": Out(place_layout(config)),
@@ -72,7 +72,7 @@ class Deltas(wiring.Component):
         m.submodules.deltas = deltas = Ram(width=config.delta_bits, depth=config.neuron_slots)
         valids = delayed(m, valid, scaler.latency, "valid")
         places = delayed(m, place, scaler.latency, "place")
-        reading, read = delayed(m, self.beat, 1, "beat")
+        reading, read = delayed(m, self.row, 1, "row")
         delta = Mux(read.fetch, 0, deltas.read_data)
         m.d.comb += [
             deltas.write.eq(valids[-1]),
@@ -81,7 +81,7 @@ class Deltas(wiring.Component):
             deltas.read_address.eq(reading.place),
             self.delta.eq(delayed(m, delta, config.read_latency - 1, "delta")[-1]),
         ]
-        # Announced so early that the first beat to use a delta reads it just after it is written.
+        # Announced so early that the first row to use a delta reads it just after it is written.
         announced = scaler.latency - 1
         with m.If(valids[announced]):
             m.d.sync += [self.known.eq(places[announced]), self.any_known.eq(1)]

@@ -7,7 +7,7 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from thresyn.hdl.layers.arithmetic import ThresholdSynapse, WeightUpdate, multiply
-from thresyn.hdl.layers.beats import back_shape
+from thresyn.hdl.layers.rows import back_shape
 from thresyn.hdl.layers.stages import Stages
 from thresyn.hdl.lib.pipeline import delayed, register
 from thresyn.hdl.lib.ram import Ram
@@ -43,8 +43,8 @@ class Lane(wiring.Component):
         super().__init__(
             {
                 "control": In(CONTROL),
-                "read_row": In(range(config.weight_rows)),
-                "write_row": In(range(config.weight_rows)),
+                "read_address": In(range(config.weight_rows)),
+                "write_address": In(range(config.weight_rows)),
                 "delta": In(signed(config.delta_bits)),
                 "value": In(signed(config.value_bits)),
                 "term": Out(signed(config.term_bits)),
@@ -80,8 +80,8 @@ class Lane(wiring.Component):
             init=[weight % 2**config.weight_bits for weight in self.weights],
         )
         m.d.comb += [
-            ram.read_address.eq(self.read_row),
-            ram.write_address.eq(self.write_row),
+            ram.read_address.eq(self.read_address),
+            ram.write_address.eq(self.write_address),
             ram.write_data.eq(self.transfer),
             ram.write.eq(control.write),
         ]

@@ -8,8 +8,8 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from thresyn.hdl.layers.arithmetic import adder_tree
-from thresyn.hdl.layers.beats import back_shape, beat_layout, pop_layout, total_layout
 from thresyn.hdl.layers.lane import CONTROL, Lane
+from thresyn.hdl.layers.rows import back_shape, pop_layout, row_layout, total_layout
 from thresyn.hdl.layers.stages import Stages
 from thresyn.hdl.lib.pipeline import delayed
 from thresyn.model.layers.config import LayersConfig
@@ -21,9 +21,9 @@ LANES_A_COPY = 4
 
 
 class Lanes(wiring.Component):
-    """Takes a beat and a pop in every cycle, and never stalls.
+    """Takes a row and a pop in every cycle, and never stalls.
 
-    `values` are due at the beat's operands stage, and `delta` the `broadcast_latency` before it.
+    `values` are due at the row's operands stage, and `delta` the `broadcast_latency` before it.
     `back` is given at the pop's product stage. `shift` moves `shift_in` into the last lane's
     transfer register, and the others down.
     """
@@ -32,7 +32,7 @@ class Lanes(wiring.Component):
         self.config, self.network, self.stages = config, network, Stages(config)
         super().__init__(
             {
-                "beat": In(beat_layout(config)),
+                "row": In(row_layout(config)),
                 "pop": In(pop_layout(config)),
                 "values": In(signed(config.value_bits)).array(config.lanes),
                 "delta": In(signed(config.delta_bits)),
@@ -53,9 +53,9 @@ class Lanes(wiring.Component):
         config, stages = self.config, self.stages
         columns = np.transpose(weight_rows(config, self.network)).tolist()
         lanes = [Lane(config, weights) for weights in columns]
-        beats = delayed(m, self.beat, stages.row_sum + 1, "beat")
+        rows = delayed(m, self.row, stages.row_sum + 1, "row")
         shifts = delayed(m, self.shift, stages.read + 1, "shift")
-        control = self._control(m, beats, shifts[stages.read])
+        control = self._control(m, rows, shifts[stages.read])
         deltas = [
             delayed(m, self.delta, config.broadcast_latency, "delta_here", keep=True)[-1]
             for _ in lanes[::LANES_A_COPY]
@@ -64,8 +64,8 @@ class Lanes(wiring.Component):
             m.submodules[f"lane_{index}"] = lane
             m.d.comb += [
                 lane.control.eq(control),
-                lane.read_row.eq(beats[stages.read].row),
-                lane.write_row.eq(beats[stages.write].row),
+                lane.read_address.eq(rows[stages.read].address),
+                lane.write_address.eq(rows[stages.write].address),
                 lane.delta.eq(deltas[index // LANES_A_COPY]),
                 lane.value.eq(self.values[index]),
             ]
@@ -77,16 +77,16 @@ class Lanes(wiring.Component):
             self.back.eq(lanes[0].back),
             self.saturated.eq(adder_tree(m, [lane.saturated for lane in lanes], "saturated")),
         ]
-        self._sum(m, beats, adder_tree(m, [lane.term for lane in lanes], "terms"))
+        self._sum(m, rows, adder_tree(m, [lane.term for lane in lanes], "terms"))
 
         # The next sweep takes two cycles to start, so the last stages need not be waited for.
-        writes = Cat(beat.does.update for beat in beats[: stages.product])
-        moves = Cat(beat.does.update | beat.fetch | beat.store for beat in beats)
+        writes = Cat(row.does.update for row in rows[: stages.product])
+        moves = Cat(row.does.update | row.fetch | row.store for row in rows)
         m.d.comb += [self.writing.eq(writes.any()), self.busy.eq(Cat(moves, *shifts[1:]).any())]
         return m
 
-    def _sum(self, m: Module, beats: list[data.View], row_sum: Value) -> None:
-        adding, added = beats[self.stages.row_sum :]
+    def _sum(self, m: Module, rows: list[data.View], row_sum: Value) -> None:
+        adding, added = rows[self.stages.row_sum :]
         total = Signal.like(self.total.sum, reset_less=True)
         m.d.sync += total.eq(Mux(adding.first, 0, total) + row_sum)
         m.d.comb += [
@@ -95,11 +95,11 @@ class Lanes(wiring.Component):
             self.total.end.eq(added.end),
         ]
 
-    def _control(self, m: Module, beats: list[data.View], shift: Value) -> data.View:
+    def _control(self, m: Module, rows: list[data.View], shift: Value) -> data.View:
         """Each flag comes from the stage before the one that it acts at."""
         stages, control = self.stages, Signal(CONTROL)
-        choosing, writing = beats[stages.operands - 1], beats[stages.write - 1]
-        clearing, adding = beats[stages.product - 2 : stages.product]
+        choosing, writing = rows[stages.operands - 1], rows[stages.write - 1]
+        clearing, adding = rows[stages.product - 2 : stages.product]
         m.d.comb += [
             control.forward.eq(choosing.does.forward),
             control.update.eq(choosing.does.update),

@@ -4,8 +4,8 @@ from amaranth.hdl import Module
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from thresyn.hdl.layers.beats import SWEEP
-from thresyn.hdl.lib.states import Steps
+from thresyn.hdl.layers.rows import SWEEP
+from thresyn.hdl.lib.states import StateMachine
 from thresyn.model.layers.config import LayersConfig
 
 
@@ -36,45 +36,34 @@ class Schedule(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        steps = Steps(m, "IDLE")
-        m.d.comb += self.is_output.eq(self.layer == self.last_layer)
-        with steps.state("IDLE"):
-            m.d.sync += self.layer.eq(0)
-            with m.If(self.start):
-                steps.goto("FORWARD")
-        self._forward(m, steps)
-        self._backward(m, steps)
-        with steps.state("FINISH"), m.If(self.sweeper_idle & ~self.writing):
-            m.d.comb += self.done.eq(1)
-            steps.goto("IDLE")
-        steps.finish()
-        return m
-
-    def _forward(self, m: Module, steps: Steps) -> None:
-        with steps.state("FORWARD"):
-            m.d.comb += self.request.forward.eq(1)
-            with m.If(~self.is_output):
-                steps.goto("HIDDEN")
-            with m.Elif(self.learn):
-                steps.goto("BACKWARD")
-            with m.Else():
-                steps.goto("ANSWER")
-        with steps.state("HIDDEN"), m.If(self.layer_ready):
-            m.d.sync += self.layer.eq(self.layer + 1)
-            steps.goto("FORWARD")
-        with steps.state("ANSWER"), m.If(self.answered):
-            steps.goto("FINISH")
-
-    def _backward(self, m: Module, steps: Steps) -> None:
         at_first = self.layer == 0
-        with steps.state("BACKWARD"):
-            m.d.comb += self.request.backward.eq(~at_first)
-            with m.If(self.sweeper_idle | at_first):
-                steps.goto("UPDATE")
-        with steps.state("UPDATE"), m.If(self.sweeper_idle):
-            m.d.comb += self.request.update.eq(1)
-            with m.If(~at_first):
-                m.d.sync += self.layer.eq(self.layer - 1)
-                steps.goto("BACKWARD")
-            with m.Else():
-                steps.goto("FINISH")
+        m.d.comb += self.is_output.eq(self.layer == self.last_layer)
+        with StateMachine(m, platform) as fsm:
+            with fsm.state("IDLE"):
+                m.d.sync += self.layer.eq(0)
+                with m.If(self.start):
+                    fsm.goto("FORWARD")
+            with fsm.state("FORWARD"):
+                m.d.comb += self.request.forward.eq(1)
+                with m.If(self.is_output):
+                    fsm.branch(self.learn, "BACKWARD", "ANSWER")
+                with m.Else():
+                    fsm.goto("HIDDEN")
+            with fsm.state("HIDDEN"), m.If(self.layer_ready):
+                m.d.sync += self.layer.eq(self.layer + 1)
+                fsm.goto("FORWARD")
+            with fsm.state("ANSWER"), m.If(self.answered):
+                fsm.goto("FINISH")
+            with fsm.state("BACKWARD"):
+                m.d.comb += self.request.backward.eq(~at_first)
+                with m.If(self.sweeper_idle | at_first):
+                    fsm.goto("UPDATE")
+            with fsm.state("UPDATE"), m.If(self.sweeper_idle):
+                m.d.comb += self.request.update.eq(1)
+                with m.If(~at_first):
+                    m.d.sync += self.layer.eq(self.layer - 1)
+                fsm.branch(at_first, "FINISH", "BACKWARD")
+            with fsm.state("FINISH"), m.If(self.sweeper_idle & ~self.writing):
+                m.d.comb += self.done.eq(1)
+                fsm.goto("IDLE")
+        return m

@@ -5,7 +5,7 @@ from thresyn.model.layers.config import LayersConfig
 
 
 class Stages:
-    """Cycles from a beat to each of its stages.
+    """Cycles from a row to each of its stages.
 
     read       the RAMs have its addresses
     operands   the lanes have its weights, values and delta

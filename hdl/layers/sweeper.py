@@ -1,11 +1,11 @@
-"""Turns one sweep of one layer into beats."""
+"""Turns one sweep of one layer into rows for the lanes."""
 
 from amaranth.hdl import Cat, Module, Mux, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from thresyn.hdl.layers.beats import SWEEP, beat_layout, place_layout, pop_layout
-from thresyn.hdl.layers.walk import Walk, size_shape
+from thresyn.hdl.layers.rows import SWEEP, place_layout, pop_layout, row_layout, size_shape
+from thresyn.hdl.layers.walk import Walk
 from thresyn.hdl.lib.connections import joined
 from thresyn.hdl.lib.pipeline import register
 from thresyn.model.layers.config import LayersConfig
@@ -61,7 +61,7 @@ class Sweeper(wiring.Component):
                 "known": In(place_layout(config)),
                 "any_known": In(1),
                 "idle": Out(1),
-                "beat": Out(beat_layout(config)),
+                "row": Out(row_layout(config)),
                 "pop": Out(pop_layout(config)),
             }
         )
@@ -82,13 +82,13 @@ class Sweeper(wiring.Component):
             m.d.sync += does.eq(0)
 
         m.d.sync += [
-            self.beat.does.eq(Mux(go, does, 0)),
-            self.beat.row.eq(walk.row),
-            self.beat.fold.eq(walk.fold),
-            self.beat.place.eq(place),
-            self.beat.first.eq(Mux(does.backward, place.neuron == 0, walk.fold == 0)),
-            self.beat.last.eq(walk.last_fold),
-            self.beat.end.eq(end),
+            self.row.does.eq(Mux(go, does, 0)),
+            self.row.address.eq(walk.address),
+            self.row.fold.eq(walk.fold),
+            self.row.place.eq(place),
+            self.row.first.eq(Mux(does.backward, place.neuron == 0, walk.fold == 0)),
+            self.row.last.eq(walk.last_fold),
+            self.row.end.eq(end),
         ]
         m.d.comb += [
             self.idle.eq(does.as_value() == 0),

@@ -1,10 +1,10 @@
 """Storage for the values that layers take in: the samples, and the outputs of hidden layers."""
 
 from amaranth.hdl import Cat, Const, Module, Mux, Signal, Value, signed
-from amaranth.lib import wiring
+from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from thresyn.hdl.layers.beats import beat_layout, fold_shape
+from thresyn.hdl.layers.rows import fold_shape, row_layout
 from thresyn.hdl.layers.stages import Stages
 from thresyn.hdl.lib.connections import alike, joined
 from thresyn.hdl.lib.pipeline import delayed, register
@@ -19,6 +19,13 @@ def sample_row(config: LayersConfig, slot: Value, fold: Value) -> Value:
     """
     width = (config.sample_rows - 1).bit_length()
     return slot | Cat(fold, Const(0, width))[:width][::-1]
+
+
+def slot_exists(m: Module, config: LayersConfig, network: data.View, slot: Value) -> Value:
+    """Whether `slot` is from 1 to the capacity for the samples that `network` takes."""
+    bits = range(config.fold_bits(config.inputs))
+    folds = register(m, Cat(network.sizes[0] >= config.lanes << bit for bit in bits), "folds")
+    return (slot != 0) & (slot <= config.samples) & ~(slot & sample_row(config, 0, folds)).any()
 
 
 def hidden_row(config: LayersConfig, layer: Value, fold: Value) -> Value:
@@ -66,7 +73,7 @@ class RowBuilder(wiring.Component):
         return m
 
 
-class Rows(wiring.Component):
+class ValueRows(wiring.Component):
     """Rows of values, in banks. `read_row` follows `read_address` by `read_latency`."""
 
     def __init__(self, config: LayersConfig, *, depth: int, single_port: bool = False) -> None:
@@ -99,7 +106,7 @@ class Rows(wiring.Component):
 
 
 class ValueStore(wiring.Component):
-    """Gives each beat's `values` at its operands stage.
+    """Gives each row's `values` at its operands stage.
 
     `start` begins the vector that layer `level` takes in, which at level 0 is the sample in `slot`.
     """
@@ -109,7 +116,7 @@ class ValueStore(wiring.Component):
         value = signed(config.value_bits)
         super().__init__(
             {
-                "beat": In(beat_layout(config)),
+                "row": In(row_layout(config)),
                 "values": Out(value).array(config.lanes),
                 "slot": In(range(config.samples + 1)),
                 "start": In(1),
@@ -122,15 +129,15 @@ class ValueStore(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         config = self.config
-        m.submodules.samples = samples = Rows(
+        m.submodules.samples = samples = ValueRows(
             config, depth=config.sample_rows, single_port=config.single_port
         )
-        m.submodules.hidden = hidden = Rows(config, depth=config.hidden_rows)
+        m.submodules.hidden = hidden = ValueRows(config, depth=config.hidden_rows)
         self._write(m, samples, hidden)
         self._read(m, samples, hidden)
         return m
 
-    def _write(self, m: Module, samples: Rows, hidden: Rows) -> None:
+    def _write(self, m: Module, samples: ValueRows, hidden: ValueRows) -> None:
         m.submodules.builder = builder = RowBuilder(self.config)
         level = Signal.like(self.level)
         with m.If(self.start):
@@ -147,14 +154,14 @@ class ValueStore(wiring.Component):
             *joined(hidden.write_row, builder.row),
         ]
 
-    def _read(self, m: Module, samples: Rows, hidden: Rows) -> None:
+    def _read(self, m: Module, samples: ValueRows, hidden: ValueRows) -> None:
         config, stages = self.config, Stages(self.config)
-        fold, layer = self.beat.fold, self.beat.place.layer
-        for rows, row in (
+        fold, layer = self.row.fold, self.row.place.layer
+        for rows, address in (
             (samples, sample_row(config, self.slot, fold)),
             (hidden, hidden_row(config, layer - 1, fold)),
         ):
-            m.d.comb += rows.read_address.eq(delayed(m, row, stages.read, "row")[-1])
+            m.d.comb += rows.read_address.eq(delayed(m, address, stages.read, "address")[-1])
         first_layer = delayed(m, layer == 0, stages.operands - 1, "first_layer")[-1]
         for bank in config.banks:
             from_samples = register(m, first_layer, "from_samples", keep=True)

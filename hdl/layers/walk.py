@@ -4,12 +4,8 @@ from amaranth.hdl import Array, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from thresyn.hdl.layers.beats import fold_shape, place_layout
+from thresyn.hdl.layers.rows import fold_shape, place_layout, size_shape
 from thresyn.model.layers.config import LayersConfig
-
-
-def size_shape(config: LayersConfig) -> range:
-    return range(max(config.inputs, config.neurons) + 1)
 
 
 class Walk(wiring.Component):
@@ -28,7 +24,7 @@ class Walk(wiring.Component):
                 "sizes": In(size_shape(config)).array(config.layers + 1),
                 "by_fold": In(1),
                 "step": In(1),
-                "row": Out(range(config.weight_rows)),
+                "address": Out(range(config.weight_rows)),
                 "fold": Out(fold_shape(config)),
                 "place": Out(place_layout(config)),
                 "last_fold": Out(1),
@@ -40,7 +36,8 @@ class Walk(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         config = self.config
-        row, neuron_row = (Signal.like(self.row, name="row", reset_less=True) for _ in range(2))
+        row = Signal.like(self.address, reset_less=True)
+        neuron_row = Signal.like(row, reset_less=True)
         fold = Signal.like(self.fold, reset_less=True)
         place = Signal.like(self.place, reset_less=True)
         inputs, inputs_left, neurons, neurons_left = (
@@ -48,7 +45,7 @@ class Walk(wiring.Component):
             for name in ("inputs", "inputs_left", "neurons", "neurons_left")
         )
         m.d.comb += [
-            self.row.eq(row),
+            self.address.eq(row),
             self.fold.eq(fold),
             self.place.eq(place),
             self.last_fold.eq(inputs_left < config.lanes),
@@ -83,7 +80,7 @@ class Walk(wiring.Component):
         """A layer starts where the walk through the one before it ended."""
         rows: list[Value | int] = [0]
         for layer in range(self.config.layers - 1):
-            rows.append(first := Signal.like(self.row, name="first_row", reset_less=True))
+            rows.append(first := Signal.like(self.address, name="first_row", reset_less=True))
             with m.If(~self.start & (self.place.layer == layer)):
-                m.d.sync += first.eq(self.row + 1)
+                m.d.sync += first.eq(self.address + 1)
         return Array(rows)[self.layer]

@@ -1,4 +1,4 @@
-"""What travels down the pipeline: one beat for each row of weights."""
+"""What travels down the pipeline. In each cycle, one row of weights may enter it."""
 
 from amaranth.hdl import Shape, signed
 from amaranth.lib import data
@@ -9,6 +9,10 @@ from thresyn.model.layers.config import LayersConfig
 def place_layout(config: LayersConfig) -> data.StructLayout:
     """A neuron of some layer. As a number, this is its address."""
     return data.StructLayout({"neuron": range(config.neurons), "layer": range(config.layers)})
+
+
+def size_shape(config: LayersConfig) -> range:
+    return range(max(config.inputs, config.neurons) + 1)
 
 
 def fold_shape(config: LayersConfig) -> range:
@@ -24,18 +28,18 @@ update    add delta * value to each weight
 """
 
 
-def beat_layout(config: LayersConfig) -> data.StructLayout:
+def row_layout(config: LayersConfig) -> data.StructLayout:
     return data.StructLayout(
         {
             "does": SWEEP,
             "fetch": 1,  # Copy the row to the lanes' transfer registers.
             "store": 1,  # Write the lanes' transfer registers to the row.
-            "row": range(config.weight_rows),
+            "address": range(config.weight_rows),
             "fold": fold_shape(config),
             "place": place_layout(config),
-            "first": 1,  # The first beat of a sum, forward or backward.
-            "last": 1,  # The last beat of a forward sum.
-            "end": 1,  # The last beat of the layer.
+            "first": 1,  # The first row of a sum, forward or backward.
+            "last": 1,  # The last row of a forward sum.
+            "end": 1,  # The last row of the layer.
         }
     )
 

@@ -1,6 +1,6 @@
 """Counts mistakes and saturations."""
 
-from amaranth.hdl import Module, Signal
+from amaranth.hdl import Module, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
@@ -10,7 +10,7 @@ from thresyn.model.layers.commands import MAX_SATURATIONS
 from thresyn.model.layers.config import LayersConfig
 
 
-class Tally(wiring.Component):
+class TrainingCounters(wiring.Component):
     """A sample is in the counts two cycles after its last output's `response`."""
 
     def __init__(self, config: LayersConfig) -> None:
@@ -40,13 +40,14 @@ class Tally(wiring.Component):
             with m.If(~started | (response.sum > largest)):
                 m.d.sync += [largest.eq(response.sum), largest_is_target.eq(response.target)]
         m.d.sync += judged.eq(response.output & response.end & self.counting)
-        with m.If(self.new_pass):
-            m.d.sync += [self.mistakes.eq(0), self.misclassified.eq(0)]
-        with m.Elif(judged):
-            m.d.sync += self.mistakes.eq(self.mistakes + wrong)
-            m.d.sync += self.misclassified.eq(self.misclassified + ~largest_is_target)
-
-        count = Signal(len(self.saturations) + 1)
-        count_up(m, count, self.saturated, when=self.counting, restart=self.new_run)
-        m.d.comb += self.saturations.eq(count[:-1] | count[-1].replicate(len(self.saturations)))
+        for total, amount in (self.mistakes, wrong), (self.misclassified, ~largest_is_target):
+            _count(m, total, amount, when=judged, restart=self.new_pass)
+        _count(m, self.saturations, self.saturated, when=self.counting, restart=self.new_run)
         return m
+
+
+def _count(m: Module, total: Signal, amount: Value, *, when: Value, restart: Value) -> None:
+    """Add up each `amount`. A `total` that overflows stays at all ones."""
+    count = Signal(len(total) + 1)
+    count_up(m, count, amount, when=when, restart=restart)
+    m.d.comb += total.eq(count[:-1] | count[-1].replicate(len(total)))
