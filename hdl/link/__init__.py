@@ -1,1 +1,1 @@
-"""The serial link that carries an engine's two streams."""
+"""The link that carries an engine's two streams: an endpoint, joined to a transport."""

@@ -1,17 +1,14 @@
 """Decodes and checks frames, and passes on only the good ones."""
 
 from amaranth.hdl import Cat, Module, Mux, Signal
-from amaranth.lib import data, stream, wiring
+from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from thresyn.common.cobs import LONGEST_RUN
 from thresyn.hdl.lib.pipeline import register
 from thresyn.hdl.link.crc import Crc32
 from thresyn.hdl.link.ring import Ring
-from thresyn.model.commands import WORD_BITS
-
-FRAME_WORD = data.StructLayout({"data": WORD_BITS, "end": 1})
-"""After each frame's header and payload comes a word with `end` set and a low byte of zero."""
+from thresyn.hdl.link.transport import FRAME_WORD
 
 
 class CobsDecoder(wiring.Component):

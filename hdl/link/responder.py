@@ -5,10 +5,9 @@ from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from thresyn.hdl.lib.pipeline import register
-from thresyn.hdl.lib.states import Merge, Steps
+from thresyn.hdl.lib.states import Merge, StateMachine
 from thresyn.hdl.lib.streams import ENGINE, view
-from thresyn.hdl.link.receiver import FRAME_WORD
-from thresyn.hdl.link.sender import FRAME_BYTE
+from thresyn.hdl.link.transport import TRANSPORT
 from thresyn.model.commands import WORD_BITS
 from thresyn.model.link import HEADER, Kind
 
@@ -63,76 +62,65 @@ class Responder(wiring.Component):
 
     def __init__(self, identity: bytes) -> None:
         self.identity = identity
-        super().__init__(
-            {
-                "request": In(stream.Signature(FRAME_WORD)),
-                "reply": Out(stream.Signature(FRAME_BYTE)),
-                "engine": In(ENGINE),
-                "busy": Out(1),
-                "greeted": Out(1),
-            }
-        )
+        super().__init__({"frames": In(TRANSPORT), "engine": In(ENGINE), "greeted": Out(1)})
         self.running, self.padding = Signal(), Signal()
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        self.steps = steps = Steps(m, "IDLE")
-        writer = ByteWriter(m, self.reply, len(self.identity))
-        self._open(m, writer)
-        self._answer(m, writer)
+        request, writer = self.frames.request, ByteWriter(m, self.frames.reply, len(self.identity))
         self._feed(m)
-        self._run(m, writer)
-        with steps.state("FINISH"):
-            m.d.comb += self.request.ready.eq(1)
-            with m.If(self.request.valid & self.request.payload.end):
-                steps.goto("END")
-        with steps.state("END"), m.If(writer.end_frame()):
-            steps.goto("IDLE")
-        steps.finish()
+        with StateMachine(m, platform) as fsm:
+            self._open(m, fsm, writer)
+            self._answer(m, fsm, writer)
+            self._run(m, fsm, writer)
+            with fsm.job("FINISH", request.ready, request.valid & request.payload.end):
+                fsm.goto("END")
+            with fsm.state("END"), m.If(writer.end_frame()):
+                fsm.goto("IDLE")
         writer.finish()
-        m.d.comb += self.busy.eq(~steps.active["IDLE"])
+        self.states = fsm.active
+        m.d.sync += self.frames.busy.eq(~fsm.active["IDLE"])
         return m
 
-    def _open(self, m: Module, writer: ByteWriter) -> None:
+    def _open(self, m: Module, fsm: StateMachine, writer: ByteWriter) -> None:
         """Echo a frame's header, and choose what to do with the rest."""
-        steps, request = self.steps, self.request
+        request = self.frames.request
         header, last = view(HEADER, request.payload.data), view(HEADER, Signal(WORD_BITS))
         hello = register(m, header.kind == Kind.HELLO, "hello")
         ours = register(m, (header.kind == Kind.RUN) & (header.nonce == last.nonce), "ours")
         again = register(m, (header.sequence == last.sequence) & (last.kind == Kind.RUN), "again")
         echo = Cat(header.nonce, header.sequence, Mux(hello | ours, header.kind, Kind.UNCONNECTED))
-        with steps.state("IDLE"), m.If(request.valid):
-            steps.goto("ECHO")
-        with steps.state("ECHO"), m.If(writer.send(echo)):
-            steps.goto("CHOOSE")
-        with steps.state("CHOOSE"):
+        with fsm.state("IDLE"), m.If(request.valid):
+            fsm.goto("ECHO")
+        with fsm.state("ECHO"), m.If(writer.send(echo)):
+            fsm.goto("CHOOSE")
+        with fsm.state("CHOOSE"):
             m.d.comb += request.ready.eq(1)
             with m.If(hello | ours):
                 m.d.sync += last.eq(header)
             with m.If(hello):
-                steps.goto("IDENTITY")
+                fsm.goto("IDENTITY")
             with m.Elif(~ours):
-                steps.goto("FINISH")
+                fsm.goto("FINISH")
             with m.Elif(again):
-                steps.goto("REPEAT")
+                fsm.goto("REPEAT")
             with m.Else():
                 m.d.sync += self.running.eq(1)
-                steps.goto("RELEASE")
+                fsm.goto("RELEASE")
 
-    def _answer(self, m: Module, writer: ByteWriter) -> None:
+    def _answer(self, m: Module, fsm: StateMachine, writer: ByteWriter) -> None:
         """The replies that run nothing."""
-        steps = self.steps
         identity = Const(int.from_bytes(self.identity, "little"), 8 * len(self.identity))
-        with steps.state("IDENTITY"):
+        with fsm.state("IDENTITY"):
             m.d.comb += self.greeted.eq(1)
             with m.If(writer.send(identity)):
-                steps.goto("FINISH")
-        with steps.state("REPEAT"), m.If(writer.send(self.engine.result.payload.data)):
-            steps.goto("FINISH")
+                fsm.goto("FINISH")
+        with fsm.state("REPEAT"), m.If(writer.send(self.engine.result.payload.data)):
+            fsm.goto("FINISH")
 
     def _feed(self, m: Module) -> None:
         """Pass payload words to the engine. `padding` says that the end marker is on offer."""
-        request, command, padding = self.request, self.engine.command, self.padding
+        request, command, padding = self.frames.request, self.engine.command, self.padding
         at_end = request.valid & request.payload.end
         m.d.comb += command.payload.eq(request.payload.data)
         with m.If(self.running):
@@ -143,20 +131,17 @@ class Responder(wiring.Component):
             with m.If(command.ready):
                 m.d.sync += padding.eq(at_end & ~padding)
 
-    def _run(self, m: Module, writer: ByteWriter) -> None:
+    def _run(self, m: Module, fsm: StateMachine, writer: ByteWriter) -> None:
         """Send the engine's results. Each is released only once another is wanted."""
-        steps, request, result = self.steps, self.request, self.engine.result
-        with steps.state("RELEASE"):
+        request, result = self.frames.request, self.engine.result
+        with fsm.state("RELEASE"):
             m.d.comb += result.ready.eq(1)
-            steps.goto("RESULT")
-        with steps.state("RESULT"), m.If(result.valid), m.If(writer.send(result.payload.data)):
-            with m.If(result.payload.last):
-                steps.goto("MORE?")
-            with m.Else():
-                steps.goto("RELEASE")
-        with steps.state("MORE?"), m.If(request.valid & ~self.padding):
+            fsm.goto("RESULT")
+        with fsm.state("RESULT"), m.If(result.valid), m.If(writer.send(result.payload.data)):
+            fsm.branch(result.payload.last, "MORE?", "RELEASE")
+        with fsm.state("MORE?"), m.If(request.valid & ~self.padding):
             with m.If(request.payload.end):
                 m.d.sync += [self.running.eq(0), self.padding.eq(0)]
-                steps.goto("FINISH")
+                fsm.goto("FINISH")
             with m.Else():
-                steps.goto("RELEASE")
+                fsm.goto("RELEASE")

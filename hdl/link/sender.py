@@ -1,17 +1,15 @@
 """Adds the CRC to frames, encodes them, and sends each once it is whole."""
 
 from amaranth.hdl import Cat, Module, Signal
-from amaranth.lib import data, stream, wiring
+from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from thresyn.common.cobs import LONGEST_RUN
 from thresyn.hdl.lib.pipeline import register
-from thresyn.hdl.lib.states import Steps
+from thresyn.hdl.lib.states import StateMachine
 from thresyn.hdl.link.crc import Crc32
 from thresyn.hdl.link.ring import Ring
-
-FRAME_BYTE = data.StructLayout({"data": 8, "end": 1})
-"""An entry with `end` set carries no byte."""
+from thresyn.hdl.link.transport import FRAME_BYTE
 
 
 class FrameSender(wiring.Component):
@@ -40,54 +38,53 @@ class FrameSender(wiring.Component):
         room = register(m, ~ring.full_at(tail), "room")
         m.d.comb += [crc.byte.eq(byte), ring.address.eq(tail), ring.data.eq(byte)]
 
-        steps = Steps(m, "BEGIN")
-        with steps.state("BEGIN"):
-            m.d.comb += crc.start.eq(1)
-            m.d.sync += [closing.eq(0), crc_bytes.eq(0), ring.committed.eq(tail)]
-            steps.goto("OPEN_BLOCK")
-        with steps.state("OPEN_BLOCK"), m.If(room):
-            m.d.sync += [code_place.eq(tail), tail.eq(tail + 1), code.eq(1), block_full.eq(0)]
-            steps.goto("TAKE")
-        with steps.state("TAKE"):
-            with m.If(block_full):
-                m.d.sync += byte.eq(code)
-                steps.goto("CLOSE_BLOCK")
-            with m.Elif(crc_sent):
-                m.d.sync += byte.eq(code)
-                steps.goto("LAST_BLOCK")
-            with m.Elif(closing):
-                m.d.sync += [
-                    byte.eq(crc.crc.word_select(crc_place, 8)),
-                    crc_bytes.eq(crc_bytes + 1),
-                ]
-                steps.goto("EXAMINE")
-            with m.Else():
-                m.d.comb += self.frame.ready.eq(1)
-                m.d.sync += byte.eq(self.frame.payload.data)
-                with m.If(self.frame.valid & self.frame.payload.end):
-                    m.d.sync += closing.eq(1)
-                with m.Elif(self.frame.valid):
-                    m.d.comb += crc.take.eq(1)
-                    steps.goto("EXAMINE")
-        with steps.state("EXAMINE"), m.If(room & ~crc.busy):
-            steps.goto("STORE")
-        with steps.state("STORE"):
-            with m.If(zero):
-                m.d.sync += byte.eq(code)
-                steps.goto("CLOSE_BLOCK")
-            with m.Else():
+        with StateMachine(m, platform, "BEGIN") as fsm:
+            with fsm.state("BEGIN"):
+                m.d.comb += crc.start.eq(1)
+                m.d.sync += [closing.eq(0), crc_bytes.eq(0), ring.committed.eq(tail)]
+                fsm.goto("OPEN_BLOCK")
+            with fsm.state("OPEN_BLOCK"), m.If(room):
+                m.d.sync += [code_place.eq(tail), tail.eq(tail + 1), code.eq(1), block_full.eq(0)]
+                fsm.goto("TAKE")
+            with fsm.state("TAKE"):
+                with m.If(block_full):
+                    m.d.sync += byte.eq(code)
+                    fsm.goto("CLOSE_BLOCK")
+                with m.Elif(crc_sent):
+                    m.d.sync += byte.eq(code)
+                    fsm.goto("LAST_BLOCK")
+                with m.Elif(closing):
+                    m.d.sync += [
+                        byte.eq(crc.crc.word_select(crc_place, 8)),
+                        crc_bytes.eq(crc_bytes + 1),
+                    ]
+                    fsm.goto("EXAMINE")
+                with m.Else():
+                    m.d.comb += self.frame.ready.eq(1)
+                    m.d.sync += byte.eq(self.frame.payload.data)
+                    with m.If(self.frame.valid & self.frame.payload.end):
+                        m.d.sync += closing.eq(1)
+                    with m.Elif(self.frame.valid):
+                        m.d.comb += crc.take.eq(1)
+                        fsm.goto("EXAMINE")
+            with fsm.state("EXAMINE"), m.If(room & ~crc.busy):
+                fsm.goto("STORE")
+            with fsm.state("STORE"):
+                with m.If(zero):
+                    m.d.sync += byte.eq(code)
+                    fsm.goto("CLOSE_BLOCK")
+                with m.Else():
+                    m.d.comb += ring.write.eq(1)
+                    m.d.sync += [tail.eq(tail + 1), code.eq(code + 1)]
+                    m.d.sync += block_full.eq(code == LONGEST_RUN)
+                    fsm.goto("TAKE")
+            for name, then in (("CLOSE_BLOCK", "OPEN_BLOCK"), ("LAST_BLOCK", "DELIMIT")):
+                with fsm.state(name):
+                    m.d.comb += [ring.write.eq(1), ring.address.eq(code_place)]
+                    m.d.sync += byte.eq(0)
+                    fsm.goto(then)
+            with fsm.state("DELIMIT"), m.If(room):
                 m.d.comb += ring.write.eq(1)
-                m.d.sync += [tail.eq(tail + 1), code.eq(code + 1)]
-                m.d.sync += block_full.eq(code == LONGEST_RUN)
-                steps.goto("TAKE")
-        for name, then in (("CLOSE_BLOCK", "OPEN_BLOCK"), ("LAST_BLOCK", "DELIMIT")):
-            with steps.state(name):
-                m.d.comb += [ring.write.eq(1), ring.address.eq(code_place)]
-                m.d.sync += byte.eq(0)
-                steps.goto(then)
-        with steps.state("DELIMIT"), m.If(room):
-            m.d.comb += ring.write.eq(1)
-            m.d.sync += tail.eq(tail + 1)
-            steps.goto("BEGIN")
-        steps.finish()
+                m.d.sync += tail.eq(tail + 1)
+                fsm.goto("BEGIN")
         return m

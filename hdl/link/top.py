@@ -4,11 +4,10 @@ from amaranth.hdl import Module, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from thresyn.hdl.engines import ENGINES, core_for
-from thresyn.hdl.link.heartbeat import Heartbeat
-from thresyn.hdl.link.receiver import FrameReceiver
-from thresyn.hdl.link.responder import Responder
-from thresyn.hdl.link.sender import FrameSender
+from thresyn.hdl.engines import ENGINES
+from thresyn.hdl.lib.connections import alike
+from thresyn.hdl.link.endpoint import Endpoint
+from thresyn.hdl.link.framing import ByteFraming
 from thresyn.hdl.link.uart import UartReceiver, UartTransmitter
 from thresyn.model.config import EngineConfig
 from thresyn.model.link import LinkConfig, UartConfig, identity
@@ -39,32 +38,22 @@ class Top(wiring.Component):
         config, link = self.config, self.link
         about = identity(ENGINES[config.engine].number, config, link, build_id=0)
         m.submodules.uart_rx = uart_rx = UartReceiver(self.uart.divisor)
-        m.submodules.receiver = receiver = FrameReceiver(
-            depth=link.window, single_port=link.single_port
-        )
-        m.submodules.responder = responder = Responder(about)
-        m.submodules.core = core = core_for(config, self.contents)
-        m.submodules.sender = sender = FrameSender(depth=link.reply_buffer)
-        m.submodules.heartbeat = heartbeat = Heartbeat()
         m.submodules.uart_tx = uart_tx = UartTransmitter(self.uart.divisor)
-        wiring.connect(m, receiver.words, responder.request)
-        wiring.connect(m, responder.engine, core)
-        wiring.connect(m, responder.reply, sender.frame)
-        wiring.connect(m, sender.bytes, heartbeat.replies)
-        wiring.connect(m, heartbeat.line, uart_tx.bytes)
+        m.submodules.framing = framing = ByteFraming(link)
+        m.submodules.endpoint = endpoint = Endpoint(config, about, self.contents)
+        wiring.connect(m, framing.frames, endpoint.frames)
+        wiring.connect(m, framing.line, uart_tx.bytes)
 
         clock = Signal(max(link.clock_hz.bit_length() - 1, link.heartbeat.bit_length()))
         m.d.sync += [
             clock.eq(clock + 1),
-            self.busy.eq(responder.busy),
-            self.error.eq((self.error | receiver.dropped) & ~responder.greeted),
+            self.error.eq((self.error | framing.dropped) & ~endpoint.greeted),
         ]
         m.d.comb += [
             uart_rx.rx.eq(self.rx),
-            receiver.byte.eq(uart_rx.byte),
-            receiver.strobe.eq(uart_rx.strobe),
-            heartbeat.phase.eq(clock[link.heartbeat.bit_length() - 1]),
-            heartbeat.working.eq(self.busy | uart_rx.strobe),
+            *alike(framing, uart_rx, "byte", "strobe"),
+            framing.phase.eq(clock[link.heartbeat.bit_length() - 1]),
+            self.busy.eq(endpoint.frames.busy),
             self.tx.eq(uart_tx.tx),
             self.alive.eq(clock[-1]),
         ]

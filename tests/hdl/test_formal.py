@@ -107,12 +107,12 @@ def test_the_framers_keep_their_handshakes(tmp_path, single_port):
 
 def test_the_responder_keeps_its_handshakes(tmp_path):
     def describe(m, responder):
-        request, state = responder.request, responder.steps.active
+        request, state = responder.frames.request, responder.states
         in_run = Cat(state[name] for name in ("RELEASE", "RESULT", "MORE?")).any()
         passed = responder.engine.command.valid & responder.engine.command.ready
         m.d.comb += Assume(holds_while_stalled(m, request))
         m.d.sync += [
-            Assert(holds_while_stalled(m, responder.reply)),
+            Assert(holds_while_stalled(m, responder.frames.reply)),
             Assert(holds_while_stalled(m, responder.engine.command)),
             # No command word is lost or doubled.
             Assert(

@@ -8,6 +8,7 @@ from thresyn.common.errors import DeviceError
 from thresyn.drivers.engines import driver_for
 from thresyn.estimators.layered import config_for
 from thresyn.estimators.training import Trainer
+from thresyn.hdl.lib.states import StateMachine
 from thresyn.model.engines import model_for
 from thresyn.model.layers import commands as c
 from thresyn.model.layers.config import LayersConfig
@@ -182,3 +183,14 @@ def test_a_refused_command_changes_nothing(odd, command, words, fields):
         odd.call(command, np.full((1, words), 77, np.uint32), **fields)
     scoreboard.run("train", lambda d: d.train("cross-entropy", 200, 1))
     scoreboard.run("read", lambda d: d.snapshot())
+
+
+def test_verify_reports_two_states_at_once(monkeypatch):
+    def both(fsm, condition, then, otherwise):
+        fsm.goto(then)
+        fsm.goto(otherwise)
+
+    monkeypatch.setattr(StateMachine, "branch", both)
+    outcome = verify(LayersConfig(inputs=2, neurons=1, layers=1, lanes=2), simulator="icarus")
+    assert "not exactly one of these states is active: IDLE, FORWARD" in outcome.failure
+    assert "datapath.schedule" in outcome.failure
