@@ -9,8 +9,8 @@ from thresyn.hdl.layers.deltas import Deltas
 from thresyn.hdl.layers.lanes import Lanes
 from thresyn.hdl.layers.neurons import Neurons
 from thresyn.hdl.layers.schedule import Schedule
-from thresyn.hdl.layers.stages import Stages
-from thresyn.hdl.layers.sweeper import Sweeper
+from thresyn.hdl.layers.stages import RowStages
+from thresyn.hdl.layers.sweeper import RowSweeper
 from thresyn.hdl.layers.values import ValueStore
 from thresyn.hdl.lib.connections import alike, joined
 from thresyn.hdl.lib.pipeline import delayed
@@ -26,7 +26,7 @@ class LayersDatapath(wiring.Component):
 
     def __init__(self, config: LayersConfig, contents: Network) -> None:
         self.config = config
-        self._schedule, self._sweeper = Schedule(config), Sweeper(config)
+        self._schedule, self._sweeper = Schedule(config), RowSweeper(config)
         self._values, self._lanes = ValueStore(config), Lanes(config, contents)
         self._neurons, self._deltas = Neurons(config), Deltas(config)
         super().__init__(
@@ -54,7 +54,7 @@ class LayersDatapath(wiring.Component):
         """A layer's sweep may begin before the last one's outputs are stored, by the cycles that
         it takes to read its values. Returns when its own turn at the neurons starts.
         """
-        schedule, sweeper, stages = self._schedule, self._sweeper, Stages(self.config)
+        schedule, sweeper, stages = self._schedule, self._sweeper, RowStages(self.config)
         response, ending = self._neurons.response, sweeper.row.does.forward & sweeper.row.end
         m.d.sync += schedule.last_layer.eq(self.network.layers - 1)
         m.d.comb += [

@@ -7,7 +7,7 @@ from amaranth.lib.wiring import In, Out
 from thresyn.hdl.layers.arithmetic import Scaler
 from thresyn.hdl.layers.neurons import response_layout
 from thresyn.hdl.layers.rows import back_shape, place_layout, pop_layout, row_layout
-from thresyn.hdl.layers.stages import Stages
+from thresyn.hdl.layers.stages import RowStages
 from thresyn.hdl.lib.pipeline import delayed, register
 from thresyn.hdl.lib.ram import Ram
 from thresyn.hdl.lib.update import UpdateUnit
@@ -49,7 +49,7 @@ class Deltas(wiring.Component):
             config.formats.delta, registers=config.multiplier_registers
         )
 
-        *_, asking, _, popped = delayed(m, self.pop, Stages(config).product + 1, "pop")
+        *_, asking, _, popped = delayed(m, self.pop, RowStages(config).product + 1, "pop")
         m.d.comb += [
             slopes.write_address.eq(response.place),
             slopes.write_data.eq(self.gradient),

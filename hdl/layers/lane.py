@@ -8,7 +8,7 @@ from amaranth.lib.wiring import In, Out
 
 from thresyn.hdl.layers.arithmetic import ThresholdSynapse, WeightUpdate, multiply
 from thresyn.hdl.layers.rows import back_shape
-from thresyn.hdl.layers.stages import Stages
+from thresyn.hdl.layers.stages import RowStages
 from thresyn.hdl.lib.pipeline import delayed, register
 from thresyn.hdl.lib.ram import Ram
 from thresyn.model.layers.config import LayersConfig
@@ -34,7 +34,7 @@ class Lane(wiring.Component):
     """One multiplier serves every sweep.
 
     Backward sums leave by way of the next lane down, and so do whole rows of weights, which
-    also arrive that way. No wide multiplexer is needed for either. `Stages` says when each port
+    also arrive that way. No wide multiplexer is needed for either. `RowStages` says when each port
     is due.
     """
 
@@ -58,7 +58,7 @@ class Lane(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        config, stages = self.config, Stages(self.config)
+        config, stages = self.config, RowStages(self.config)
         registers = config.multiplier_registers
         # Registered in each lane, because one driver for a thousand multiplexers is too slow.
         control = register(m, self.control, "told", keep=True)

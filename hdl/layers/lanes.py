@@ -10,7 +10,7 @@ from amaranth.lib.wiring import In, Out
 from thresyn.hdl.layers.arithmetic import adder_tree
 from thresyn.hdl.layers.lane import CONTROL, Lane
 from thresyn.hdl.layers.rows import back_shape, pop_layout, row_layout, total_layout
-from thresyn.hdl.layers.stages import Stages
+from thresyn.hdl.layers.stages import RowStages
 from thresyn.hdl.lib.pipeline import delayed
 from thresyn.model.layers.config import LayersConfig
 from thresyn.model.layers.interface import Network
@@ -29,7 +29,7 @@ class Lanes(wiring.Component):
     """
 
     def __init__(self, config: LayersConfig, network: Network) -> None:
-        self.config, self.network, self.stages = config, network, Stages(config)
+        self.config, self.network, self.stages = config, network, RowStages(config)
         super().__init__(
             {
                 "row": In(row_layout(config)),

@@ -4,7 +4,7 @@ from thresyn.hdl.layers.arithmetic import tree_depth
 from thresyn.model.layers.config import LayersConfig
 
 
-class Stages:
+class RowStages:
     """Cycles from a row to each of its stages.
 
     read       the RAMs have its addresses

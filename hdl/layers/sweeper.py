@@ -44,7 +44,7 @@ class Popper(wiring.Component):
         return m
 
 
-class Sweeper(wiring.Component):
+class RowSweeper(wiring.Component):
     """While `idle`, takes a `request` for a sweep of `layer`.
 
     Backward sweeps finish one fold at a time, and the others one neuron at a time. Those that use

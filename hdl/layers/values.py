@@ -5,7 +5,7 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from thresyn.hdl.layers.rows import fold_shape, row_layout
-from thresyn.hdl.layers.stages import Stages
+from thresyn.hdl.layers.stages import RowStages
 from thresyn.hdl.lib.connections import alike, joined
 from thresyn.hdl.lib.pipeline import delayed, register
 from thresyn.hdl.lib.ram import Ram
@@ -155,7 +155,7 @@ class ValueStore(wiring.Component):
         ]
 
     def _read(self, m: Module, samples: ValueRows, hidden: ValueRows) -> None:
-        config, stages = self.config, Stages(self.config)
+        config, stages = self.config, RowStages(self.config)
         fold, layer = self.row.fold, self.row.place.layer
         for rows, address in (
             (samples, sample_row(config, self.slot, fold)),
