@@ -73,14 +73,6 @@ class StateMachine:
                 yield
 
 
-class Steps(StateMachine):
-    def __init__(self, m: Module, first: str) -> None:
-        super().__init__(m, None, first)
-
-    def finish(self) -> None:
-        self.__exit__(None)
-
-
 class Merge:
     """The word that the active state offers. Plain assignments would make a chain of multiplexers,
     since synthesis cannot know that the states exclude each other. Call `finish` after the last.
