@@ -113,7 +113,7 @@ def as_archive(held: Held) -> tuple[dict[str, Any], dict[str, NDArray]]:
     return {name: value for name, value in vars(held).items() if name not in arrays}, arrays
 
 
-def from_archive(fields: dict[str, Any], arrays: dict[str, NDArray]) -> Held:
+def from_archive(fields: dict[str, Any], arrays: dict[str, Any]) -> Held:
     return (Network if "sizes" in arrays else Contents)(**fields | arrays)
 
 
