@@ -3,29 +3,36 @@
 A kind reads users' values as bits or levels, recalls them, and writes the states back.
 """
 
+import functools
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from thresyn.common.errors import InputError
+from thresyn.common.errors import InputError, require_choice
 from thresyn.devices.array import as_graded
 from thresyn.memory import coding
 from thresyn.memory.coding import Coding
 from thresyn.memory.file import Notes
 from thresyn.memory.rules import Rule
 from thresyn.memory.sigmoid import Sigmoid
-from thresyn.model.array.commands import MAX_STEPS
+from thresyn.model.array.commands import MAX_STEPS, ORDERS
 from thresyn.model.array.interface import ArrayDevice, Codes, Recall, RecallOptions, Tally
 from thresyn.model.array.trials import tally
 
 
 def recall_options(size: int, order: str = "rounds", limit: int | None = None) -> RecallOptions:
-    """Symmetric thresholds settle well within the default limit, unless they oscillate."""
+    """The user's choices, checked, for a memory of `size` neurons."""
     if limit is None:
-        limit = 200 if order == "synchronous" else min(MAX_STEPS, 200 + 16 * size)
+        return _default_options(size, require_choice("order", order, ORDERS))
     return RecallOptions(order, limit)
+
+
+@functools.cache  # Making them anew would slow the recall of a single probe.
+def _default_options(size: int, order: str) -> RecallOptions:
+    """Symmetric thresholds settle well within this limit, unless they oscillate."""
+    return RecallOptions(order, 200 if order == "synchronous" else min(MAX_STEPS, 200 + 16 * size))
 
 
 @dataclass(frozen=True, kw_only=True)
