@@ -100,18 +100,13 @@ def read_levels(array: NDArray, noun: str, usual: Coding, max_code: int) -> tupl
     return write_bits(bits, "+-1", np.int32) * max_code, coding
 
 
-def write_levels(levels: Codes, coding: Coding, max_code: int, dtype: type | np.dtype) -> NDArray:
-    """In `coding` and `dtype` if all are black or white, and otherwise as floats over its range."""
-    if (abs(levels) == max_code).all():
-        return write_bits(levels > 0, coding, dtype)
-    return levels / max_code if coding == "+-1" else unit_values(levels, max_code)
-
-
 def write_states(states: NDArray, coding: Coding, max_code: int, dtype: type | np.dtype) -> NDArray:
-    """Bits or levels, whichever they are."""
+    """Bits or levels, in `coding` and `dtype`. If any is grey, as floats over its range."""
     if states.dtype.kind == "b":
         return write_bits(states, coding, dtype)
-    return write_levels(states, coding, max_code, dtype)
+    if (abs(states) == max_code).all():
+        return write_bits(states > 0, coding, dtype)
+    return states / max_code if coding == "+-1" else unit_values(states, max_code)
 
 
 def as_unit(values: NDArray) -> NDArray:
@@ -119,10 +114,22 @@ def as_unit(values: NDArray) -> NDArray:
     return (values + 1) / 2 if (values < 0).any() else values
 
 
-def refuse_grey(patterns: NDArray) -> None:
-    if (grey := (patterns > 0) & (patterns < 1)).any():
-        advice = f"This rule takes binary patterns. {option('rule', 'prototype')} keeps grey ones."
-        raise refuse_value(patterns, grey, "pattern", advice)
+def read_patterns(
+    values: ArrayLike, size: int, usual: Coding, max_code: int | None
+) -> tuple[NDArray, Coding]:
+    """Rows of levels up to `max_code`, or of bits if that is None."""
+    rows = np.atleast_2d(as_rows(values, size, "pattern"))
+    if not len(rows):
+        raise InputError("There are no patterns to store.")
+    if max_code is not None:
+        return read_levels(rows, "pattern", usual, max_code)
+    if (grey := (rows > 0) & (rows < 1)).any():
+        advice = (
+            f"This memory takes binary patterns. {option('rule', 'prototype')} keeps grey ones, "
+            f"and so does the Hebbian rule with {option('graded', True)}."
+        )
+        raise refuse_value(rows, grey, "pattern", advice)
+    return read_bits(rows, "pattern", usual)
 
 
 def first_copies(held: NDArray, new: NDArray) -> list[int]:

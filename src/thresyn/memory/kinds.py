@@ -4,7 +4,7 @@ A kind reads users' values as bits or levels, recalls them, and writes the state
 """
 
 import functools
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,9 @@ from thresyn.memory.sigmoid import Sigmoid
 from thresyn.model.array.commands import MAX_STEPS, ORDERS
 from thresyn.model.array.interface import ArrayDevice, Codes, Recall, RecallOptions, Tally
 from thresyn.model.array.trials import tally
+
+Slots = NDArray[np.intp] | slice
+ALL = slice(None)
 
 
 def recall_options(size: int, order: str = "rounds", limit: int | None = None) -> RecallOptions:
@@ -54,20 +57,39 @@ class PrototypeRecall(Recall):
 
 
 @dataclass(frozen=True)
-class BinaryMemory:
-    """Every neuron is connected to every other, and is on or off."""
+class MemoryKind:
+    """What the three share. Each overrides what it does in its own way."""
 
     device: ArrayDevice
     patterns: NDArray
     held_as: str = "none"
     """The rule, as the command set names it."""
 
-    def read_patterns(self, rows: NDArray, rule: Rule, usual: Coding) -> tuple[NDArray, Coding]:
-        if rule.on_bits is None:
-            return coding.read_levels(rows, "pattern", usual, self.device.config.max_code)
-        if rule.on_levels is None:
-            coding.refuse_grey(rows)
-        return coding.read_bits(rows, "pattern", usual)
+    def keeps_grey(self, rule: Rule) -> bool:
+        """Whether new patterns are kept as levels, or else as bits."""
+        return rule.on_bits is None
+
+    def read_probes(self, rows: NDArray, usual: Coding) -> tuple[NDArray, Coding]:
+        return coding.read_levels(rows, "probe", usual, self.device.config.max_code)
+
+    def recall(self, probes: NDArray, options: RecallOptions) -> Recall:
+        raise NotImplementedError
+
+    def trials(
+        self, flips: int, count: int, seed: int, options: RecallOptions, slots: Slots = ALL
+    ) -> Tally:
+        """On chip if the build can, and else with the same probes. Grey is made black and white."""
+        if slots is ALL and self.patterns.dtype == bool and self.device.config.trials:
+            return self.device.trials(flips, count, seed, options)
+        return tally(self.device, self.patterns[slots] > 0, flips, count, seed, options)
+
+    def read_thresholds(self) -> Codes:
+        """T - 0.5, in codes."""
+        return -self.device.read_weights()
+
+
+class BinaryMemory(MemoryKind):
+    """Every neuron is connected to every other, and is on or off."""
 
     def read_probes(self, rows: NDArray, usual: Coding) -> tuple[NDArray, Coding]:
         return coding.read_bits(rows, "probe", usual)
@@ -75,60 +97,26 @@ class BinaryMemory:
     def recall(self, probes: NDArray, options: RecallOptions) -> Recall:
         return self.device.recall(probes, options)
 
-    def trials(self, flips: int, count: int, seed: int, options: RecallOptions) -> Tally:
-        """On chip where the build has the trial engine. Elsewhere it is sent the same probes."""
-        if self.patterns.dtype == bool and self.device.config.trials:
-            return self.device.trials(flips, count, seed, options)
-        return self.trials_of(self.patterns, flips, count, seed, options)
 
-    def trials_of(
-        self, patterns: NDArray, flips: int, count: int, seed: int, options: RecallOptions
-    ) -> Tally:
-        """From the host. Grey patterns are tried as black and white."""
-        return tally(self.device, patterns > 0, flips, count, seed, options)
-
-    def read_thresholds(self) -> Codes:
-        """T - 0.5, in codes."""
-        return -self.device.read_weights()
-
-    def write_thresholds(self, levels: Codes) -> None:
-        self.device.write_weights(-levels)
-        self.device.hold(len(self.patterns), self.held_as)
-
-
-@dataclass(frozen=True)
-class GradedMemory(BinaryMemory):
+@dataclass(frozen=True, kw_only=True)
+class GradedMemory(MemoryKind):
     """The same connections, with states from 0 to 1."""
 
-    sigmoid: Sigmoid = field(kw_only=True)
+    sigmoid: Sigmoid
 
-    def read_patterns(self, rows: NDArray, rule: Rule, usual: Coding) -> tuple[NDArray, Coding]:
-        if rule.on_levels is None or self.held_as == rule.on_bits:
-            return super().read_patterns(rows, rule, usual)
-        return coding.read_levels(rows, "pattern", usual, self.device.config.max_code)
-
-    def read_probes(self, rows: NDArray, usual: Coding) -> tuple[NDArray, Coding]:
-        return coding.read_levels(rows, "probe", usual, self.device.config.max_code)
+    def keeps_grey(self, rule: Rule) -> bool:
+        return rule.on_levels is not None and self.held_as != rule.on_bits
 
     def recall(self, probes: NDArray, options: RecallOptions) -> Recall:
         activation = self.sigmoid.in_codes(self.device.config)
         return as_graded(self.device).graded_recall(probes, activation, options)
 
 
-@dataclass(frozen=True)
-class PrototypeMemory:
+@dataclass(frozen=True, kw_only=True)
+class PrototypeMemory(MemoryKind):
     """Each neuron keeps one pattern, and the nearest comes back whole."""
 
-    device: ArrayDevice
-    patterns: NDArray
-    held_as: str
     names: tuple[str, ...]
-
-    def read_patterns(self, rows: NDArray, rule: Rule, usual: Coding) -> tuple[NDArray, Coding]:
-        return coding.read_levels(rows, "pattern", usual, self.device.config.max_code)
-
-    def read_probes(self, rows: NDArray, usual: Coding) -> tuple[NDArray, Coding]:
-        return coding.read_levels(rows, "probe", usual, self.device.config.max_code)
 
     def recall(self, probes: NDArray, options: RecallOptions) -> Recall:
         """There are no steps to order or limit."""
@@ -144,24 +132,18 @@ class PrototypeMemory:
             label=np.array([self.names[winner] for winner in match.winner.tolist()], object),
         )
 
-    def trials(self, flips: int, count: int, seed: int, options: RecallOptions) -> Tally:
-        return self.trials_of(self.patterns, flips, count, seed, options)
-
-    def trials_of(
-        self, patterns: NDArray, flips: int, count: int, seed: int, options: RecallOptions
+    def trials(
+        self, flips: int, count: int, seed: int, options: RecallOptions, slots: Slots = ALL
     ) -> Tally:
-        return tally(self, patterns, flips, count, seed, options)
+        return tally(self, self.patterns[slots], flips, count, seed, options)
 
     def read_thresholds(self) -> Codes:
         return as_graded(self.device).read_prototypes().levels
 
 
-AnyKind = BinaryMemory | GradedMemory | PrototypeMemory
-
-
-def kind_for(device: ArrayDevice, patterns: NDArray, held_as: str, notes: Notes) -> AnyKind:
+def kind_for(device: ArrayDevice, patterns: NDArray, held_as: str, notes: Notes) -> MemoryKind:
     if held_as == "prototype":
-        return PrototypeMemory(device, patterns, held_as, notes.names)
+        return PrototypeMemory(device, patterns, held_as, names=notes.names)
     if notes.sigmoid is not None:
         return GradedMemory(device, patterns, held_as, sigmoid=notes.sigmoid)
     return BinaryMemory(device, patterns, held_as)

@@ -14,7 +14,7 @@ from thresyn.devices.backup import record_for
 from thresyn.devices.keeper import undoing_on_error
 from thresyn.memory import coding
 from thresyn.memory.file import Notes, SavedMemory, picture_shape, read_memory, write_memory
-from thresyn.memory.kinds import BinaryMemory, kind_for, recall_options
+from thresyn.memory.kinds import BinaryMemory, PrototypeMemory, kind_for, recall_options
 from thresyn.memory.location import Place, blank_contents
 from thresyn.memory.report import StoreReport, measure, refuse_near_duplicates, require_recallable
 from thresyn.memory.rules import Learned, LearningOptions, learn, rule_named
@@ -163,13 +163,14 @@ class Memory:
     @thresholds.setter
     def thresholds(self, values: ArrayLike) -> None:
         kind, square = self._kind, (self.neurons, self.neurons)
-        if not isinstance(kind, BinaryMemory):
+        if isinstance(kind, PrototypeMemory):
             raise InputError("The thresholds of prototypes are their patterns. Use store.")
         array = coding.as_rows(values, self.neurons, "row")
         if array.shape != square:
             raise InputError(f"Thresholds must have shape {square}, not {array.shape}.")
         levels, self._known = coding.unit_levels(array, "row", self.config.max_code), None
-        kind.write_thresholds(levels)
+        kind.device.write_weights(-levels)
+        kind.device.hold(len(kind.patterns), kind.held_as)
 
     def store(
         self,
@@ -210,6 +211,7 @@ class Memory:
         self._kind = replace(self._kind, device=device)
         grown = kind_for(device, held, options.rule.held_as(held), notes)
 
+        # With nothing new, only a rule that was given settings to train further by has work to do.
         trains_on = options.rule.converges and options != LearningOptions(rule, literal=literal)
         if len(held) == first and not trains_on:
             nothing: Learned = Training(converged=False, passes=0), None
@@ -229,10 +231,8 @@ class Memory:
         self, patterns: ArrayLike, names: Sequence[str] | None, options: LearningOptions
     ) -> tuple[NDArray, Notes, tuple[str, ...]]:
         """The patterns and notes with those of `patterns` that are new, and the others' names."""
-        rows = np.atleast_2d(coding.as_rows(patterns, self.inputs, "pattern"))
-        if not len(rows):
-            raise InputError("There are no patterns to store.")
-        new, given = self._kind.read_patterns(rows, options.rule, self._notes.coding)
+        max_code = self.config.max_code if self._kind.keeps_grey(options.rule) else None
+        new, given = coding.read_patterns(patterns, self.inputs, self._notes.coding, max_code)
         held, first = self._kind.patterns.astype(new.dtype), len(self.names)
         copies = np.array(coding.first_copies(held, new))
         fresh = copies == first + np.arange(len(new))
@@ -282,7 +282,7 @@ class Memory:
 
     def trace(self, probe: ArrayLike, *, order: str = "rounds", limit: int | None = None) -> Trace:
         """The states and energy at each step of one recall, and what it ended in."""
-        if type(self._kind) is not BinaryMemory:
+        if not isinstance(self._kind, BinaryMemory):
             raise InputError("Only a memory with binary states can be traced.")
         rows = np.atleast_2d(coding.as_rows(probe, self.neurons, "probe"))
         if len(rows) != 1:

@@ -8,9 +8,9 @@ import numpy as np
 from thresyn.common import progress
 from thresyn.common.errors import StoreError, option
 from thresyn.common.wording import counted, listed, printable
-from thresyn.memory.kinds import AnyKind, GradedMemory, recall_options
+from thresyn.memory.kinds import GradedMemory, MemoryKind, recall_options
 from thresyn.memory.rules import Learned
-from thresyn.model.array.interface import Bits, Counts
+from thresyn.model.array.interface import Bits
 
 NOISE_PERCENTS = (2, 5, 10, 15, 20, 25, 30, 35, 40)
 PROBES_A_LEVEL = 200
@@ -73,26 +73,30 @@ class StoreReport:
 
 
 def measure(
-    memory: AnyKind,
+    memory: MemoryKind,
     names: Sequence[str],
     rule: str,
     learned: Learned,
     skipped: tuple[str, ...],
     seed: int,
 ) -> StoreReport:
+    """Raise the noise until recall is no longer reliable, and then find the weakest pattern."""
     (held, size), (training, margin) = memory.patterns.shape, learned
-    count = -(-PROBES_A_LEVEL // held)
+    count, options = -(-PROBES_A_LEVEL // held), recall_options(size)
+    recalled, shares = {}, {}
     with progress.task("Measuring recall") as update:
         stable = memory.trials(0, 1, seed, recall_options(size, limit=0)).recalled
-        recalled = _raise_the_noise(memory, count, seed, update)
-        shares = {flips: float(each.sum() / (held * count)) for flips, each in recalled.items()}
+        for flips in sorted({max(1, round(size * percent / 100)) for percent in NOISE_PERCENTS}):
+            update(f"{flips} flipped bits")
+            recalled[flips] = memory.trials(flips, count, seed, options).recalled
+            shares[flips] = float(recalled[flips].sum() / (held * count))
+            if shares[flips] < RELIABLE:
+                break
 
         flips = _survived(shares) or min(shares)
         # Of patterns that did equally well there, those that failed most at other levels go first.
         suspects = np.lexsort((np.sum(list(recalled.values()), axis=0), recalled[flips]))[:SUSPECTS]
-        again = memory.trials_of(
-            memory.patterns[suspects], flips, PROBES_A_SUSPECT, seed ^ 2**30, recall_options(size)
-        ).recalled
+        again = memory.trials(flips, PROBES_A_SUSPECT, seed ^ 2**30, options, suspects).recalled
     return StoreReport(
         rule=rule,
         neurons=size,
@@ -108,19 +112,6 @@ def measure(
         cycles=training.cycles,
         graded=isinstance(memory, GradedMemory),
     )
-
-
-def _raise_the_noise(
-    memory: AnyKind, count: int, seed: int, update: progress.Update
-) -> dict[int, Counts]:
-    """How many of each pattern's `count` probes come back, until recall is no longer reliable."""
-    (held, size), recalled = memory.patterns.shape, {}
-    for flips in sorted({max(1, round(size * percent / 100)) for percent in NOISE_PERCENTS}):
-        update(f"{flips} flipped bits")
-        recalled[flips] = memory.trials(flips, count, seed, recall_options(size)).recalled
-        if recalled[flips].sum() / (held * count) < RELIABLE:
-            break
-    return recalled
 
 
 def _survived(shares: dict[int, float]) -> int:
