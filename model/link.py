@@ -14,7 +14,7 @@ from thresyn.common.cobs import LONGEST_RUN
 from thresyn.model.commands import Layout, pack_fields
 from thresyn.model.config import EngineConfig
 
-PROTOCOL = 1
+PROTOCOL = 2
 """The version that gateware is built with. Raise it with any new command, field or framing."""
 OLDEST_PROTOCOL = 1
 """The host talks to every version from this one up to its own."""

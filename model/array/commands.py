@@ -5,13 +5,15 @@ from thresyn.model.commands import Command
 ORDERS = ("rounds", "sequential", "synchronous")
 """Update orders, by their number in a command."""
 
-RULES = ("none", "perceptron", "hebb", "graded hebb", "prototype")
-"""What a memory was taught with, by the number that HOLD stores."""
+RULES = ("none", "perceptron", "hebb", "graded hebb", "prototype", "custom")
+"""What a memory was taught with, by the number that HOLD stores. "custom" is the host."""
 BINARY_RULES = tuple(rule for rule in RULES if rule not in ("graded hebb", "prototype"))
 
 MAX_STEPS = 2**16 - 1
+MAX_TEMPERATURE = 2**18 - 1
 
 _BITS = "one bit a neuron"
+_MASK = "a mask of the free neurons, one bit each; then, from a new word,"
 _COLUMN = "the weight from that input to each neuron"
 
 STATUS = Command(
@@ -93,10 +95,47 @@ RELAX = Command(
 TRIALS = Command(
     name="TRIALS",
     opcode=0x0C,
-    summary="Recall `count` corruptions of the pattern in `slot`, and tally how they end.",
-    arguments={"limit": 16, "order": 2},
+    summary=(
+        "Recall `count` corruptions of the pattern in `slot`, and tally how they end. With `hide`, "
+        "the `flips` neurons are unknown instead of flipped, and the recall is a COMPLETE."
+    ),
+    arguments={"limit": 16, "order": 2, "hide": 1},
     parameters=({"slot": 16, "flips": 16}, {"count": 24}, {"seed": 32}),
     report=({"recalled": 24}, {"unsettled": 24}),
+)
+COMPLETE = Command(
+    name="COMPLETE",
+    opcode=0x0D,
+    summary=(
+        "Fill in the free neurons from the others, and RECALL with only those free. Then, unless "
+        "`hold` is set, go on with all free."
+    ),
+    arguments={"limit": 16, "order": 2, "hold": 1},
+    sends=f"{_MASK} {_BITS}",
+    returns=_BITS,
+    since=2,
+)
+SAMPLE = Command(
+    name="SAMPLE",
+    opcode=0x0E,
+    summary=(
+        "Visit every neuron in turn, `sweeps` times, and update the free ones at a temperature. "
+        "The flag says that no free neuron is then unstable."
+    ),
+    arguments={"sweeps": 16},
+    parameters=({"temperature": 18}, {"seed": 32}),
+    sends=f"{_MASK} {_BITS}",
+    returns=_BITS,
+    since=2,
+)
+FINE_PERCEPTRON = Command(
+    name="FINE_PERCEPTRON",
+    opcode=0x0F,
+    summary="As PERCEPTRON, but each update touches one synapse in 2**`log_spacing`.",
+    arguments={"passes": 16, "log_spacing": 3},
+    parameters=({"margin": 32}, {"seed": 16}),
+    once=True,
+    since=2,
 )
 
 _LEVELS = "one level an input"
@@ -176,6 +215,24 @@ TEACH = Command(
     sends="for each sample, a word with its label and then its levels",
     once=True,
 )
+GRADED_COMPLETE = Command(
+    name="GRADED_COMPLETE",
+    opcode=0x1B,
+    summary="GRADED_RECALL with only the free neurons. Then, unless `hold` is set, with all.",
+    arguments={"limit": 16, "literal": 1, "order": 2, "hold": 1},
+    parameters=({"gain": 16},),
+    sends=f"{_MASK} {_LEVELS}",
+    returns=_LEVELS,
+    since=2,
+)
+MATCH_KNOWN = Command(
+    name="MATCH_KNOWN",
+    opcode=0x1C,
+    summary="As MATCH, but a level of -2**(bits - 1) is unknown, and counts in no distance.",
+    report=MATCH.report,
+    sends=_LEVELS,
+    since=2,
+)
 
 BINARY_COMMANDS = (
     CLEAR,
@@ -188,13 +245,32 @@ BINARY_COMMANDS = (
     PERCEPTRON,
     HEBB,
     RELAX,
+    COMPLETE,
 )
-LEVEL_COMMANDS = (WRITE_LEVELS, READ_LEVELS, GRADED_RECALL, GRADED_HEBB)
-PROTOTYPE_COMMANDS = (HOLD_PROTOTYPES, PROTOTYPES, WRITE_PROTOTYPE, READ_PROTOTYPE, MATCH, TEACH)
-COMMANDS = (STATUS, *BINARY_COMMANDS, TRIALS, *LEVEL_COMMANDS, *PROTOTYPE_COMMANDS)
+LEVEL_COMMANDS = (WRITE_LEVELS, READ_LEVELS, GRADED_RECALL, GRADED_HEBB, GRADED_COMPLETE)
+PROTOTYPE_COMMANDS = (
+    HOLD_PROTOTYPES,
+    PROTOTYPES,
+    WRITE_PROTOTYPE,
+    READ_PROTOTYPE,
+    MATCH,
+    TEACH,
+    MATCH_KNOWN,
+)
+COMMANDS = (
+    STATUS,
+    *BINARY_COMMANDS,
+    TRIALS,
+    SAMPLE,
+    FINE_PERCEPTRON,
+    *LEVEL_COMMANDS,
+    *PROTOTYPE_COMMANDS,
+)
 
 MAX_TRIALS = 2**24 - 1
 TRIAL_STRIDE = 0x9E3779B9
 """Added to the seed before each trial."""
 XORSHIFT = (13, 17, 5)
 """Marsaglia's full-period shifts for 32 bits: left, right, left."""
+FINE_XORSHIFT = (7, 9, 8)
+"""Likewise for 16 bits. That generator picks the synapses of a fine update."""

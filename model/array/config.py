@@ -17,6 +17,15 @@ WORKING_SLOTS = 2
 """Slots of levels before the patterns': the states, and the targets or changes being worked out."""
 TEACHING_WORDS = 240
 """A command that teaches prototypes takes as many samples as fit in this."""
+MAX_SPACING = 64
+
+
+def spacing_for(size: int, threshold_bits: int) -> int:
+    """An update of the perceptron rule touches one synapse in this many: a power of two."""
+    if size <= 256:
+        return 1
+    wanted = math.isqrt(size) * 16 // 2 ** min(threshold_bits - 1, 7)
+    return min(MAX_SPACING, 2 ** wanted.bit_length())
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,9 +53,11 @@ class ArrayConfig(EngineConfig):
     trials: bool = False
     """Include the engine that runs recall trials on chip."""
     graded: bool = False
-    """Include graded states and prototypes. Needs one column a cycle, and two-port RAM."""
+    """Include graded states and prototypes. Needs one column a cycle."""
     prototypes_only: bool = False
     """Leave out all but the prototypes, so that lanes need no update unit. Implies `graded`."""
+    temperature: bool = False
+    """Include recall at a temperature."""
 
     def __post_init__(self) -> None:
         neurons = require_int("neurons", self.neurons, 2, MAX_NEURONS)
@@ -64,10 +75,15 @@ class ArrayConfig(EngineConfig):
         require_int("sums_in_ram", self.sums_in_ram, 0, self.lanes)
         if self.prototypes_only:
             object.__setattr__(self, "graded", True)
-            if self.trials:
-                raise InputError("A build with prototypes_only has no trials. Set trials=false.")
-        if self.graded and (self.columns > 1 or self.single_port):
-            raise InputError("A graded build needs columns=1 and single_port=false.")
+            for name in ("trials", "temperature"):
+                if getattr(self, name):
+                    raise InputError(
+                        f"A build with prototypes_only has no {name}. Set {name}=false."
+                    )
+        if self.graded and self.columns > 1:
+            raise InputError("A graded build needs columns=1.")
+        if self.graded and self.single_port and not self.prototypes_only:
+            raise InputError("A graded build needs single_port=false, unless prototypes_only.")
         if self.columns == 3:
             raise InputError("columns must be 1, 2 or 4, not 3.")
         if self.sums_in_ram and self.folds < 3:
@@ -90,8 +106,13 @@ class ArrayConfig(EngineConfig):
     def commands(self) -> tuple[Command, ...]:
         if self.prototypes_only:
             return (c.STATUS, *c.PROTOTYPE_COMMANDS)
-        graded = c.LEVEL_COMMANDS + c.PROTOTYPE_COMMANDS
-        return (c.STATUS, *c.BINARY_COMMANDS) + (c.TRIALS,) * self.trials + graded * self.graded
+        return (
+            (c.STATUS, *c.BINARY_COMMANDS)
+            + (c.TRIALS,) * self.trials
+            + (c.SAMPLE,) * self.temperature
+            + (c.FINE_PERCEPTRON,) * (self.max_spacing > 1)
+            + (c.LEVEL_COMMANDS + c.PROTOTYPE_COMMANDS) * self.graded
+        )
 
     @property
     def rules(self) -> tuple[str, ...]:
@@ -121,8 +142,16 @@ class ArrayConfig(EngineConfig):
 
     @property
     def max_margin(self) -> int:
-        """At least max_code * sqrt(N), which is twice the margin that training starts from."""
-        return 2 ** math.ceil(self.max_code * math.sqrt(self.max_size)).bit_length() - 1
+        """At least max_code * sqrt(N), which is twice the margin that training starts from.
+
+        At a temperature the noise is a margin too, and must be able to outweigh any sum.
+        """
+        training = math.ceil(self.max_code * math.sqrt(self.max_size))
+        return 2 ** max(training, (self.max_sum + 1) * self.temperature).bit_length() - 1
+
+    @property
+    def max_spacing(self) -> int:
+        return 1 if self.prototypes_only else spacing_for(self.max_size, self.threshold_bits)
 
     @property
     def sum_bits(self) -> int:
@@ -165,6 +194,8 @@ class ArrayConfig(EngineConfig):
     def longest_transfer(self) -> int:
         framing = 5  # More than any header and its parameters, or any report and trailer.
         longest = framing + words_for(max(self.neurons, self.inputs), self.threshold_bits)
+        if c.GRADED_COMPLETE in self.commands:
+            longest += self.state_words
         return max(longest, TEACHING_WORDS) if self.graded else longest
 
     @property

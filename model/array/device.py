@@ -1,5 +1,7 @@
 """The golden model of the array, as a device."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from thresyn.common.errors import require_choice
@@ -10,6 +12,7 @@ from thresyn.model.array.interface import (
     ArrayDevice,
     Bits,
     Codes,
+    Counts,
     Recall,
     RecallOptions,
     Status,
@@ -17,6 +20,7 @@ from thresyn.model.array.interface import (
     Training,
 )
 from thresyn.model.array.recall import recall
+from thresyn.model.array.sampling import sample
 from thresyn.model.array.speedups import exact_type, spins
 from thresyn.model.array.trials import tally
 
@@ -52,12 +56,17 @@ class ArrayModel(ArrayDevice):
     def read_patterns(self) -> Bits:
         return self._slots[: self._count].copy()
 
-    def recall(self, probes: Bits, options: RecallOptions) -> Recall:
-        return recall(self._weights, probes, options)
+    def recall(self, probes: Bits, options: RecallOptions, free: Bits | None = None) -> Recall:
+        return recall(self._weights, probes, options, free)
 
-    def perceptron(self, margin: int, passes: int) -> Training:
+    def sample(
+        self, probes: Bits, free: Bits, temperature: int, sweeps: int, seeds: Counts
+    ) -> Recall:
+        return sample(self._weights, probes, free, self.config, temperature, sweeps, seeds)
+
+    def perceptron(self, margin: int, passes: int, spacing: int = 1, seed: int = 0) -> Training:
         patterns = spins(self.read_patterns(), self._weights)
-        return rules.perceptron(self._weights, patterns, self.config, margin, passes)
+        return rules.perceptron(self._weights, patterns, self.config, margin, passes, spacing, seed)
 
     def hebb(self, first: int, increment: int, passes: int) -> Training:
         patterns = spins(self._slots[first : self._count], self._weights)
@@ -68,5 +77,9 @@ class ArrayModel(ArrayDevice):
     def relax(self) -> None:
         rules.relax(self._weights)
 
-    def trials(self, flips: int, count: int, seed: int, options: RecallOptions) -> Tally:
-        return tally(self, self.read_patterns(), flips, count, seed, options)
+    def trials(
+        self, flips: int, count: int, seed: int, options: RecallOptions, *, hide: bool = False
+    ) -> Tally:
+        flipped, hidden = (0, flips) if hide else (flips, None)
+        options = replace(options, hold=False)
+        return tally(self, self.read_patterns(), flipped, count, seed, options, hidden)

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from thresyn.model.array.config import ArrayConfig
-from thresyn.model.array.interface import Activation, Codes, Recall, RecallOptions
+from thresyn.model.array.interface import Activation, Bits, Codes, Recall, RecallOptions
 from thresyn.model.array.recall import TOGETHER
 from thresyn.model.array.speedups import Exact, adjust
 from thresyn.model.array.tables import sigmoid_table
@@ -40,22 +40,42 @@ def recall(
     config: ArrayConfig,
     activation: Activation,
     options: RecallOptions,
+    free: Bits | None,
 ) -> Recall:
-    """Update each probe until no neuron is unstable, for at most `options.limit` steps."""
+    """Update each probe until no neuron is unstable, for at most `options.limit` steps.
+
+    Where neurons are `free`, they start at v = 0 and settle alone. Then, unless told to hold, all
+    settle, in the steps that are left.
+    """
+    masks = [] if free is None else [np.broadcast_to(free, probes.shape)]
+    if free is None or not options.hold:
+        masks.append(np.ones(probes.shape, bool))
     # The narrowest type that holds a synapse's terms, since they are most of the work.
     columns = weights.T.astype(np.min_scalar_type(-2 * config.max_code - 1))
-    states, settled = probes.astype(columns.dtype), np.zeros(len(probes), bool)
+    states = (probes if free is None else np.where(free, 0, probes)).astype(columns.dtype)
+    settled = np.zeros(len(probes), bool)
     for row, v in enumerate(states):
-        settled[row] = settle(columns, v, config, activation, options)
+        left = options.limit
+        for mask in masks:
+            settled[row], left = settle(
+                columns, v, mask[row], config, activation, options.order, left
+            )
     return Recall(states.astype(np.int32), settled)
 
 
 def settle(
-    columns: NDArray, v: NDArray, config: ArrayConfig, sigma: Activation, options: RecallOptions
-) -> bool:
+    columns: NDArray,
+    v: NDArray,
+    free: Bits,
+    config: ArrayConfig,
+    sigma: Activation,
+    order: str,
+    limit: int,
+) -> tuple[bool, int]:
     """v_i <- activate(sum over j != i of synapse(v_j, w_ij)), in place, in the same orders as bits.
 
-    A neuron is unstable when that would change its level. Returns whether none is.
+    A free neuron is unstable when that would change its level. Returns whether none is, and the
+    steps that are left.
     """
 
     def terms_from(j: NDArray) -> NDArray:
@@ -66,12 +86,12 @@ def settle(
     terms = terms_from(np.arange(len(v)))
     sums = terms.sum(axis=0, dtype=np.int32)
     together, before, last = True, len(v) + 1, -1
-    for steps_left in range(options.limit, -1, -1):
+    for steps_left in range(limit, -1, -1):
         targets = activate(sums, v, config, sigma.gain)
-        (unstable,) = (targets != v).nonzero()
+        (unstable,) = ((targets != v) & free).nonzero()
         if not unstable.size or not steps_left:
             break
-        together = together and TOGETHER[options.order](unstable.size, before)
+        together = together and TOGETHER[order](unstable.size, before)
         before = unstable.size
         if not together:
             last = unstable[np.searchsorted(unstable, last, "right") % unstable.size]
@@ -80,7 +100,7 @@ def settle(
         new = terms_from(unstable)
         sums += (new - terms[unstable]).sum(axis=0, dtype=np.int32)
         terms[unstable] = new
-    return not unstable.size
+    return not unstable.size, steps_left
 
 
 def hebb(weights: Exact, v: Codes, config: ArrayConfig, rate: int, literal: bool) -> None:

@@ -8,6 +8,7 @@ from thresyn.model.array.config import ArrayConfig
 from thresyn.model.array.device import ArrayModel
 from thresyn.model.array.interface import (
     Activation,
+    Bits,
     Codes,
     GradedDevice,
     Match,
@@ -37,9 +38,13 @@ class GradedModel(ArrayModel, GradedDevice):
         return self._levels[: self._count].copy()
 
     def graded_recall(
-        self, probes: Codes, activation: Activation, options: RecallOptions
+        self,
+        probes: Codes,
+        activation: Activation,
+        options: RecallOptions,
+        free: Bits | None = None,
     ) -> Recall:
-        return graded.recall(self._weights, probes, self.config, activation, options)
+        return graded.recall(self._weights, probes, self.config, activation, options, free)
 
     def graded_hebb(self, first: int, rate: int, passes: int, literal: bool) -> Training:
         for _ in range(passes):
@@ -63,10 +68,11 @@ class GradedModel(ArrayModel, GradedDevice):
         count = self._committed
         return Prototypes(self._prototypes[:count].astype(np.int32), self._labels[:count].copy())
 
-    def match(self, probes: Codes) -> Match:
+    def match(self, probes: Codes, free: Bits | None = None) -> Match:
+        known = None if free is None else np.broadcast_to(~free, probes.shape)
         held = self._prototypes[: self._committed]
         winners, distances = prototypes.nearest(
-            held, probes.astype(held.dtype), self.config.max_code
+            held, probes.astype(held.dtype), known, self.config.max_code
         )
         return Match(winners, distances, self._labels[winners])
 

@@ -1,7 +1,8 @@
 """What an array can do, wherever it runs. Arguments are taken to be valid.
 
 States and patterns are boolean, one row each. `weights[i, j]` is 0.5 - T_ij, in codes, and a
-level is V - 0.5 in the same codes.
+level is V - 0.5 in the same codes. A mask `free` is set where a probe's state is unknown. It has a
+row for each probe, or one for all.
 """
 
 from abc import ABC, abstractmethod
@@ -54,6 +55,8 @@ class RecallOptions:
     order: str
     limit: int
     """The most steps: rounds, or single flips."""
+    hold: bool = False
+    """Where a recall has a mask of free neurons, the others never change."""
 
     def __post_init__(self) -> None:
         require_choice("order", self.order, ORDERS)
@@ -62,7 +65,7 @@ class RecallOptions:
     @property
     def fields(self) -> dict[str, Any]:
         """As a command's header has them."""
-        return {"order": ORDERS.index(self.order), "limit": self.limit}
+        return {"order": ORDERS.index(self.order), "limit": self.limit, "hold": self.hold}
 
 
 @dataclass(frozen=True)
@@ -155,11 +158,25 @@ class ArrayDevice(ABC):
     def read_patterns(self) -> Bits: ...
 
     @abstractmethod
-    def recall(self, probes: Bits, options: RecallOptions) -> Recall: ...
+    def recall(self, probes: Bits, options: RecallOptions, free: Bits | None = None) -> Recall:
+        """With `free`, complete the probes. What they have in those places does not matter."""
 
     @abstractmethod
-    def perceptron(self, margin: int, passes: int) -> Training:
-        """Train on the held patterns until a pass is clean, for at most `passes`."""
+    def sample(
+        self, probes: Bits, free: Bits, temperature: int, sweeps: int, seeds: Counts
+    ) -> Recall:
+        """Update the free neurons at a temperature, in codes. Needs `config.temperature`.
+
+        Each probe has a seed of 32 bits. Seeds should be well mixed, since near ones start alike.
+        """
+
+    @abstractmethod
+    def perceptron(self, margin: int, passes: int, spacing: int = 1, seed: int = 0) -> Training:
+        """Train on the held patterns until a pass is clean, for at most `passes`.
+
+        Each update touches one synapse in `spacing`, a power of two up to `config.max_spacing`.
+        The `seed`, of 16 bits, says which.
+        """
 
     @abstractmethod
     def hebb(self, first: int, increment: int, passes: int) -> Training:
@@ -169,8 +186,13 @@ class ArrayDevice(ABC):
     def relax(self) -> None: ...
 
     @abstractmethod
-    def trials(self, flips: int, count: int, seed: int, options: RecallOptions) -> Tally:
-        """Recall `count` corruptions of each held pattern. Needs `config.trials`."""
+    def trials(
+        self, flips: int, count: int, seed: int, options: RecallOptions, *, hide: bool = False
+    ) -> Tally:
+        """Recall `count` corruptions of each held pattern. Needs `config.trials`.
+
+        With `hide`, the `flips` states are unknown instead of flipped. Nothing is ever held.
+        """
 
     def close(self) -> None:  # noqa: B027 (the model has nothing to release)
         """Release the simulator or the port."""
@@ -199,8 +221,13 @@ class GradedDevice(ArrayDevice):
 
     @abstractmethod
     def graded_recall(
-        self, probes: Codes, activation: Activation, options: RecallOptions
-    ) -> Recall: ...
+        self,
+        probes: Codes,
+        activation: Activation,
+        options: RecallOptions,
+        free: Bits | None = None,
+    ) -> Recall:
+        """With `free`, those neurons start at V = 0.5, and settle before the others may change."""
 
     @abstractmethod
     def graded_hebb(self, first: int, rate: int, passes: int, literal: bool) -> Training:
@@ -217,8 +244,8 @@ class GradedDevice(ArrayDevice):
     def read_prototypes(self) -> Prototypes: ...
 
     @abstractmethod
-    def match(self, probes: Codes) -> Match:
-        """Needs at least one prototype."""
+    def match(self, probes: Codes, free: Bits | None = None) -> Match:
+        """Needs at least one prototype. Inputs that are `free` count in no distance."""
 
     @abstractmethod
     def teach(self, samples: Codes, labels: NDArray, rate: int, capacity: int) -> Teaching:

@@ -5,22 +5,28 @@ from numpy.typing import NDArray
 
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.array.graded import scale
-from thresyn.model.array.interface import Counts
+from thresyn.model.array.interface import Bits, Counts
 from thresyn.model.array.speedups import Exact, contenders
 
 
-def distances(prototypes: Exact, v: Exact) -> Exact:
-    """sum_j |V_j - T_ij| for each neuron i."""
+def distances(prototypes: Exact, v: Exact, known: Bits | None = None) -> Exact:
+    """sum over the known j of |V_j - T_ij|, for each neuron i."""
     differences = prototypes - v
-    return np.abs(differences, out=differences).dot(np.ones(v.shape[-1], v.dtype))
+    np.abs(differences, out=differences)
+    if known is not None:
+        differences *= known
+    return differences.dot(np.ones(v.shape[-1], v.dtype))
 
 
-def nearest(prototypes: Exact, probes: Exact, max_code: int) -> tuple[Counts, Counts]:
+def nearest(
+    prototypes: Exact, probes: Exact, known: Bits | None, max_code: int
+) -> tuple[Counts, Counts]:
     """Each probe's winner and its distance: the smallest, and of equal ones the first."""
     winners = np.empty(len(probes), np.int64)
-    for row, neurons in enumerate(contenders(prototypes, probes, distances, max_code)):
-        winners[row] = neurons[distances(prototypes[neurons], probes[row]).argmin()]
-    return winners, distances(prototypes[winners], probes).astype(np.int64)
+    for row, neurons in enumerate(contenders(prototypes, probes, known, distances, max_code)):
+        mask = None if known is None else known[row]
+        winners[row] = neurons[distances(prototypes[neurons], probes[row], mask).argmin()]
+    return winners, distances(prototypes[winners], probes, known).astype(np.int64)
 
 
 def teach(

@@ -38,32 +38,53 @@ class Batch(NamedTuple):
     states: Bits
     settled: Bits
     steps_left: Counts
+    free: Bits | None = None
+    """The neurons that may change. None is all of them."""
 
 
-def recall(weights: Exact, probes: Bits, options: RecallOptions) -> Recall:
-    """Update each probe until no neuron is unstable, for at most `options.limit` steps."""
-    count = len(probes)
-    batch = Batch(probes.copy(), np.zeros(count, bool), np.empty(count, np.int64))
+def recall(weights: Exact, probes: Bits, options: RecallOptions, free: Bits | None) -> Recall:
+    """Update each probe until no neuron is unstable, for at most `options.limit` steps.
+
+    Where neurons are `free`, their states are unknown. Then:
+    1. Fill them in from the known states.
+    2. Settle with only those neurons free.
+    3. Unless told to hold, settle with all free, in the steps that are left.
+    """
+    states = probes.copy() if free is None else fill_in(weights, probes, free)
+    batch = Batch(states, np.zeros(len(probes), bool), np.empty(len(probes), np.int64))
     batch.steps_left.fill(options.limit)
+    if free is not None:
+        settle(weights, batch._replace(free=np.broadcast_to(free, probes.shape)), options.order)
+    if free is None or not options.hold:
+        settle(weights, batch, options.order)
+    return Recall(states, batch.settled)
+
+
+def fill_in(weights: Exact, probes: Bits, free: Bits) -> Bits:
+    """A free V_i is 1 where the sum over the known j of w_ij s_j is positive, and otherwise 0."""
+    known = spins(probes, weights) * ~free
+    return np.where(free, known.dot(weights.T) > 0, probes)
+
+
+def settle(weights: Exact, batch: Batch, order: str) -> None:
     for part in parts(batch):
-        together(weights, part, options.order)
+        together(weights, part, order)
         if 0 in part.settled.tobytes():
             one_by_one(weights, part)
-    return Recall(batch.states, batch.settled)
 
 
-def unstable_neurons(weights: Exact, states: Bits) -> Bits:
-    """s_i sum_j w_ij s_j < 0. So a sum of exactly zero keeps the state."""
-    s = spins(states, weights)
+def unstable_neurons(weights: Exact, batch: Batch, rows: Any) -> Bits:
+    """The free neurons with s_i sum_j w_ij s_j < 0. So a sum of exactly zero keeps the state."""
+    s = spins(batch.states[rows], weights)
     s *= s.dot(weights.T)
-    return s < ZERO
+    return s < ZERO if batch.free is None else (s < ZERO) & batch.free[rows]
 
 
 def together(weights: Exact, batch: Batch, order: str) -> None:
     """Each step flips all unstable neurons, for as long as the order says so."""
-    states, settled, steps_left = batch
+    states, settled, steps_left, _ = batch
     rows, before = every_row(states), len(weights) + 1
-    while any_set(unstable := unstable_neurons(weights, states[rows])):
+    while any_set(unstable := unstable_neurons(weights, batch, rows)):
         count = count_set(unstable)
         settled[rows] = count == 0
         going = (steps_left[rows] > 0) & ((count > 0) & TOGETHER[order](count, before))
@@ -75,10 +96,12 @@ def together(weights: Exact, batch: Batch, order: str) -> None:
 
 def one_by_one(weights: Exact, batch: Batch) -> None:
     """Each step flips the next unstable neuron, in cyclic order from neuron 0."""
-    states, settled, steps_left = batch
+    states, settled, steps_left, free = batch
     (rows,) = (~settled & (steps_left > 0)).nonzero()
     s, i = spins(states[rows], weights), np.full(len(rows), -1)
     sums = s.dot(weights.T)
+    if free is not None:
+        s *= free[rows]  # With a zero for its s, a held neuron is never unstable.
     while len(rows):
         unstable = s * sums < ZERO
         i = next_in_cycle(unstable, i)

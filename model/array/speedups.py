@@ -5,7 +5,7 @@ The equations are in the other files, and can be checked without reading past th
 
 import functools
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from thresyn.model.array.interface import Bits, Counts
 
-Rows = TypeVar("Rows", bound=tuple)
+Change = Callable[[NDArray, NDArray], NDArray]
 Exact = NDArray[np.floating]
 """Whole numbers, in floats wide enough to be exact, so that BLAS does the sums."""
 
@@ -42,14 +42,14 @@ def count_set(bits: Bits) -> Any:
     return bits.tobytes().count(1) if bits.ndim == 1 else np.add.reduce(bits, 1, np.int16)
 
 
-def parts(batch: Rows) -> Iterable[Rows]:
+def parts(batch: Any) -> Iterable[Any]:
     """A named tuple of arrays, cut by rows into views that stay in the cache."""
     count, size = batch[0].shape
     rows = max(256, CACHED_VALUES // size)
     if count <= rows:
         return (batch,)
     starts = range(0, count, rows)
-    return (type(batch)(*(array[at : at + rows] for array in batch)) for at in starts)
+    return (type(batch)(*(a if a is None else a[at : at + rows] for a in batch)) for at in starts)
 
 
 def every_row(array: NDArray) -> Any:
@@ -80,7 +80,7 @@ def _priorities(size: int) -> NDArray[np.uint8]:
 
 def adjust(
     weights: Exact,
-    change: Callable[[NDArray, NDArray], NDArray],
+    change: Change,
     max_code: int,
     kinds: NDArray,
     around: NDArray | None = None,
@@ -112,6 +112,18 @@ def adjust(
     weights.flat[:: size + 1] = 0
 
 
+def adjust_spaced(
+    weights: Exact, change: Change, max_code: int, around: NDArray, spacing: int, t: int
+) -> None:
+    """As `adjust`, but only where (i + j + t) mod spacing = 0."""
+    size, i = len(weights), around[:, None]
+    j = (-t - i) % spacing + np.arange(0, size, spacing)
+    j[:, -1] = np.where(j[:, -1] < size, j[:, -1], around)  # Those past the end join the diagonal.
+    flat, places = np.reshape(weights.T, -1, copy=False), np.stack([i * size + j, j * size + i])
+    flat[places] = (flat[places] + change(i, j)).clip(-max_code, max_code)
+    weights[around, around] = 0
+
+
 def unclipped_runs(
     patterns: Exact, weights: Exact, increment: int, max_code: int
 ) -> Iterator[Exact]:
@@ -123,18 +135,23 @@ def unclipped_runs(
 
 
 def contenders(
-    prototypes: Exact, probes: Exact, distances: Callable, max_code: int
+    prototypes: Exact, probes: Exact, known: Bits | None, distances: Callable, max_code: int
 ) -> Iterator[Counts]:
     """For each probe, some neurons in rising order, among which are all of the nearest.
 
-    No difference d is more than 2 max_code, so sum |d| >= sum d**2 / (2 max_code). One product
-    gives that bound for all neurons, and it rules out those that are further than the likeliest.
+    No difference d is more than 2 max_code, so sum |d| >= sum d**2 / (2 max_code). Products give
+    that bound for all neurons, and it rules out those that are further than the likeliest.
     """
     rows = 2 * CACHED_VALUES // len(prototypes)
     for start in range(0, len(probes), rows):
-        v = probes[start : start + rows]
+        v, mask = probes[start : start + rows], None
+        if known is None:
+            lengths = np.vecdot(prototypes, prototypes)
+        else:
+            mask = known[start : start + rows]
+            v, lengths = v * mask, mask @ np.square(prototypes).T
         squares = np.multiply(v @ prototypes.T, -2, dtype=np.float64)
-        squares += np.vecdot(prototypes, prototypes)
+        squares += lengths
         squares += np.vecdot(v, v)[:, None]
-        reach = distances(prototypes[squares.argmin(axis=1)], v).astype(np.float64)
+        reach = distances(prototypes[squares.argmin(axis=1)], v, mask).astype(np.float64)
         yield from (row.nonzero()[0] for row in squares <= 2 * max_code * reach[:, None])

@@ -1,4 +1,4 @@
-"""Recall trials: stored patterns corrupted by an exact number of bits, recalled and tallied."""
+"""Trials: stored patterns with exact numbers of states flipped or hidden, recalled and tallied."""
 
 from typing import Protocol
 
@@ -13,7 +13,9 @@ SHIFTS = [np.array(shift, np.uint32) for shift in XORSHIFT]
 
 
 class Recalls(Protocol):
-    def recall(self, probes: NDArray, options: RecallOptions) -> Recall: ...
+    def recall(
+        self, probes: NDArray, options: RecallOptions, free: Bits | None = None
+    ) -> Recall: ...
 
 
 def xorshift(x: NDArray) -> NDArray:
@@ -49,18 +51,29 @@ def noise(size: int, flips: int, seed: int, trials: NDArray) -> Bits:
 
 
 def tally(
-    device: Recalls, patterns: NDArray, flips: int, count: int, seed: int, options: RecallOptions
+    device: Recalls,
+    patterns: NDArray,
+    flips: int,
+    count: int,
+    seed: int,
+    options: RecallOptions,
+    hidden: int | None = None,
 ) -> Tally:
-    """Run `count` trials of each pattern as recalls on `device`, numbered pattern by pattern."""
+    """Run `count` trials of each pattern as recalls on `device`, numbered pattern by pattern.
+
+    The first `hidden` neurons that a trial's noise names are unknown, and the next `flips` are
+    flipped. Together they must not outnumber the neurons.
+    """
     held, size = patterns.shape
     recalled, unsettled = np.zeros((2, held), np.int64)
     cycles, group = None, BITS_AT_ONCE // size
     for start in range(0, held * count, group):
         trials = np.arange(start, min(start + group, held * count))
         slots = trials // count
-        clean, flipped = patterns[slots], noise(size, flips, seed, trials)
+        clean, flipped = patterns[slots], noise(size, (hidden or 0) + flips, seed, trials)
+        free = None if hidden is None else noise(size, hidden, seed, trials)
         probes = clean ^ flipped if clean.dtype == bool else np.where(flipped, -clean, clean)
-        result = device.recall(probes, options)
+        result = device.recall(probes, options, free)
         exact = result.settled & (result.states == clean).all(axis=1)
         recalled += np.bincount(slots[exact], minlength=held)
         unsettled += np.bincount(slots[~result.settled], minlength=held)

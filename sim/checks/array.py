@@ -10,7 +10,7 @@ from numpy.random import Generator
 from thresyn.model.array.commands import BINARY_RULES, ORDERS
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.array.interface import ArrayDevice, Bits, Codes, RecallOptions
-from thresyn.sim.checks import graded
+from thresyn.sim.checks import graded, pictures
 from thresyn.sim.checks.choices import one_of
 from thresyn.sim.checks.scoreboard import Scoreboard
 
@@ -19,7 +19,7 @@ ArrayScoreboard = Scoreboard[ArrayDevice]
 
 def checks(config: ArrayConfig) -> dict[str, Callable[[Any, Generator], None]]:
     if config.prototypes_only:
-        return {"prototypes": graded.prototypes}
+        return {"prototypes": graded.prototypes} | pictures.checks(config)
     found: dict[str, Callable[[Any, Generator], None]] = {
         "threshold RAM": threshold_ram,
         "pattern RAM": pattern_ram,
@@ -30,7 +30,7 @@ def checks(config: ArrayConfig) -> dict[str, Callable[[Any, Generator], None]]:
     found |= {"trials": on_chip_trials} if config.trials else {}
     if config.graded:
         found |= {"graded states": graded.graded_states, "prototypes": graded.prototypes}
-    return found
+    return found | pictures.checks(config)
 
 
 def threshold_ram(scoreboard: ArrayScoreboard, rng: Generator) -> None:
@@ -98,6 +98,7 @@ def random_commands(scoreboard: Scoreboard[Any], rng: Generator, count: int) -> 
         if config.graded:
             _random_graded(scoreboard, rng, size)
         size = int(rng.integers(2, max(3, config.max_size)))
+    pictures.random_commands(scoreboard, rng, count)
 
 
 def _random_graded(scoreboard: Scoreboard[Any], rng: Generator, size: int) -> None:

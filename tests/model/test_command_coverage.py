@@ -14,9 +14,9 @@ from thresyn.model.array.graded_device import array_model
 from thresyn.model.array.interface import RecallOptions
 from thresyn.model.array.recall import TOGETHER
 from thresyn.model.commands import pack_fields, unpack_fields
-from thresyn.sim.checks.suites import checks_for
+from thresyn.sim.checks.suites import checks_for, random_commands
 
-WHOLE = ArrayConfig(neurons=12, trials=True, graded=True)
+WHOLE = ArrayConfig(neurons=300, threshold_bits=3, trials=True, graded=True, temperature=True)
 
 
 class Recorder:
@@ -26,7 +26,7 @@ class Recorder:
 
     def __init__(self, config):
         self.headers, self.rules = {command.opcode: [] for command in c.COMMANDS}, set()
-        self.model = array_model(config)
+        self.model, self.commands = array_model(config), 0
         self.device = array_driver(config, self)
 
     def exchange(self, commands, reply_words, **_):
@@ -42,6 +42,7 @@ class Recorder:
         return replies
 
     def run(self, command, action, *axes):
+        self.commands += 1
         result = action(self.model)
         action(self.device)
         self.rules.add(self.model.status().rule)
@@ -67,6 +68,14 @@ def test_the_checks_use_every_command_order_and_rule_of_a_build(config):
         fields = unpack_fields(command.header, np.array(recorder.headers[command.opcode]))
         if "order" in fields:
             assert set(fields["order"]) == set(range(len(c.ORDERS))), command.name
+
+
+def test_the_random_commands_of_verify_use_every_command():
+    recorder = Recorder(WHOLE)
+    random_commands(recorder, np.random.default_rng(0), 1)
+    assert {command for command in c.COMMANDS if recorder.headers[command.opcode]} == set(
+        c.COMMANDS
+    )
 
 
 def test_the_model_has_every_order():

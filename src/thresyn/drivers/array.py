@@ -1,6 +1,9 @@
 """The array's gateware, as a device."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from thresyn.drivers.base import Channel, Driver
 from thresyn.model.array import commands as c
@@ -9,13 +12,20 @@ from thresyn.model.array.interface import (
     ArrayDevice,
     Bits,
     Codes,
+    Counts,
     Recall,
     RecallOptions,
     Status,
     Tally,
     Training,
 )
-from thresyn.model.commands import pack_values, unpack_values, words_for
+from thresyn.model.commands import Command, Words, pack_values, unpack_values, words_for
+
+
+def with_mask(free: Bits, probes: NDArray, bits: int) -> Words:
+    """For each probe, the words of its mask, and then its own."""
+    masks = pack_values(np.broadcast_to(free, probes.shape), 1)
+    return np.hstack([masks, pack_values(probes, bits)])
 
 
 class ArrayDriver(Driver, ArrayDevice):
@@ -45,6 +55,8 @@ class ArrayDriver(Driver, ArrayDevice):
         self.call(c.WRITE_PATTERN, pack_values(patterns, 1), slot=first + np.arange(len(patterns)))
 
     def hold(self, count: int, rule: str) -> None:
+        if rule == "custom":
+            self.require_version(2, "A rule that learns on the host")
         self.call(c.HOLD, count=count, rule=c.RULES.index(rule))
 
     def read_patterns(self) -> Bits:
@@ -52,13 +64,22 @@ class ArrayDriver(Driver, ArrayDevice):
         replies = self.call(c.READ_PATTERN, slot=slots, returns=words_for(self._size, 1))
         return unpack_values(replies.data, self._size, 1)
 
-    def recall(self, probes: Bits, options: RecallOptions) -> Recall:
-        words = pack_values(probes, 1)
-        replies = self.call(c.RECALL, words, returns=words.shape[1], **options.fields)
-        return Recall(unpack_values(replies.data, self._size, 1), replies.flag, replies.cycles)
+    def recall(self, probes: Bits, options: RecallOptions, free: Bits | None = None) -> Recall:
+        if free is None:
+            return self._update(c.RECALL, pack_values(probes, 1), **options.fields)
+        words = with_mask(free, probes & ~free, 1)
+        return self._update(c.COMPLETE, words, **options.fields)
 
-    def perceptron(self, margin: int, passes: int) -> Training:
-        reply = self.call(c.PERCEPTRON, margin=margin, passes=passes)
+    def sample(
+        self, probes: Bits, free: Bits, temperature: int, sweeps: int, seeds: Counts
+    ) -> Recall:
+        words = with_mask(free, probes, 1)
+        return self._update(c.SAMPLE, words, temperature=temperature, sweeps=sweeps, seed=seeds)
+
+    def perceptron(self, margin: int, passes: int, spacing: int = 1, seed: int = 0) -> Training:
+        command = c.PERCEPTRON if spacing == 1 else c.FINE_PERCEPTRON
+        log_spacing = spacing.bit_length() - 1
+        reply = self.call(command, margin=margin, passes=passes, log_spacing=log_spacing, seed=seed)
         return Training(reply.flag.item(), self._report()["steps"], reply.cycles.item())
 
     def hebb(self, first: int, increment: int, passes: int) -> Training:
@@ -68,7 +89,11 @@ class ArrayDriver(Driver, ArrayDevice):
     def relax(self) -> None:
         self.call(c.RELAX)
 
-    def trials(self, flips: int, count: int, seed: int, options: RecallOptions) -> Tally:
+    def trials(
+        self, flips: int, count: int, seed: int, options: RecallOptions, *, hide: bool = False
+    ) -> Tally:
+        if hide:
+            self.require_version(2, "A trial with hidden states")
         slots = np.arange(self.status().count)
         replies = self.call(
             c.TRIALS,
@@ -76,9 +101,15 @@ class ArrayDriver(Driver, ArrayDevice):
             seed=(seed + slots * (count * c.TRIAL_STRIDE % 2**32)) % 2**32,
             flips=flips,
             count=count,
+            hide=hide,
             **options.fields,
         )
         return Tally(**replies.report, cycles=int(replies.cycles.sum()))
+
+    def _update(self, command: Command, words: Words, bits: int = 1, **fields: Any) -> Recall:
+        """Run a command that returns the states, of `bits` each, and whether they settled."""
+        replies = self.call(command, words, returns=words_for(self._size, bits), **fields)
+        return Recall(unpack_values(replies.data, self._size, bits), replies.flag, replies.cycles)
 
     def _report(self) -> dict[str, int]:
         return {name: value.item() for name, value in self.call(c.STATUS).report.items()}

@@ -3,12 +3,13 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from thresyn.drivers.array import ArrayDriver
+from thresyn.drivers.array import ArrayDriver, with_mask
 from thresyn.drivers.base import Channel
 from thresyn.model.array import commands as c
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.array.interface import (
     Activation,
+    Bits,
     Codes,
     GradedDevice,
     Match,
@@ -31,19 +32,17 @@ class GradedDriver(ArrayDriver, GradedDevice):
         return unpack_values(replies.data, self._size, bits)
 
     def graded_recall(
-        self, probes: Codes, activation: Activation, options: RecallOptions
+        self,
+        probes: Codes,
+        activation: Activation,
+        options: RecallOptions,
+        free: Bits | None = None,
     ) -> Recall:
-        words = self._pack(probes)
-        replies = self.call(
-            c.GRADED_RECALL,
-            words,
-            returns=words.shape[1],
-            literal=activation.literal,
-            gain=activation.gain,
-            **options.fields,
-        )
-        states = unpack_values(replies.data, self._size, self.config.threshold_bits)
-        return Recall(states, replies.flag, replies.cycles)
+        bits, fields = self.config.threshold_bits, vars(activation) | options.fields
+        if free is None:
+            return self._update(c.GRADED_RECALL, self._pack(probes), bits, **fields)
+        words = with_mask(free, np.where(free, 0, probes), bits)
+        return self._update(c.GRADED_COMPLETE, words, bits, **fields)
 
     def graded_hebb(self, first: int, rate: int, passes: int, literal: bool) -> Training:
         reply = self.call(c.GRADED_HEBB, first=first, rate=rate, passes=passes, literal=literal)
@@ -62,8 +61,12 @@ class GradedDriver(ArrayDriver, GradedDevice):
         replies = self.call(c.READ_PROTOTYPE, neuron=neurons, returns=words_for(inputs, bits))
         return Prototypes(unpack_values(replies.data, inputs, bits), replies.report["label"])
 
-    def match(self, probes: Codes) -> Match:
-        replies = self.call(c.MATCH, self._pack(probes))
+    def match(self, probes: Codes, free: Bits | None = None) -> Match:
+        if free is None:
+            replies = self.call(c.MATCH, self._pack(probes))
+        else:
+            unknown = -self.config.max_code - 1
+            replies = self.call(c.MATCH_KNOWN, self._pack(np.where(free, unknown, probes)))
         return Match(**replies.report, cycles=replies.cycles)
 
     def teach(self, samples: Codes, labels: NDArray, rate: int, capacity: int) -> Teaching:

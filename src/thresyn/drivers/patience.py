@@ -48,7 +48,8 @@ def patience_for(config: EngineConfig, fields: Mapping[str, ArrayLike], held: in
         presentation = stream * (length if "rate" in fields else 3)
         presentations = most("passes") * (config.patterns if held is None else held)
         cycles = most("limit") * step + presentations * presentation
-        cycles += (3 + 3 * most("sweeps") + 2 * most("samples")) * walk
+        # A completion starts a recall up to three times.
+        cycles += (3 * 3 + 3 * most("sweeps") + 2 * most("samples")) * walk
         if "flips" in fields:  # Each trial is a recall.
             cycles *= most("count")
     else:

@@ -118,11 +118,13 @@ class PrototypeMemory(MemoryKind):
 
     names: tuple[str, ...]
 
-    def recall(self, probes: NDArray, options: RecallOptions) -> Recall:
+    def recall(
+        self, probes: NDArray, options: RecallOptions, free: NDArray | None = None
+    ) -> Recall:
         """There are no steps to order or limit."""
         if not len(self.patterns):
             raise InputError("The memory holds no prototypes to match.")
-        match = as_graded(self.device).match(probes)
+        match = as_graded(self.device).match(probes, free)
         return PrototypeRecall(
             self.patterns[match.winner],
             np.ones(len(probes), bool),
