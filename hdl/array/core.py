@@ -15,6 +15,7 @@ from thresyn.hdl.array.control.graded_learning import GradedLearningControl
 from thresyn.hdl.array.control.learning import LearningControl
 from thresyn.hdl.array.control.prototypes import PrototypeControl
 from thresyn.hdl.array.control.recall import RecallControl
+from thresyn.hdl.array.control.sampling import SamplingControl
 from thresyn.hdl.array.control.status import StatusControl
 from thresyn.hdl.array.control.storage import StorageControl
 from thresyn.hdl.array.lanes.learning import LearningLanes
@@ -26,6 +27,7 @@ from thresyn.hdl.array.units.cursor import Cursor
 from thresyn.hdl.array.units.finder import ErrorFinder
 from thresyn.hdl.array.units.flipper import Flipper
 from thresyn.hdl.array.units.levels import LevelUnit
+from thresyn.hdl.array.units.mask import FreeMask
 from thresyn.hdl.array.units.packer import Packer
 from thresyn.hdl.array.units.patterns import PatternStore
 from thresyn.hdl.array.units.sweeper import Sweeper
@@ -80,11 +82,14 @@ class ArrayCore(wiring.Component):
                 "learning": LearningControl(config),
                 "patterns": PatternStore(config, contents),
                 "flipper": Flipper(config),
+                "mask": FreeMask(config),
                 "cursor": Cursor(config),
                 "finder": ErrorFinder(config),
                 "sweeper": Sweeper(config),
                 "shifter": ColumnShifter(config),
             }
+        if config.temperature:
+            parts["sampling"] = SamplingControl(config)
         if config.graded:
             parts["prototypes"] = PrototypeControl(config, contents)
             parts["levels"] = LevelUnit(config, contents)
@@ -143,10 +148,14 @@ class ArrayCore(wiring.Component):
         flipper, cursor, finder = parts["flipper"], parts["cursor"], parts["finder"]
         sweeper, shifter, last = parts["sweeper"], parts["shifter"], parts["storage"].held.last
         scanning = parts["levels"].lanes.claim if self.config.graded else 0
-        wiring.connect(m, parts["patterns"].states, flipper.words)
+        share(m, flipper.words, [parts["patterns"].states, parts["mask"].states])
+        if self.config.graded:
+            m.d.comb += parts["levels"].free.eq(parts["mask"].free)
         m.d.comb += [
             lanes.states.eq(flipper.states),
-            lanes.increments.eq(parts["learning"].increments),
+            lanes.free.eq(parts["mask"].free),
+            lanes.flag_free.eq(finder.jobs.flag_free),
+            lanes.rule.eq(parts["learning"].rule),
             *alike(lanes, finder, "rest", "tie_is_error"),
             *alike(lanes, shifter, "shift", "shift_in"),
             *joined(shifter.shift_out, lanes.shift_out),

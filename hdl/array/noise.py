@@ -7,6 +7,7 @@ from amaranth.lib.wiring import In, Out
 from thresyn.hdl.array.units.flipper import BIT_IN_WORD
 from thresyn.hdl.lib.pipeline import lookup, register
 from thresyn.hdl.lib.states import StateMachine
+from thresyn.hdl.lib.xorshift import xorshift
 from thresyn.model.array.commands import TRIAL_STRIDE, XORSHIFT
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.commands import WORD_BITS
@@ -40,9 +41,7 @@ class Noise(wiring.Component):
         seed, x = (Signal(WORD_BITS, name=name, reset_less=True) for name in ("seed", "x"))
         wanted, clear, take = Signal.like(self.flips), Signal(), Signal()
 
-        following = x ^ (x << XORSHIFT[0])[:WORD_BITS]
-        following ^= following >> XORSHIFT[1]
-        following ^= (following << XORSHIFT[2])[:WORD_BITS]
+        following = xorshift(x, XORSHIFT)
         span = register(m, Cat(last[bit:].any() for bit in range(len(last))), "span")
         neuron = Signal.like(last, reset_less=True)
         taken = lookup(m, Cat(mask), neuron, "taken")

@@ -1,6 +1,6 @@
 """The trial engine, which runs recall statistics at the array's speed and not the link's."""
 
-from amaranth.hdl import Module, Signal, Value
+from amaranth.hdl import Module, Mux, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In
@@ -10,7 +10,7 @@ from thresyn.hdl.array.units.flipper import BIT_IN_WORD
 from thresyn.hdl.lib.pipeline import register
 from thresyn.hdl.lib.states import StateMachine
 from thresyn.hdl.lib.streams import ENGINE, RESULT_WORD, Trailer, pack, view
-from thresyn.model.array.commands import READ_PATTERN, RECALL, TRIALS
+from thresyn.model.array.commands import COMPLETE, READ_PATTERN, RECALL, TRIALS
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.commands import TRAILER, WORD_BITS
 
@@ -113,7 +113,9 @@ class TrialEngine(wiring.Component):
         asked, choice = view(TRIALS.header, self._header), view(TRIALS.parameters[0], self._choice)
         too_many = register(m, choice.flips > register(m, self.last_neuron + 1, "size"), "too_many")
         none_left = register(m, self._left == 0, "none_left")
-        probe = register(m, reader.data ^ noise.mask_word, "probe")
+        spoiled = Mux(asked.hide, reader.data & ~noise.mask_word, reader.data ^ noise.mask_word)
+        masking = Signal()
+        probe = register(m, Mux(masking, noise.mask_word, spoiled), "probe")
         m.d.comb += [reader.addr.eq(word), writer.addr.eq(word), writer.data.eq(reply.data)]
 
         read = pack(m, READ_PATTERN.header, opcode=READ_PATTERN.opcode, slot=choice.slot)
@@ -131,9 +133,10 @@ class TrialEngine(wiring.Component):
             m.d.comb += noise.draw.eq(~self._refused)
             fsm.goto("MORE?")
 
-        recall = pack(m, RECALL.header, opcode=RECALL.opcode, limit=asked.limit, order=asked.order)
+        opcode = Mux(asked.hide, COMPLETE.opcode, RECALL.opcode)
+        recall = pack(m, RECALL.header, opcode=opcode, limit=asked.limit, order=asked.order)
         with fsm.state("MORE?"), m.If(noise.ready):
-            m.d.sync += [word.eq(0), differs.eq(0)]
+            m.d.sync += [word.eq(0), differs.eq(0), masking.eq(asked.hide)]
             with m.If(none_left | self._refused):
                 fsm.goto("RECALLED")
             with m.Else():
@@ -145,10 +148,11 @@ class TrialEngine(wiring.Component):
         with fsm.state("PROBE"), m.If(self._send(m, self._to_array, probe)):
             m.d.sync += word.eq(word + 1)
             with m.If(word == self.last_neuron[BIT_IN_WORD:]):
-                fsm.goto("DRAW")
+                m.d.sync += [word.eq(0), masking.eq(0)]
+                with m.If(~masking):
+                    fsm.goto("DRAW")
         with fsm.state("DRAW"):
             m.d.comb += noise.draw.eq(1)
-            m.d.sync += word.eq(0)
             fsm.goto("COMPARE")
 
         wrong = register(m, received & ~reply.last & (reply.data != reader.data), "wrong")

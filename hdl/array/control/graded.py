@@ -10,10 +10,11 @@ from thresyn.hdl.array.control.scans import Scans
 from thresyn.hdl.array.control.status import COUNTER_PORT
 from thresyn.hdl.array.units.jobs import Outcome
 from thresyn.hdl.array.units.levels import levels_port
+from thresyn.hdl.array.units.mask import MASK_PORT
 from thresyn.hdl.lib.control import ControlBlock
 from thresyn.hdl.lib.pipeline import register
 from thresyn.hdl.lib.states import StateMachine
-from thresyn.model.array.commands import GRADED_RECALL, ORDERS
+from thresyn.model.array.commands import GRADED_COMPLETE, GRADED_RECALL, ORDERS
 from thresyn.model.array.config import WORKING_SLOTS, ArrayConfig
 
 ASSESS = {"silent": 1, "each_neuron": 1, "outcome": Outcome.ACTIVATE}
@@ -23,18 +24,37 @@ ASSESS = {"silent": 1, "each_neuron": 1, "outcome": Outcome.ACTIVATE}
 class GradedRecallControl(ControlBlock):
     def __init__(self, config: ArrayConfig) -> None:
         super().__init__(
-            config, [GRADED_RECALL], counter=Out(COUNTER_PORT), levels=Out(levels_port(config))
+            config,
+            [GRADED_RECALL, GRADED_COMPLETE],
+            counter=Out(COUNTER_PORT),
+            levels=Out(levels_port(config)),
+            mask=Out(MASK_PORT),
         )
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        states = Signal(range(WORKING_SLOTS))
+        asked, states = self.arguments(GRADED_COMPLETE), Signal(range(WORKING_SLOTS))
+        before, to_release = Signal(len(self.levels.changed) + 1, reset_less=True), Signal()
         with StateMachine(m, platform) as fsm:
             scans = Scans(m, fsm, self.levels)
-            self.idle(m, fsm, {GRADED_RECALL: self.arguments(GRADED_RECALL).order < len(ORDERS)})
+            self.idle(m, fsm, dict.fromkeys(self.commands, asked.order < len(ORDERS)))
             self.take_parameter(m, fsm, "GRADED_RECALL", "PROBE")
-            self._rounds(m, fsm, scans, states)
+            self.take_parameter(m, fsm, "GRADED_COMPLETE", "MASK")
+            with fsm.job("MASK", self.mask.take, self.mask.taken):
+                fsm.goto("PROBE")
+            with scans.state("PROBE", receive=1, slot=states):
+                m.d.comb += self.counter.restart.eq(1)
+                m.d.sync += [
+                    before.eq(-1),
+                    to_release.eq(self.running(GRADED_COMPLETE) & ~asked.hold),
+                ]
+                fsm.goto("ADD_ALL")
+            self._rounds(m, fsm, scans, states, before)
             self._one_by_one(m, fsm, scans, states)
+            with fsm.state("SETTLED"):
+                m.d.comb += [self.mask.release.eq(1), self.port.flag.eq(~to_release)]
+                m.d.sync += [before.eq(-1), to_release.eq(0)]
+                fsm.branch(to_release, "ADD_ALL", "SEND")
             with scans.state("SEND", send=1, slot=states):
                 self.finish(m, fsm)
             scans.connect()
@@ -49,24 +69,20 @@ class GradedRecallControl(ControlBlock):
         with scans.state(f"{name}_COMPLEMENT", **complement):
             fsm.goto(then)
 
-    def _rounds(self, m: Module, fsm: StateMachine, scans: Scans, states: Signal) -> None:
+    def _rounds(
+        self, m: Module, fsm: StateMachine, scans: Scans, states: Signal, before: Signal
+    ) -> None:
         """Each round is a dense sweep. The new levels are in the other slot: a swap takes them."""
         order, changed = self.arguments(GRADED_RECALL).order, self.levels.changed
-        before = Signal(len(changed) + 1, reset_less=True)
         falling = register(m, changed < before, "falling")
         settled = register(m, changed == 0, "settled")
 
-        with scans.state("PROBE", receive=1, slot=states):
-            m.d.comb += self.counter.restart.eq(1)
-            m.d.sync += before.eq(-1)
-            fsm.goto("ADD_ALL")
         self._add(fsm, scans, "ADD_ALL", "ASSESS_ALL", slot=states, restart=1)
         with scans.state("ASSESS_ALL", slot=states, **ASSESS):
             fsm.goto("ALL_STABLE?")
         with fsm.state("ALL_STABLE?"):
             with m.If(settled | self.counter.spent):
-                m.d.comb += self.port.flag.eq(settled)
-                fsm.goto("SEND")
+                fsm.branch(settled, "SETTLED", "SEND")
             with m.Elif(together(order, "always") | together(order, "while falling") & falling):
                 m.d.sync += [states.eq(~states), before.eq(changed)]
                 m.d.comb += self.counter.count.eq(1)
@@ -93,8 +109,7 @@ class GradedRecallControl(ControlBlock):
                 m.d.comb += self.counter.count.eq(1)
                 fsm.goto("REMOVE_OLD")
             with m.Elif(quiet == last):
-                m.d.comb += self.port.flag.eq(1)
-                fsm.goto("SEND")
+                fsm.goto("SETTLED")
             with m.Else():
                 fsm.goto("NEXT_NEURON")
         self._add(fsm, scans, "REMOVE_OLD", "ADD_NEW", negate=1, slot=states, **here)

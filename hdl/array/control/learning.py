@@ -1,10 +1,10 @@
 """The control block for the learning rules on binary patterns."""
 
-from amaranth.hdl import Const, Module, Signal
+from amaranth.hdl import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib.wiring import In, Out
 
 from thresyn.hdl.array.control.status import COUNTER_PORT, held
-from thresyn.hdl.array.lanes.beats import Mode, increments_layout
+from thresyn.hdl.array.lanes.beats import Mode, rule_layout
 from thresyn.hdl.array.units.finder import finder_port
 from thresyn.hdl.array.units.patterns import patterns_port
 from thresyn.hdl.array.units.sweeper import SWEEPER_PORT, sweep
@@ -13,20 +13,21 @@ from thresyn.hdl.lib.control import ControlBlock
 from thresyn.hdl.lib.pipeline import register
 from thresyn.hdl.lib.states import StateMachine
 from thresyn.hdl.lib.streams import view
-from thresyn.model.array.commands import HEBB, PERCEPTRON, RELAX
+from thresyn.hdl.lib.xorshift import xorshift
+from thresyn.model.array.commands import FINE_PERCEPTRON, FINE_XORSHIFT, HEBB, PERCEPTRON, RELAX
 from thresyn.model.array.config import ArrayConfig
 
 
 class LearningControl(ControlBlock):
-    """Presents each pattern, and sweeps over the weights. A rule is a choice of `increments`."""
+    """Presents each pattern, and sweeps over the weights. The lanes are told the `rule`."""
 
     def __init__(self, config: ArrayConfig) -> None:
         self.config = config
         super().__init__(
             config,
-            [PERCEPTRON, HEBB, RELAX],
+            [PERCEPTRON, FINE_PERCEPTRON, HEBB, RELAX],
             held=In(held(config)),
-            increments=Out(increments_layout(config)),
+            rule=Out(rule_layout(config)),
             counter=Out(COUNTER_PORT),
             finder=Out(finder_port(config)),
             patterns=Out(patterns_port(config)),
@@ -36,19 +37,27 @@ class LearningControl(ControlBlock):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         config, first = self.config, Signal.like(self.patterns.slot, reset_less=True)
+        perceptron = [0, config.perceptron_increment, config.perceptron_double_increment]
+        # No rule has both a margin and an increment of its own, so they share a register.
         rules = {
-            PERCEPTRON: [0, config.perceptron_increment, config.perceptron_double_increment],
-            # No rule has both a margin and an increment of its own, so they share a register.
+            PERCEPTRON: perceptron,
+            FINE_PERCEPTRON: perceptron,
             HEBB: [self.finder.margin] * 3,
         }
         for command, increments in rules.items():
             with m.If(self.running(command)):
-                m.d.comb += joined(list(self.increments), increments)
+                m.d.comb += joined(list(self.rule.increments), increments)
 
         with StateMachine(m, platform) as fsm:
-            self.idle(m, fsm, {})
+            fine = FINE_PERCEPTRON in self.commands
+            log_spacing = self.arguments(FINE_PERCEPTRON).log_spacing
+            self.idle(
+                m, fsm, {FINE_PERCEPTRON: log_spacing <= len(self.rule.sparse)} if fine else {}
+            )
             self._parameters(m, fsm, first)
             self._passes(m, fsm, first)
+            if fine:
+                self._sparse(m, fsm, log_spacing)
             with fsm.state("RELAX"), m.If(sweep(m, self.sweeper, Mode.LOWER)):
                 fsm.goto("RAISE")
             with fsm.state("RAISE"), m.If(sweep(m, self.sweeper, Mode.RAISE)):
@@ -59,17 +68,20 @@ class LearningControl(ControlBlock):
         finder, words = self.finder, self.port.words
         margin = view(PERCEPTRON.parameters[0], words.payload).margin
         hebb = view(HEBB.parameters[0], words.payload)
-        for command, amount, bits, slot in (
-            (PERCEPTRON, margin, len(finder.margin), Const(0)),
-            (HEBB, hebb.step, self.config.threshold_bits - 1, hebb.first),
+        for command, amount, bits, slot, then in (
+            (PERCEPTRON, margin, len(finder.margin), Const(0), "STALE?"),
+            (FINE_PERCEPTRON, margin, len(finder.margin), Const(0), "SEED"),
+            (HEBB, hebb.step, self.config.threshold_bits - 1, hebb.first, "STALE?"),
         ):
+            if command not in self.commands:
+                continue
             with fsm.state(command.name):
                 m.d.comb += [words.ready.eq(1), self.counter.restart.eq(1)]
                 m.d.comb += [finder.set_margin.eq(1), finder.new_margin.eq(amount[:bits])]
                 m.d.sync += first.eq(slot)
                 with m.If(words.valid):
                     m.d.comb += self.port.refuse.eq(amount[bits:].any() | slot[len(first) :].any())
-                    fsm.goto("STALE?")
+                    fsm.goto(then)
         with fsm.state("STALE?"):
             fsm.branch(self.sweeper.stale, "REBUILD", "PASS")
         with fsm.state("REBUILD"), m.If(sweep(m, self.sweeper, Mode.SUM)):
@@ -77,7 +89,7 @@ class LearningControl(ControlBlock):
 
     def _passes(self, m: Module, fsm: StateMachine, first: Signal) -> None:
         finder, patterns = self.finder, self.patterns
-        on_errors, clean = self.running(PERCEPTRON), Signal(reset_less=True)
+        on_errors, clean = self.running(PERCEPTRON, FINE_PERCEPTRON), Signal(reset_less=True)
         pass_over = register(m, patterns.slot >= self.held.count, "pass_over")
         m.d.comb += finder.with_margin.eq(on_errors)
 
@@ -108,3 +120,18 @@ class LearningControl(ControlBlock):
         with fsm.state("NEXT_SLOT"):
             m.d.comb += patterns.next_slot.eq(1)
             fsm.goto("CHECK_SLOT")
+
+    def _sparse(self, m: Module, fsm: StateMachine, log_spacing: Value) -> None:
+        """A generator draws the offset anew for each update."""
+        words, finder = self.port.words, self.finder
+        x = Signal(FINE_PERCEPTRON.parameters[1]["seed"], reset_less=True)
+        with fsm.job("SEED", words.ready, words.valid):
+            m.d.sync += x.eq(Cat(words.payload[: len(x) - 1], 1))
+            fsm.goto("STALE?")
+        with m.If(register(m, fsm.active["ERRORS?"] & finder.done & finder.any_error, "updating")):
+            m.d.sync += x.eq(xorshift(x, FINE_XORSHIFT))
+        sparse = Cat(log_spacing > bit for bit in range(len(self.rule.sparse)))
+        m.d.comb += [
+            self.rule.sparse.eq(Mux(self.running(FINE_PERCEPTRON), sparse, 0)),
+            self.rule.offset.eq(x),
+        ]

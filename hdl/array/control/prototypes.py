@@ -63,7 +63,9 @@ class PrototypeControl(ControlBlock):
         acceptable = {c.WRITE_PROTOTYPE: exists, c.READ_PROTOTYPE: exists}
         with StateMachine(m, platform) as fsm:
             scans = Scans(m, fsm, self.levels)
-            self.idle(m, fsm, acceptable | {c.MATCH: self._committed != 0})
+            self.idle(
+                m, fsm, acceptable | dict.fromkeys((c.MATCH, c.MATCH_KNOWN), self._committed != 0)
+            )
             self._hold(m, fsm)
             for add_states in (self._write, self._read, self._match, self._teach):
                 add_states(m, fsm, scans)
@@ -133,8 +135,11 @@ class PrototypeControl(ControlBlock):
         searching = register(m, self._committed != 0, "any_held") & ~self.port.refused
         search = {"restart": 1, "active": searching, "absolute": 1, "neuron": last}
         outcome = Mux(searching, Outcome.NEAREST, Outcome.NONE)
+        with fsm.state("MATCH_KNOWN"):
+            fsm.goto("MATCH")
         with m.If(findings.found):
             m.d.sync += self._neuron.eq(findings.winner)
+        search["known_only"] = self.running(c.MATCH_KNOWN)
         with scans.state("MATCH", receive=1, slot=SAMPLE, outcome=outcome, **search):
             fsm.branch(self.running(c.TEACH), "FETCH_LABEL", "SEND_DISTANCE")
         distance = pack(m, c.MATCH.report[0], distance=findings.sum[:-1])

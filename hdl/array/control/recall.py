@@ -9,12 +9,13 @@ from thresyn.hdl.array.lanes.beats import Mode
 from thresyn.hdl.array.units.cursor import CURSOR_PORT
 from thresyn.hdl.array.units.finder import finder_port
 from thresyn.hdl.array.units.flipper import flipper_port
+from thresyn.hdl.array.units.mask import MASK_PORT
 from thresyn.hdl.array.units.patterns import patterns_port
 from thresyn.hdl.array.units.sweeper import SWEEPER_PORT, sweep
 from thresyn.hdl.lib.control import ControlBlock
 from thresyn.hdl.lib.pipeline import register
 from thresyn.hdl.lib.states import StateMachine
-from thresyn.model.array.commands import ORDERS, RECALL
+from thresyn.model.array.commands import COMPLETE, ORDERS, RECALL
 from thresyn.model.array.config import ArrayConfig
 
 
@@ -28,11 +29,12 @@ class RecallControl(ControlBlock):
         self.config = config
         super().__init__(
             config,
-            [RECALL],
+            [RECALL, COMPLETE],
             counter=Out(COUNTER_PORT),
             cursor=Out(CURSOR_PORT),
             finder=Out(finder_port(config)),
             flipper=Out(flipper_port(config)),
+            mask=Out(MASK_PORT),
             patterns=Out(patterns_port(config)),
             sweeper=Out(SWEEPER_PORT),
         )
@@ -40,26 +42,46 @@ class RecallControl(ControlBlock):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         counter, cursor, finder, patterns = self.counter, self.cursor, self.finder, self.patterns
-        order = self.arguments(RECALL).order
-        one_by_one, first_round = Signal(reset_less=True), Signal(reset_less=True)
+        asked, completing = self.arguments(COMPLETE), self.running(COMPLETE)
+        one_by_one, first_round, to_release = (Signal(reset_less=True) for _ in range(3))
+
+        def begin_order() -> None:
+            m.d.comb += cursor.rewind.eq(1)
+            m.d.sync += [one_by_one.eq(together(asked.order, "never")), first_round.eq(1)]
 
         with StateMachine(m, platform) as fsm:
-            with fsm.state("IDLE"), m.If(self.port.start & self.running(RECALL)):
-                m.d.comb += self.port.refuse.eq(order >= len(ORDERS))
-                fsm.branch(self.sweeper.stale, "REBUILD", "PROBE")
+            with fsm.state("IDLE"), m.If(self.port.start & self.running(*self.commands)):
+                m.d.comb += self.port.refuse.eq(asked.order >= len(ORDERS))
+                with m.If(self.sweeper.stale):
+                    fsm.goto("REBUILD")
+                with m.Else():
+                    fsm.branch(completing, "MASK", "PROBE")
             with fsm.state("REBUILD"), m.If(sweep(m, self.sweeper, Mode.SUM)):
+                fsm.branch(completing, "MASK", "PROBE")
+            with fsm.job("MASK", self.mask.take, self.mask.taken):
                 fsm.goto("PROBE")
             with fsm.state("PROBE"):
-                m.d.comb += [patterns.take_probe.eq(1), counter.restart.eq(1), cursor.rewind.eq(1)]
-                m.d.sync += [one_by_one.eq(together(order, "never")), first_round.eq(1)]
+                m.d.comb += [patterns.take_probe.eq(1), counter.restart.eq(1)]
+                m.d.sync += to_release.eq(completing & ~asked.hold)
+                begin_order()
                 with m.If(patterns.moved):
-                    fsm.goto("SETTLED?")
+                    fsm.branch(completing, "FLAG_FREE", "SETTLED?")
+
+            self._fill_in(m, fsm)
+
             with fsm.job("SETTLED?", finder.start, finder.done):
-                with m.If(~finder.any_error | counter.spent):
+                with m.If(finder.any_error & ~counter.spent):
+                    fsm.branch(one_by_one, "SEEK", "ROUND")
+                with m.Elif(~finder.any_error & to_release):
+                    fsm.goto("RELEASE")
+                with m.Else():
                     m.d.comb += [self.port.flag.eq(~finder.any_error), patterns.send.eq(1)]
                     fsm.goto("SENDING")
-                with m.Else():
-                    fsm.branch(one_by_one, "SEEK", "ROUND")
+            with fsm.state("RELEASE"):
+                m.d.comb += self.mask.release.eq(1)
+                m.d.sync += to_release.eq(0)
+                begin_order()
+                fsm.goto("SETTLED?")
 
             self._rounds(m, fsm, one_by_one, first_round)
 
@@ -71,6 +93,31 @@ class RecallControl(ControlBlock):
             with fsm.state("SENDING"), m.If(patterns.sent):
                 self.finish(m, fsm)
         return m
+
+    def _fill_in(self, m: Module, fsm: StateMachine) -> None:
+        """Take the free neurons out of the sums, give each the sign of its own, and put them back.
+
+        The flipper works on the neurons in error, so the free ones are flagged as such.
+        """
+        finder, flipper = self.finder, self.flipper
+        with fsm.job("FLAG_FREE", finder.start, finder.done):
+            fsm.goto("WITHDRAW")
+        with fsm.job("WITHDRAW", flipper.all_errors, flipper.done):
+            fsm.goto("SIGNS?")
+        with fsm.job("SIGNS?", finder.start, finder.done):
+            fsm.goto("TAKE_SIGNS")
+        with fsm.job("TAKE_SIGNS", flipper.all_errors, flipper.done):
+            fsm.goto("FLAG_AGAIN")
+        with fsm.job("FLAG_AGAIN", finder.start, finder.done):
+            fsm.goto("RESTORE")
+        with fsm.job("RESTORE", flipper.all_errors, flipper.done):
+            fsm.goto("SETTLED?")
+        m.d.comb += [
+            finder.flag_free.eq(fsm.active["FLAG_FREE"] | fsm.active["FLAG_AGAIN"]),
+            flipper.withdraw.eq(fsm.active["WITHDRAW"]),
+            flipper.silent.eq(fsm.active["TAKE_SIGNS"]),
+            flipper.restore.eq(fsm.active["RESTORE"]),
+        ]
 
     def _rounds(self, m: Module, fsm: StateMachine, one_by_one: Value, first_round: Value) -> None:
         """Unstable neurons are counted as they are flipped, which needs no adder tree. In the rare

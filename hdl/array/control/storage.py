@@ -17,7 +17,6 @@ from thresyn.model.array.interface import Contents
 from thresyn.model.commands import Command
 
 COMMANDS = (c.CLEAR, c.HOLD, c.WRITE_COLUMN, c.READ_COLUMN, c.WRITE_PATTERN, c.READ_PATTERN)
-GRADED_RULES = ("graded hebb", "prototype")
 
 
 class StorageControl(ControlBlock):
@@ -52,8 +51,7 @@ class StorageControl(ControlBlock):
     def _acceptable(self) -> dict[Command, Value]:
         config, arguments = self.config, self.arguments
         size, hold = arguments(c.CLEAR).size, arguments(c.HOLD)
-        rules = [rule for rule in c.RULES if config.graded or rule not in GRADED_RULES]
-        known_rule = Cat(hold.rule == c.RULES.index(rule) for rule in rules).any()
+        known_rule = Cat(hold.rule == c.RULES.index(rule) for rule in config.rules).any()
         column = at_most(arguments(c.READ_COLUMN).column, self.held.last)
         slot = at_most(arguments(c.READ_PATTERN).slot, config.patterns - 1)
         return {

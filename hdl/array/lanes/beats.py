@@ -4,6 +4,7 @@ A beat names one column of thresholds in each bank. The lanes work through it in
 a cycle: in fold f, lane l serves neuron f * lanes + l.
 """
 
+import itertools
 from dataclasses import dataclass
 from enum import Enum
 from typing import Any
@@ -13,6 +14,7 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import Out
 
 from thresyn.hdl.array.lanes.thresholds import keeps_copies
+from thresyn.hdl.lib.picker import pick_latency
 from thresyn.hdl.lib.pipeline import LOOKUP_LATENCY
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.commands import WORD_BITS
@@ -25,12 +27,12 @@ class Mode(Enum):
     """What a beat does to its columns. It may change only while the lanes are idle."""
 
     FLIP = 0
-    """The input has just flipped: add its weights, twice, with its new sign."""
+    """The input has just flipped: add its weights with its new sign, twice unless `half`."""
     SUM = 1
     """Add the weights with the input's sign. The four modes after it first change them."""
     BLANK = 2
     LEARN = 3
-    """Move each weight towards the product of its two states, by one of the `increments`."""
+    """Move each weight towards the product of its two states, as the `rule` says."""
     LOWER = 4
     """Subtract one from each weight that is not negative. With RAISE after it, that relaxes."""
     RAISE = 5
@@ -52,9 +54,15 @@ RELAXING = (Mode.LOWER, Mode.RAISE)
 WRITING = (Mode.BLANK, Mode.LEARN, *RELAXING, *STORING)
 
 
-def increments_layout(config: ArrayConfig) -> data.ArrayLayout:
-    """A learning rule: a synapse's increment with none, one or both of its neurons in error."""
-    return data.ArrayLayout(config.threshold_bits - 1, 3)
+def rule_layout(config: ArrayConfig) -> data.StructLayout:
+    """A learning rule, as the lanes see it.
+
+    A synapse's increment depends on whether none, one or both of its neurons are in error. It is
+    zero unless (i + j + `offset`) & `sparse` is.
+    """
+    places = range(config.max_spacing)
+    increments = data.ArrayLayout(config.threshold_bits - 1, 3)
+    return data.StructLayout({"increments": increments, "sparse": places, "offset": places})
 
 
 class Bias(Enum):
@@ -70,7 +78,7 @@ class Bias(Enum):
 
 
 def beat_flags(config: ArrayConfig) -> dict[str, Any]:
-    """`restart` zeroes the sums, `test` reads errors from their signs, and `undo` negates the bias.
+    """`restart` zeroes the sums, `test` reads errors from their signs, and `undo` negates.
 
     A graded beat is `aimed` at a neuron other than its column's own. For `peek` and `search`, see
     `Searcher`.
@@ -84,7 +92,7 @@ def beat_flags(config: ArrayConfig) -> dict[str, Any]:
         "peek": 1,
         "search": 1,
     }
-    flags = {"restart": 1, "test": 1, "bias": Bias, "undo": 1}
+    flags = {"restart": 1, "test": 1, "bias": Bias, "undo": 1, "half": 1}
     return flags | ({"graded": data.StructLayout(graded)} if config.graded else {})
 
 
@@ -156,3 +164,17 @@ class Stages:
     @property
     def sum(self) -> int:
         return self.addend + 1
+
+    @property
+    def picked(self) -> int:
+        """With only prototypes: one lane's weight has reached the update unit that all share."""
+        return self.weight + pick_latency(self.config.lanes)
+
+    @property
+    def beat_cycles(self) -> int:
+        """A cycle for each fold. With a single port, a beat may need more, so that one neuron's
+        weight is never written just as its next is read.
+        """
+        distance = self.picked + 2 - self.address
+        cycles = itertools.count(self.config.folds)
+        return next(each for each in cycles if distance % each or not self.config.single_port)

@@ -11,7 +11,7 @@ from thresyn.hdl.array.lanes.beats import (
     Bias,
     Mode,
     Stages,
-    increments_layout,
+    rule_layout,
 )
 from thresyn.hdl.array.lanes.group import bank_control
 from thresyn.hdl.array.lanes.rows import in_mode, row_layout
@@ -29,6 +29,7 @@ def decoded(config: ArrayConfig) -> wiring.Signature:
             "states": Out(config.lanes),
             "errors": Out(config.lanes),
             "diagonals": Out(config.lanes).array(config.columns),
+            "skipped": Out(config.lanes).array(config.columns),
         }
     )
 
@@ -42,7 +43,7 @@ def binary_inputs(config: ArrayConfig) -> dict[str, wiring.Member]:
     """These must hold while beats depend on them. See `ErrorFinder` for the last two."""
     return {
         "states": In(config.neurons),
-        "increments": In(increments_layout(config)),
+        "rule": In(rule_layout(config)),
         "shift": In(1),
         "rest": In(config.threshold_bits - 1),
         "tie_is_error": In(1),
@@ -75,6 +76,8 @@ class BinaryDecoder(wiring.Component):
         for index, bank in enumerate(self.rows[at.weight - 1].banks):
             m.d.comb += out.diagonals[index].eq(own_lane(self.config, bank))
             m.d.comb += out.banks[index].eq(self._bank(m, index))
+            if self.config.max_spacing > 1:
+                m.d.comb += out.skipped[index].eq(self._skipped(m, index))
         return m
 
     def _of_fold(self, bits: Value, fold: Value) -> Value:
@@ -88,6 +91,20 @@ class BinaryDecoder(wiring.Component):
             here = register(m, relaxing, "relaxing", keep=True) if self.at.relay else relaxing
             parts.append(Mux(here, 0, states[lanes.start : lanes.stop]))
         return Cat(parts)
+
+    def _skipped(self, m: Module, index: int) -> Value:
+        """The lanes whose synapse a sparse update leaves alone.
+
+        Lane l serves neuron i = l + j - own_lane, so the others have l = own_lane - 2 j - offset.
+        """
+        rule, spacing = self.rule, self.config.max_spacing
+        bank = self.rows[self.at.stored - 3].banks[index]
+        touched = (bank.own_lane - 2 * bank.column - rule.offset)[: len(rule.offset)]
+        touched = register(m, touched, "touched")
+        sparse = register(m, Mux(self.mode == Mode.LEARN, rule.sparse, 0), "sparse")
+        skipped = Cat(((touched ^ place) & sparse).any() for place in range(spacing))
+        skipped = register(m, skipped, "skipped")
+        return Cat(skipped[lane % spacing] for lane in range(self.config.lanes))
 
     def _bank(self, m: Module, index: int) -> data.View:
         config, at, mode = self.config, self.at, self.mode
@@ -103,8 +120,8 @@ class BinaryDecoder(wiring.Component):
         errors = delayed(m, erring, at.stored - at.lead - LOOKUP_LATENCY, "input_error")
         shift = delayed(m, self.shift, SHIFT_LATENCY - at.lead, "shift")[-1]
         active, loading = stored.banks[index].active, stored.valid & ~in_mode(m, mode, Mode.WRITE)
-        flipping = total.banks[index].active & in_mode(m, mode, Mode.FLIP)
-        negate = Mux(total.banks[index].active, ~states[-1], total.undo)
+        flipping = total.banks[index].active & ~total.half & in_mode(m, mode, Mode.FLIP)
+        negate = (total.banks[index].active & ~states[-1]) ^ total.undo
         carry = delayed(m, negate, 1 + carry_level(index, config.columns), "carry")[-1]
         m.d.comb += [
             self.column_errors[index].eq(erring),
@@ -126,7 +143,7 @@ class BinaryDecoder(wiring.Component):
     def _change(self, m: Module, to: data.View, active: Value, state: Value, erring: Value) -> None:
         """The input's own error chooses two of the increments, and each lane's one of those."""
         learning, lower = (in_mode(m, self.mode, mode) for mode in (Mode.LEARN, Mode.LOWER))
-        relaxing, (none, one, both) = in_mode(m, self.mode, *RELAXING), self.increments
+        relaxing, (none, one, both) = in_mode(m, self.mode, *RELAXING), self.rule.increments
         with m.If(active):
             m.d.comb += [to.relax.eq(relaxing), to.input_state.eq(Mux(relaxing, lower, state))]
             with m.If(learning):
@@ -172,5 +189,6 @@ class GradedDecoder(wiring.Component):
             out.states.eq(Mux(nudging, 0, binary.states)),
             out.errors.eq(Mux(nudging, nudged, binary.errors)),
             out.diagonals[0].eq(Mux(adding | nudging, 0, binary.diagonals[0])),
+            out.skipped[0].eq(binary.skipped[0]),
         ]
         return m

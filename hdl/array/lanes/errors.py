@@ -12,7 +12,9 @@ LEAD = 3
 
 
 class ErrorFlags(wiring.Component):
-    """Flags each neuron in use whose sum is negative in state 1, or not negative in state 0."""
+    """Flags each `free` neuron in use whose sum is negative in state 1, or not negative in state
+    0. With `flag_free` it flags them whatever their sums.
+    """
 
     def __init__(self, config: ArrayConfig) -> None:
         self.config = config
@@ -21,6 +23,8 @@ class ErrorFlags(wiring.Component):
                 "size": In(range(config.inputs + 1)),
                 "test": In(1),
                 "states": In(config.neurons),
+                "free": In(config.neurons),
+                "flag_free": In(1),
                 "negative": In(config.lanes),
                 "errors": Out(config.neurons),
                 "any_error": Out(1),
@@ -39,10 +43,11 @@ class ErrorFlags(wiring.Component):
 
         errors = [Signal(lanes, name=f"errors_{fold}", reset_less=True) for fold in range(folds)]
         turns = delayed(m, self.test, LEAD + folds - 1, "turn")[LEAD:]
+        anyway = delayed(m, self.flag_free, 2, "anyway")[-1].replicate(lanes)
         for fold, ours in enumerate(errors):
-            states = self.states[fold * lanes :][:lanes]
+            states, free = (bits[fold * lanes :][:lanes] for bits in (self.states, self.free))
             with m.If(turns[fold]):
-                m.d.sync += ours.eq(in_use & ~(states ^ self.negative))
+                m.d.sync += ours.eq(in_use & free & (anyway | ~(states ^ self.negative)))
         m.d.comb += self.errors.eq(Cat(errors))
 
         some = Cat(bunch.any() for bunch in bunches(self.errors))

@@ -43,6 +43,7 @@ class LaneGroup(wiring.Component):
                 "states": In(len(lanes)),
                 "errors": In(len(lanes)),
                 "diagonals": In(len(lanes)).array(banks),
+                "skipped": In(len(lanes)).array(banks),
                 "shift_in": In(weight).array(banks),
                 "shift_out": Out(weight).array(banks),
                 "negative": Out(len(lanes)),
@@ -86,6 +87,8 @@ class LaneGroup(wiring.Component):
                 synapse.erring.eq(self.errors[lane]),
                 synapse.diagonal.eq(self.diagonals[bank][lane]),
             ]
+            if self.config.max_spacing > 1:
+                m.d.comb += synapse.skipped.eq(self.skipped[bank][lane])
         m.d.comb += [
             self.shift_out[bank].eq(chain[0]),
             ram.read_address.eq(control.read_address),

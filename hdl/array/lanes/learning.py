@@ -37,6 +37,8 @@ class LearningLanes(wiring.Component):
             {
                 **lanes_ports(config),
                 **binary_inputs(config),
+                "free": In(config.neurons),
+                "flag_free": In(1),
                 "errors": Out(config.neurons),
                 "any_error": Out(1),
                 "tested": Out(1),
@@ -69,7 +71,7 @@ class LearningLanes(wiring.Component):
             self.seen_column.eq(rows[LOOKUP_LATENCY].banks[0].column),
             flags.test.eq(rows[at.sum - LEAD].test),
             flags.negative.eq(Cat(group.negative for group in groups)),
-            *alike(flags, self, "size", "states"),
+            *alike(flags, self, "size", "states", "free", "flag_free"),
             *alike(self, flags, "errors", "any_error", "tested"),
         ]
         return m
@@ -99,6 +101,7 @@ class LearningLanes(wiring.Component):
         states = register(m, decoded.states, "lane_states")
         errors = register(m, decoded.errors, "lane_errors")
         diagonals = [register(m, each, "diagonal") for each in decoded.diagonals]
+        skipped = [register(m, each, "skipped") for each in decoded.skipped]
         groups, outgoing = [], self.shift_out
         for lanes in groups_of(config):
             ours = slice(lanes.start, lanes.stop)
@@ -112,6 +115,8 @@ class LearningLanes(wiring.Component):
                 *joined(group.diagonals, [each[ours] for each in diagonals]),
                 *joined(outgoing, group.shift_out),
             ]
+            if config.max_spacing > 1:
+                m.d.comb += joined(group.skipped, [each[ours] for each in skipped])
             outgoing = group.shift_in
         m.d.comb += [port.eq(self.shift_in) for port in outgoing]
         return groups

@@ -14,7 +14,7 @@ from thresyn.hdl.array.lanes.sums import SUM_CONTROL, accumulate
 from thresyn.hdl.array.lanes.synapse import synapse_term
 from thresyn.hdl.array.lanes.thresholds import add_thresholds, groups_of, keeps_copies
 from thresyn.hdl.lib.connections import joined
-from thresyn.hdl.lib.picker import PICK_LEAD, pick, pick_latency
+from thresyn.hdl.lib.picker import PICK_LEAD, pick
 from thresyn.hdl.lib.pipeline import register
 from thresyn.hdl.lib.update import UpdateUnit
 from thresyn.model.array.config import ArrayConfig
@@ -26,6 +26,7 @@ def group_control(config: ArrayConfig) -> data.StructLayout:
     return data.StructLayout(
         {
             "read_address": address,
+            "blank": 1,
             "synapses": data.StructLayout({"level": weight, "absolute": 1, "negate": 1}),
             "sums": SUM_CONTROL,
             "write_address": address,
@@ -52,7 +53,7 @@ class PrototypeGroup(wiring.Component):
         m = Module()
         control = register(m, self.control, "control_here", keep=keeps_copies(self.config))
         ram, stored = add_thresholds(m, self.config, self.lanes, 0, self.initial)
-        weights = [register(m, weight, "weight") for weight in stored]
+        weights = [register(m, Mux(control.blank, 0, weight), "weight") for weight in stored]
         terms = [synapse_term(m, weight, control.synapses) for weight in weights]
         addends = [([term], register(m, negated, "negated")) for term, negated in terms]
         latest = accumulate(m, self.config, self.lanes, control.sums, addends)
@@ -68,23 +69,23 @@ class PrototypeGroup(wiring.Component):
 
 
 class PrototypeLanes(wiring.Component):
-    """Takes the modes LEVEL, NUDGE and ERASE, and no inactive beat except to `restart`."""
+    """Takes the modes LEVEL, NUDGE and ERASE."""
 
     def __init__(self, config: ArrayConfig, weights: Codes | None) -> None:
         self.config, self.weights, self.at = config, weights, Stages(config)
         super().__init__({**lanes_ports(config), "findings": Out(findings(config))})
-        self.picked_at = self.at.weight + pick_latency(config.lanes)
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
         config, at = self.config, self.at
-        m.submodules.rows = pipeline = RowPipeline(config, max(at.sum, self.picked_at + 2))
+        m.submodules.rows = pipeline = RowPipeline(config, max(at.sum, self.at.picked + 2))
         wiring.connect(m, wiring.flipped(self.beat), pipeline.beat)
         m.d.comb += [pipeline.size.eq(self.size), self.idle.eq(pipeline.idle)]
         rows = pipeline.rows
         control, adding = Signal(group_control(config)), rows[at.addend - 1]
         m.d.comb += [
             control.read_address.eq(rows[at.address - 1].banks[0].address),
+            control.blank.eq(~rows[at.stored - 1].banks[0].active),
             control.synapses.level.eq(rows[at.learned - 1].graded.level),
             control.synapses.absolute.eq(rows[at.total - 1].graded.absolute),
             control.synapses.negate.eq(rows[at.total - 1].graded.negate),
@@ -105,7 +106,7 @@ class PrototypeLanes(wiring.Component):
         self, m: Module, rows: list[data.View], groups: list[PrototypeGroup], control: data.View
     ) -> None:
         """Pick the weight of the beat's neuron, change it, and write it back to its lane alone."""
-        bits, row = self.config.threshold_bits, rows[self.picked_at]
+        bits, row = self.config.threshold_bits, rows[self.at.picked]
         weights = [weight for group in groups for weight in group.weights]
         weight = pick(m, weights, rows[self.at.weight - PICK_LEAD].banks[0].own_lane)
         m.submodules.update = update = UpdateUnit(bits=bits, change_bits=bits)
@@ -114,7 +115,7 @@ class PrototypeLanes(wiring.Component):
             update.weight.eq(weight),
             update.change.eq(row.graded.level),
             control.updated.eq(updated),
-            control.write_address.eq(rows[self.picked_at + 1].banks[0].address),
+            control.write_address.eq(rows[self.at.picked + 1].banks[0].address),
         ]
 
         lane, low = row.banks[0].own_lane, (len(groups[0].lanes) - 1).bit_length()

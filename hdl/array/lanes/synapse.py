@@ -38,11 +38,13 @@ class Synapse(wiring.Component):
 
     The change is `erring_increment` if the neuron is in error and `increment` if not. It is
     negative if the neuron's state differs from the input's, and `short` then makes it one lower.
+    There is none if it is `skipped`.
+
     A negated `term` is short by one, which the accumulator's carry makes up.
     """
 
     def __init__(self, config: ArrayConfig) -> None:
-        self.graded = config.graded
+        self.graded, self.sparse = config.graded, config.max_spacing > 1
         self.bits = bits = config.threshold_bits
         super().__init__(
             {
@@ -52,6 +54,7 @@ class Synapse(wiring.Component):
                 "state": In(1),
                 "erring": In(1),
                 "diagonal": In(1),
+                **({"skipped": In(1)} if self.sparse else {}),
                 "weight": Out(signed(bits)),
                 "learned": Out(signed(bits)),
                 "term": Out(signed(bits + 1)),
@@ -75,6 +78,8 @@ class Synapse(wiring.Component):
         change = Mux(differ, ~Cat(amount, 0), amount)
         # Relaxing has an increment of 0, so the change is 0 or -1, and the sign decides the rest.
         carry = Mux(control.relax, self.stored[-1], differ & ~control.short)
+        if self.sparse:
+            change, carry = Mux(self.skipped, 0, change), carry & ~self.skipped
         m.d.comb += [
             update.weight.eq(weight),
             update.change.eq(register(m, change, "change")),

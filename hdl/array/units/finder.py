@@ -11,14 +11,19 @@ from thresyn.model.array.config import ArrayConfig
 
 
 def finder_port(config: ArrayConfig) -> wiring.Signature:
-    """Hold `start` until `done`. A neuron is then in error if it is unstable, or `with_margin`,
-    if its state times its sum is at most the `margin`, which `set_margin` takes from `new_margin`.
+    """Hold `start` until `done`. A free neuron is then in error if it is unstable, or
+    `with_margin`, if its state times its sum is at most the margin.
+
+    `set_margin` takes `new_margin`. With `negative`, the margin is -`margin` - 1. With
+    `flag_free`, every free neuron counts as in error.
     """
     margin = range(config.max_margin + 1)
     return wiring.Signature(
         {
             "start": Out(1),
             "with_margin": Out(1),
+            "negative": Out(1),
+            "flag_free": Out(1),
             "done": In(1),
             "any_error": In(1),
             "set_margin": Out(1),
@@ -95,9 +100,9 @@ class ErrorFinder(wiring.Component):
             jobs.done.eq(fsm.active["WAIT"] & safe & (tested | self.tested)),
             jobs.any_error.eq(self.any_error),
             jobs.margin.eq(margin),
-            beat.undo.eq(undoing),
-            self.lanes.claim.eq(self.lanes.beat.valid | undoing),
+            beat.undo.eq(undoing ^ (jobs.negative & ~fsm.active["TIE"])),
+            self.lanes.claim.eq(self.lanes.beat.valid),
             self.rest.eq(margin),
-            self.tie_is_error.eq(jobs.with_margin),
+            self.tie_is_error.eq(jobs.with_margin & ~jobs.negative),
         ]
         return m

@@ -32,6 +32,11 @@ def flipper_port(config: ArrayConfig) -> wiring.Signature:
             # Flip every neuron that is in error, or only the one at the cursor.
             "all_errors": Out(1),
             "one_error": Out(1),
+            # With either: leave the states alone, and only take their weights out of the sums or
+            # put them back. Or flip the states, and leave the sums alone.
+            "withdraw": Out(1),
+            "restore": Out(1),
+            "silent": Out(1),
             "done": In(1),
             "flipping": In(config.columns),
         }
@@ -42,13 +47,14 @@ def state_words(config: ArrayConfig) -> wiring.Signature:
     """Hold `move` until `done`, to flip whatever differs from the words of `target`.
 
     While nothing is being flipped, `next_word` takes `word` round the words in use. `state_word`
-    follows `word` by a cycle, except that `pause` keeps it.
+    follows `word` by a cycle, except that `pause` keeps it. `last_target` follows `target`.
     """
     return wiring.Signature(
         {
             "move": Out(1),
             "target": Out(stream.Signature(WORD_BITS)),
             "done": In(1),
+            "last_target": In(WORD_BITS),
             "next_word": Out(1),
             "word": In(range(config.state_words)),
             "last_word": In(1),
@@ -117,8 +123,9 @@ class Flipper(wiring.Component):
             m.d.sync += [waiting.eq(-1), has_target.eq(0), all_queued.eq(words.last_word)]
         with m.If(queue | words.next_word):
             m.d.sync += word.eq(Mux(words.last_word, 0, word + 1))
+        sums_only = jobs.withdraw | jobs.restore
         for number, ours in enumerate(states):
-            with m.If(register(m, queue & (word == number), "apply")):
+            with m.If(register(m, queue & ~sums_only & (word == number), "apply")):
                 m.d.sync += ours.eq(ours ^ flips)
 
         picking = self._pick(m, flips, flips_word, waiting)
@@ -129,6 +136,9 @@ class Flipper(wiring.Component):
             jobs.done.eq(done),
             words.done.eq(done),
             jobs.flipping.eq(Cat(bank.active & beat.ready for bank in beat.payload.banks)),
+            words.last_target.eq(target),
+            beat.payload.half.eq(sums_only),
+            beat.payload.undo.eq(jobs.withdraw),
             self.lanes.claim.eq(beat.valid),
         ]
         return m
@@ -150,10 +160,11 @@ class Flipper(wiring.Component):
                 found = Signal(name=f"found_{bank}")
                 m.d.sync += found.eq(some & ~(found & advance))
 
-            out = beat.payload.banks[bank]
+            out = Signal.like(beat.payload.banks[bank], name=f"out_{bank}")
+            m.d.comb += beat.payload.banks[bank].eq(out)
             with m.If(advance):
                 m.d.sync += [
-                    out.active.eq(found),
+                    out.active.eq(found & ~self.jobs.silent),
                     out.column.eq(Cat(Const(bank, range(banks)), place, mine_word)),
                 ]
             with m.If(load):

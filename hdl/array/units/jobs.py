@@ -51,6 +51,8 @@ def job_layout(config: ArrayConfig) -> data.StructLayout:
             "silent": 1,
             "invert": 1,
             "hebb": 1,
+            # Leave out each input that is received as the one code below -max_code.
+            "known_only": 1,
             # Also keep the level as the Hebbian rule's own, or copy it to the other working slot.
             "own": 1,
             "copy": 1,

@@ -13,6 +13,7 @@ from thresyn.hdl.array.units.readout import Readout
 from thresyn.hdl.array.units.scanner import Scanner
 from thresyn.hdl.lib.connections import alike
 from thresyn.hdl.lib.dispatcher import command_port
+from thresyn.hdl.lib.pipeline import lookup
 from thresyn.hdl.lib.streams import view
 from thresyn.model.array.commands import GRADED_HEBB, GRADED_RECALL
 from thresyn.model.array.config import WORKING_SLOTS, ArrayConfig
@@ -52,6 +53,7 @@ class LevelUnit(wiring.Component):
                 "packer": Out(packer_port(config)),
                 "findings": In(findings(config)),
                 "idle": In(1),
+                "free": In(config.neurons),
                 "last": In(range(config.inputs)),
             }
         )
@@ -83,4 +85,6 @@ class LevelUnit(wiring.Component):
             jobs.last.eq(self.last),
             jobs.changed.eq(readout.changed),
         ]
+        if not self.config.prototypes_only:
+            m.d.comb += readout.free.eq(lookup(m, self.free, readout.look, "free"))
         return m

@@ -18,6 +18,7 @@ class Readout(wiring.Component):
     """Takes a sum in any cycle. `finished` rises after the job's last, and falls at `begun`.
 
     `factor` is the sigmoid's gain, where 0 is the hard threshold, or the scale of a row.
+    `level` and `free` are those of the neuron that `look` named.
     """
 
     def __init__(self, config: ArrayConfig) -> None:
@@ -33,6 +34,7 @@ class Readout(wiring.Component):
                 "findings": In(findings(config)),
                 "look": Out(index),
                 "level": In(level),
+                "free": In(1),
                 "put": Out(1),
                 "put_index": Out(index),
                 "put_level": Out(level),
@@ -98,6 +100,7 @@ class Readout(wiring.Component):
         level, signing = signed_by(m, delayed(m, negative, 3, "negative")[-1], magnitude)
 
         latency = scaling + 3 + signing
-        tie = delayed(m, hard & (value == 0), latency, "tie")[-1]
+        tie = delayed(m, hard & (value == 0), latency - 1, "tie")[-1]
         old = delayed(m, self.level, centring - LEVEL_LATENCY + latency, "old")[-1]
-        return Mux(tie, old, level), old, latency
+        held = delayed(m, ~self.free & ~row, centring - LEVEL_LATENCY + latency - 1, "held")[-1]
+        return Mux(register(m, tie | held, "unchanged"), old, level), old, latency

@@ -6,7 +6,7 @@ from amaranth.hdl import Cat, Module, Mux, Signal, Value, signed
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from thresyn.hdl.array.lanes.beats import SHIFT_LATENCY, Mode, lane_request
+from thresyn.hdl.array.lanes.beats import SHIFT_LATENCY, Mode, Stages, lane_request
 from thresyn.hdl.array.units.arithmetic import hebb_change
 from thresyn.hdl.array.units.jobs import Outcome, index_shape, job_layout
 from thresyn.hdl.array.units.packer import packer_port
@@ -22,7 +22,7 @@ LEVEL_LATENCY = SHIFT_LATENCY
 class Scanner(wiring.Component):
     """Hold `start` and `asked` until `done`. `job` then stays as it is until the next.
 
-    It sends at most a beat every `folds` cycles, which is as fast as the lanes take them, so
+    It sends at most a beat every `beat_cycles`, which is as fast as the lanes take them, so
     nothing in its pipeline ever stalls. The readout borrows the RAM through `look` and `put`.
     """
 
@@ -53,12 +53,12 @@ class Scanner(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        job, packer, folds = self.job, self.packer, self.config.folds
+        job, packer, cycles = self.job, self.packer, Stages(self.config).beat_cycles
         index, column = Signal.like(job.first), Signal.like(job.first)
-        fold, tick, last_sent = Signal(range(folds)), Signal(), Signal()
+        phase, tick, last_sent = Signal(range(cycles)), Signal(), Signal()
         moving, beating = job.receive | job.send, Signal(reset_less=True)
-        with m.If(tick & beating | (fold != 0)):
-            m.d.sync += fold.eq(Mux(fold == folds - 1, 0, fold + 1))
+        with m.If(tick & beating | (phase != 0)):
+            m.d.sync += phase.eq(Mux(phase == cycles - 1, 0, phase + 1))
         moved = packer.all_moved & ~packer.unsent
         m.d.sync += self.lanes.claim.eq(self.start | self.lanes.claim & ~self.idle)
         m.d.comb += self.lanes.mode.eq(job.mode)
@@ -74,18 +74,18 @@ class Scanner(wiring.Component):
             with fsm.state("BEGIN"):
                 m.d.comb += self.begun.eq(1)
                 m.d.sync += [index.eq(job.first), column.eq(job.first), last_sent.eq(0)]
-                m.d.sync += [beating.eq(job.active | ~moving), fold.eq(job.restart)]
+                m.d.sync += [beating.eq(job.active | ~moving), phase.eq(job.restart)]
                 fsm.branch(moving, "MOVE", "SCAN")
             with fsm.state("MOVE"):
                 m.d.comb += [packer.read.eq(job.send), packer.write.eq(job.receive)]
                 m.d.comb += packer.outgoing.eq(self.level)
-                m.d.comb += [packer.want.eq(fold == 0), tick.eq(packer.move)]
+                m.d.comb += [packer.want.eq(phase == 0), tick.eq(packer.move)]
                 with m.If(moved & beating):
                     fsm.goto("SENDING")
                 with m.Elif(moved):
                     fsm.goto("DRAIN")
             with fsm.state("SCAN"):
-                m.d.comb += tick.eq(fold == 0)
+                m.d.comb += tick.eq(phase == 0)
                 with m.If(tick & (index == job.last)):
                     fsm.goto("SENDING")
             with fsm.state("SENDING"), m.If(last_sent & ~self.lanes.beat.valid):
@@ -105,18 +105,17 @@ class Scanner(wiring.Component):
 
         with m.If(tick):
             m.d.sync += index.eq(index + 1)
-        # The one code below -limit has no negative, so it is taken as -limit.
-        received = (packer.incoming | (packer.incoming == -self.config.max_code - 1))[
-            : len(self.level)
-        ]
-        arrived = self._send(m, tick, column, beating, received)
+        # The one code below -max_code has no negative, so it is taken as -max_code.
+        lowest = packer.incoming == -self.config.max_code - 1
+        received = (packer.incoming | lowest)[: len(self.level)]
+        arrived = self._send(m, tick, column, beating, received, job.known_only & lowest)
         with m.If(arrived):
             m.d.sync += [column.eq(column + 1), last_sent.eq(column == job.last)]
         self._store(m, index, column, arrived, received)
         return m
 
     def _send(
-        self, m: Module, tick: Value, column: Value, beating: Value, received: Value
+        self, m: Module, tick: Value, column: Value, beating: Value, received: Value, unknown: Value
     ) -> Value:
         """Turn each level into a beat. Returns when one has arrived for `column`."""
         job, own = self.job, Signal.like(self.level, reset_less=True)
@@ -127,7 +126,7 @@ class Scanner(wiring.Component):
 
         level = Mux(job.hebb, change, Mux(job.invert, -self.level, self.level))
         level = Mux(job.receive, received, level)
-        silent = job.silent | job.hebb & (column == job.neuron)
+        silent = job.silent | unknown | job.hebb & (column == job.neuron)
         beat = Signal.like(self.lanes.beat.payload, reset_less=True)
         m.d.comb += self.lanes.beat.payload.eq(beat)
         with m.If(self.lanes.beat.ready):
@@ -138,6 +137,7 @@ class Scanner(wiring.Component):
             m.d.sync += self.lanes.beat.valid.eq(job.restart)
         with m.Elif(arrived & beating):
             self._fill(m, beat, Mux(silent, 0, level), column)
+            m.d.sync += beat.banks[0].active.eq(job.active & ~unknown)
             m.d.sync += self.lanes.beat.valid.eq(1)
             with m.If(job.own):
                 m.d.sync += own.eq(self.level)
@@ -146,7 +146,6 @@ class Scanner(wiring.Component):
     def _fill(self, m: Module, beat: data.View, level: Value, column: Value) -> None:
         job = self.job
         m.d.sync += [
-            beat.banks[0].active.eq(job.active),
             beat.banks[0].column.eq(column),
             beat.restart.eq(0),
             beat.graded.aimed.eq(1),
