@@ -33,6 +33,10 @@ CONFIGS = {
     "graded": ArrayConfig(neurons=3, graded=True, threshold_bits=16),
     "graded, folded": ArrayConfig(neurons=5, inputs=7, lanes=2, threshold_bits=4, graded=True),
     "prototypes only": ArrayConfig(neurons=19, inputs=5, threshold_bits=6, prototypes_only=True),
+    "temperature": ArrayConfig(neurons=5, lanes=2, threshold_bits=4, temperature=True),
+    "prototypes, single port": ArrayConfig(
+        neurons=10, inputs=3, lanes=2, prototypes_only=True, single_port=True
+    ),
     "prototypes only, folded": ArrayConfig(neurons=7, inputs=3, lanes=3, prototypes_only=True),
 }
 
