@@ -28,21 +28,25 @@ def _ecp5(clock_mhz: float, **parameters: Any) -> Preset:
     return _array(clock_mhz, read_latency=2, **parameters)
 
 
+_PICTURES = {"inputs": 28 * 28, "patterns": 1, "prototypes_only": True}
 _ICEBREAKER_PRESETS = {
     "default": _array(45, seed=2, neurons=100, lanes=20, sums_in_ram=7),
     "trials": _array(42, seed=2, neurons=64, lanes=8, sums_in_ram=8, trials=True),
     "graded": _array(39, neurons=64, lanes=8, sums_in_ram=8, patterns=62, graded=True),
     # Eight lanes are as wide as the four SPRAMs. With 320 neurons the part is too full to route.
     "large": _array(42, neurons=256, lanes=8, sums_in_ram=8, single_port=True),
+    "pictures": _array(42, neurons=160, lanes=8, sums_in_ram=8, single_port=True, **_PICTURES),
 }
-_ROOMY = {"patterns": 256, "trials": True}
+_FULL = {"trials": True, "temperature": True}
+_ROOMY = {"patterns": 256, **_FULL}
 _85F_PRESETS = {
     "default": _ecp5(100, neurons=256, columns=2, **_ROOMY),
     "graded": _ecp5(87.5, neurons=256, lanes=64, patterns=62, graded=True),
     "prototypes": _array(84.375, neurons=576, inputs=256, patterns=1, prototypes_only=True),
     # These lane counts keep the thresholds within 4,096 rows, which fills the RAMs. As multiples of
     # 32, they also keep a lane's states at one place in their words, which eases routing.
-    "large": _array(53.571, neurons=784, threshold_bits=5, lanes=160, read_latency=3),
+    "large": _array(53.571, neurons=784, threshold_bits=5, lanes=160, patterns=128, read_latency=3),
+    "pictures": _ecp5(75, neurons=480, lanes=96, **_PICTURES),
     "largest": _array(56.25, neurons=1024, threshold_bits=3, lanes=256, read_latency=3),
 }
 
@@ -69,7 +73,7 @@ def _colorlight(revision: str, platform: str) -> Board:
         name=f"colorlight-5a-75b{revision}",
         platform=platform,
         part=ECP5_25F,
-        presets={"default": _ecp5(87.5, neurons=256, lanes=32, sums_in_ram=32, trials=True)},
+        presets={"default": _ecp5(87.5, neurons=256, lanes=32, sums_in_ram=32, **_FULL)},
         programmer_usb_id=FT232H,
         to_ram=("openFPGALoader", "-c", "ft232"),
         to_flash=("openFPGALoader", "-c", "ft232", "-f", "--unprotect-flash"),
@@ -98,7 +102,7 @@ _BOARDS = (
         usb_id=ICELINK,
         to_flash=("icesprog",),
     ),
-    _ulx3s(12, ECP5_12F, {"default": _ecp5(87.5, neurons=196, lanes=49, trials=True)}),
+    _ulx3s(12, ECP5_12F, {"default": _ecp5(87.5, neurons=196, lanes=49, **_FULL)}),
     _ulx3s(25, ECP5_25F, {"default": _ecp5(87.5, neurons=256, lanes=128, **_ROOMY)}),
     _ulx3s(45, ECP5_45F, {"default": _ecp5(87.5, neurons=256, lanes=128, **_ROOMY)}),
     _ulx3s(85, ECP5_85F, _85F_PRESETS),

@@ -10,15 +10,15 @@ from thresyn.hdl.array.units.flipper import BIT_IN_WORD
 from thresyn.hdl.lib.pipeline import register
 from thresyn.hdl.lib.states import StateMachine
 from thresyn.hdl.lib.streams import ENGINE, RESULT_WORD, Trailer, pack, view
-from thresyn.model.array.commands import COMPLETE, READ_PATTERN, RECALL, TRIALS
+from thresyn.model.array.commands import COMPLETE, HIDING_TRIALS, READ_PATTERN, RECALL, TRIALS
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.commands import TRAILER, WORD_BITS
 
 
 class TrialEngine(wiring.Component):
-    """Stands between an engine's streams and the array, and passes all but TRIALS through.
+    """Stands between an engine's streams and the array, and passes all but trials through.
 
-    The array sees the TRIALS header too, and refuses it, which keeps decoding out of the streams'
+    The array sees their header too, and refuses it, which keeps decoding out of the streams'
     path. The engine then acts as a host: it reads the pattern, sends corrupted copies to be
     recalled, and compares. The next corruption is drawn while a recall runs.
     """
@@ -33,7 +33,7 @@ class TrialEngine(wiring.Component):
         self._left = Signal(TRIALS.parameters[1]["count"], reset_less=True)
         self._recalled = Signal.like(self._left)
         self._unsettled = Signal.like(self._left)
-        self._refused = Signal()
+        self._refused, self._hiding = Signal(), Signal(reset_less=True)
         # One register holds each word that the engine sends, whichever way it goes.
         self._out = Signal(RESULT_WORD, reset_less=True)
         self._to_array, self._to_host = Signal(), Signal()
@@ -80,7 +80,9 @@ class TrialEngine(wiring.Component):
                 fsm.goto("WHOSE?")
         # The array takes at least this long over a header, so nothing passes meanwhile.
         with fsm.state("WHOSE?"):
-            with m.If(view(TRIALS.header, self._header).opcode == TRIALS.opcode):
+            opcode = view(TRIALS.header, self._header).opcode
+            m.d.sync += self._hiding.eq(opcode == HIDING_TRIALS.opcode)
+            with m.If(opcode.matches(TRIALS.opcode, HIDING_TRIALS.opcode)):
                 m.d.sync += [engaged.eq(1), self._recalled.eq(0), self._unsettled.eq(0)]
                 fsm.goto("REFUSAL")
             with m.Else():
@@ -113,7 +115,7 @@ class TrialEngine(wiring.Component):
         asked, choice = view(TRIALS.header, self._header), view(TRIALS.parameters[0], self._choice)
         too_many = register(m, choice.flips > register(m, self.last_neuron + 1, "size"), "too_many")
         none_left = register(m, self._left == 0, "none_left")
-        spoiled = Mux(asked.hide, reader.data & ~noise.mask_word, reader.data ^ noise.mask_word)
+        spoiled = Mux(self._hiding, reader.data & ~noise.mask_word, reader.data ^ noise.mask_word)
         masking = Signal()
         probe = register(m, Mux(masking, noise.mask_word, spoiled), "probe")
         m.d.comb += [reader.addr.eq(word), writer.addr.eq(word), writer.data.eq(reply.data)]
@@ -133,10 +135,10 @@ class TrialEngine(wiring.Component):
             m.d.comb += noise.draw.eq(~self._refused)
             fsm.goto("MORE?")
 
-        opcode = Mux(asked.hide, COMPLETE.opcode, RECALL.opcode)
+        opcode = Mux(self._hiding, COMPLETE.opcode, RECALL.opcode)
         recall = pack(m, RECALL.header, opcode=opcode, limit=asked.limit, order=asked.order)
         with fsm.state("MORE?"), m.If(noise.ready):
-            m.d.sync += [word.eq(0), differs.eq(0), masking.eq(asked.hide)]
+            m.d.sync += [word.eq(0), differs.eq(0), masking.eq(self._hiding)]
             with m.If(none_left | self._refused):
                 fsm.goto("RECALLED")
             with m.Else():

@@ -1,5 +1,7 @@
 """The array's command set."""
 
+from dataclasses import replace
+
 from thresyn.model.commands import Command
 
 ORDERS = ("rounds", "sequential", "synchronous")
@@ -95,11 +97,8 @@ RELAX = Command(
 TRIALS = Command(
     name="TRIALS",
     opcode=0x0C,
-    summary=(
-        "Recall `count` corruptions of the pattern in `slot`, and tally how they end. With `hide`, "
-        "the `flips` neurons are unknown instead of flipped, and the recall is a COMPLETE."
-    ),
-    arguments={"limit": 16, "order": 2, "hide": 1},
+    summary="Recall `count` corruptions of the pattern in `slot`, and tally how they end.",
+    arguments={"limit": 16, "order": 2},
     parameters=({"slot": 16, "flips": 16}, {"count": 24}, {"seed": 32}),
     report=({"recalled": 24}, {"unsettled": 24}),
 )
@@ -135,6 +134,13 @@ FINE_PERCEPTRON = Command(
     arguments={"passes": 16, "log_spacing": 3},
     parameters=({"margin": 32}, {"seed": 16}),
     once=True,
+    since=2,
+)
+HIDING_TRIALS = replace(
+    TRIALS,
+    name="HIDING_TRIALS",
+    opcode=0x10,
+    summary="As TRIALS, but the `flips` neurons are unknown, and each recall is a COMPLETE.",
     since=2,
 )
 
@@ -263,6 +269,7 @@ COMMANDS = (
     TRIALS,
     SAMPLE,
     FINE_PERCEPTRON,
+    HIDING_TRIALS,
     *LEVEL_COMMANDS,
     *PROTOTYPE_COMMANDS,
 )

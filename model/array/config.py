@@ -108,7 +108,7 @@ class ArrayConfig(EngineConfig):
             return (c.STATUS, *c.PROTOTYPE_COMMANDS)
         return (
             (c.STATUS, *c.BINARY_COMMANDS)
-            + (c.TRIALS,) * self.trials
+            + (c.TRIALS, c.HIDING_TRIALS) * self.trials
             + (c.SAMPLE,) * self.temperature
             + (c.FINE_PERCEPTRON,) * (self.max_spacing > 1)
             + (c.LEVEL_COMMANDS + c.PROTOTYPE_COMMANDS) * self.graded

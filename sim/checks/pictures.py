@@ -26,7 +26,7 @@ LONG = 20
 def checks(config: ArrayConfig) -> dict[str, Callable[[Any, Generator], None]]:
     by_command = {
         c.COMPLETE: ("completion", completion),
-        c.TRIALS: ("trials with hidden states", hidden_trials),
+        c.HIDING_TRIALS: ("trials with hidden states", hidden_trials),
         c.SAMPLE: ("temperature", temperature),
         c.FINE_PERCEPTRON: ("fine updates", fine_updates),
         c.GRADED_COMPLETE: ("graded completion", graded_completion),

@@ -22,13 +22,15 @@ def default_config(
     graded: bool = False,
 ) -> ArrayConfig:
     """The build to model or simulate when no board decides it."""
+    prototypes_only = graded and inputs not in (None, neurons)
     exact = ArrayConfig(
         neurons=neurons,
         threshold_bits=threshold_bits,
         inputs=0 if inputs is None else max(2, require_int("inputs", inputs, 1, MAX_NEURONS)),
         patterns=MAX_PATTERNS,
         graded=graded,
-        prototypes_only=graded and inputs not in (None, neurons),
+        prototypes_only=prototypes_only,
+        temperature=not prototypes_only,
     )
     if lanes is not None:
         exact = exact.changed(lanes=require_int("lanes", lanes, 1, exact.lanes))

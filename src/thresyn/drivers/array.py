@@ -92,16 +92,13 @@ class ArrayDriver(Driver, ArrayDevice):
     def trials(
         self, flips: int, count: int, seed: int, options: RecallOptions, *, hide: bool = False
     ) -> Tally:
-        if hide:
-            self.require_version(2, "A trial with hidden states")
         slots = np.arange(self.status().count)
         replies = self.call(
-            c.TRIALS,
+            c.HIDING_TRIALS if hide else c.TRIALS,
             slot=slots,
             seed=(seed + slots * (count * c.TRIAL_STRIDE % 2**32)) % 2**32,
             flips=flips,
             count=count,
-            hide=hide,
             **options.fields,
         )
         return Tally(**replies.report, cycles=int(replies.cycles.sum()))

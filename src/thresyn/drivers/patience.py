@@ -49,7 +49,11 @@ def patience_for(config: EngineConfig, fields: Mapping[str, ArrayLike], held: in
         presentations = most("passes") * (config.patterns if held is None else held)
         cycles = most("limit") * step + presentations * presentation
         # A completion starts a recall up to three times.
-        cycles += (3 * 3 + 3 * most("sweeps") + 2 * most("samples")) * walk
+        cycles += (3 * 3 + 2 * most("samples")) * walk
+        # At a temperature each visit takes noise off the sums and puts it back, a weight at a time.
+        noise = min(most("temperature") // 100, 4 * length)
+        visit = 2 * (LATENCY + config.state_words + (noise + 4) * config.folds)
+        cycles += most("sweeps") * length * visit
         if "flips" in fields:  # Each trial is a recall.
             cycles *= most("count")
     else:
