@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from thresyn.common.errors import ThresynError as ThresynError
     from thresyn.common.errors import ToolError as ToolError
     from thresyn.estimators.backprop import BackpropClassifier as BackpropClassifier
-    from thresyn.estimators.base import load_classifier as load_classifier
+    from thresyn.estimators.loading import load_classifier as load_classifier
     from thresyn.estimators.perceptron import PerceptronClassifier as PerceptronClassifier
     from thresyn.estimators.prototype import PrototypeClassifier as PrototypeClassifier
     from thresyn.memory.memory import Memory as Memory
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "Memory": "thresyn.memory.memory",
     "BackpropClassifier": "thresyn.estimators.backprop",
-    "load_classifier": "thresyn.estimators.base",
+    "load_classifier": "thresyn.estimators.loading",
     "PerceptronClassifier": "thresyn.estimators.perceptron",
     "PrototypeClassifier": "thresyn.estimators.prototype",
     "Format": "thresyn.model.layers.formats",

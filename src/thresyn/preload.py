@@ -73,8 +73,9 @@ def _memory(path: FilePath) -> Preload:
 
 def _network(path: FilePath) -> Preload:
     # scikit-learn takes a second to import, and a memory does not need it.
-    from thresyn.estimators.base import load_classifier
     from thresyn.estimators.layered import LayeredClassifier, config_for
+    from thresyn.estimators.loading import load_classifier
+    from thresyn.estimators.prototype import PrototypeClassifier
 
     classifier = load_classifier(path)
     scaling, config = classifier.scaling_, EngineConfig()
@@ -90,6 +91,7 @@ def _network(path: FilePath) -> Preload:
         value = classifier.formats_.value
         facts = {"sizes": sizes, "input_scale": value.one, "input_limit": value.max_code}
     else:
+        assert isinstance(classifier, PrototypeClassifier)
         contents = classifier.contents_
         config = _array_for(contents, len(contents.patterns), graded=True)
         facts = {"input_scale": config.max_code, "input_limit": config.max_code}

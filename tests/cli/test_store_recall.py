@@ -83,7 +83,7 @@ def test_sheet_and_animation(cli):
         ("store nothing.png -o m.npz", "nothing.png: No such file"),
         ("recall m.npz letters/T.png -o letters/T.png", "it is one of the inputs"),
         ("recall m.npz letters --sheet letters/T.png", "it is one of the inputs"),
-        ("recall m.npz letters -o one.png", "Give -o a folder"),
+        ("recall m.npz letters -o one.png", "Give --output a folder"),
         ("recall m.npz many.npy", "but the memory's patterns are 10x10"),
         ("recall letters/T.png letters", "is not a thresyn memory"),
     ],

@@ -4,11 +4,13 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.datasets import load_iris
 
-from thresyn import Memory, PerceptronClassifier
+from thresyn import Memory, PerceptronClassifier, load_classifier
 from thresyn.estimators.network_file import METHODS
+from thresyn.preload import read_preload
 
 IRIS = load_iris()
 LABELS = np.array(["=1+1", "<b>", "-1"])[IRIS.target]
@@ -74,6 +76,59 @@ def test_a_network_from_python_predicts(cli):
     assert data["accuracy"] == network.score(IRIS.data, IRIS.target)
 
 
+@pytest.mark.parametrize("classes", [[2, 10, -1], ["+1", "2.0", "3"], [True, False, False]])
+def test_labels_come_back_as_python_reads_them(cli, classes):
+    frame = pd.DataFrame(IRIS.data, columns=[*"abcd"]).assign(kind=np.array(classes)[IRIS.target])
+    frame.to_csv("iris.csv", index=False)
+    assert cli(*TRAIN)[0] == 0
+    frame = pd.read_csv("iris.csv")
+    right = np.mean(load_classifier("net.npz").predict(frame[[*"abcd"]]) == frame["kind"])
+    assert cli("predict", "net.npz", "iris.csv", "--json")[1]["accuracy"] == right > 0.8
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_words_are_features_in_every_use_of_the_network(cli, method):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(
+        {"size": rng.random(90), "colour": rng.choice(["red", "green", "blue"], 90)}
+    )
+    ripe = np.where(frame["colour"] == "green", "unripe", "ripe").tolist()
+    frame.assign(state=ripe).to_csv("iris.csv", index=False)
+    assert cli(*TRAIN, "--method", method, "--json")[1]["accuracy"] == 1
+    assert load_classifier("net.npz").predict(frame).tolist() == ripe
+    facts = read_preload("net.npz").facts
+    assert facts["features"] == ["size", "colour=blue", "colour=green", "colour=red"]
+    assert len(facts["centre"]) == 4
+    for rows in ([["Colour", "size"], ["GREEN", 0.5]], [[0.5, "green"]]):
+        write("new.csv", rows)
+        assert cli("predict", "net.npz", "new.csv", "--json")[1]["predictions"] == ["unripe"]
+    write("new.csv", [["colour", "size"], ["mauve", 0.5]])
+    assert "'mauve' is not a known word" in cli("predict", "net.npz", "new.csv")[2]
+
+
+def test_gaps_are_filled_with_what_was_typical_in_training(cli):
+    write("iris.csv", [["x", "kind"], ["", "low"], *[[1, "low"]] * 20, *[[99, "high"]] * 9])
+    assert "--fill-missing" in cli(*TRAIN)[2]
+    assert cli(*TRAIN, "--fill-missing")[0] == 0
+    write("new.csv", [["x"], [99], ["NA"], [99]])
+    _, data, _ = cli("predict", "net.npz", "new.csv", "--fill-missing", "--json")
+    assert data["predictions"] == ["high", "low", "high"]
+
+
+@pytest.mark.parametrize("label_first", [False, True])
+def test_a_headerless_table_is_predicted_as_it_was_trained(cli, label_first):
+    rows = np.column_stack([IRIS.target, IRIS.data] if label_first else [IRIS.data, IRIS.target])
+    label = 0 if label_first else 4
+    write("iris.csv", rows)
+    assert cli(*TRAIN, "--ignore=2", f"--label={label + 1}")[0] == 0
+    _, whole, _ = cli("predict", "net.npz", "iris.csv", "--json")
+    assert whole["accuracy"] > 0.8
+    for without in ([label], [label, 1]):
+        write("new.csv", np.delete(rows, without, axis=1))
+        _, data, _ = cli("predict", "net.npz", "new.csv", "--json")
+        assert data["predictions"] == whole["predictions"]
+
+
 def test_users_text_stays_text(cli):
     Path("iris.csv").rename("<u>.csv")
     _, text, _ = cli("train", "<u>.csv", *TRAIN[2:], "--report=r.html")
@@ -93,7 +148,7 @@ def test_users_text_stays_text(cli):
         ("train iris.csv -o memory.npz", "is not a network. To overwrite it, pass --replace"),
         ("train iris.csv -o net.npz --label e", "has no column 'e'"),
         ("train iris.csv -o net.npz --method perceptron --hidden 4", "--hidden does not apply"),
-        ("train memory.npz -o net.npz", "is not UTF-8 text"),
+        ("train memory.npz -o net.npz", "is an unsupported kind of file"),
         ("predict net.npz iris.csv -o iris.csv", "it is one of the inputs"),
         ("predict net.npz iris.csv -o net.npz", "it is one of the inputs"),
         ("predict memory.npz iris.csv", "holds a memory, not a network"),

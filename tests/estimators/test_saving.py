@@ -1,3 +1,6 @@
+import json
+from pathlib import Path
+
 import numpy as np
 import pytest
 from sklearn.datasets import load_iris
@@ -43,6 +46,23 @@ def test_a_loaded_classifier_is_the_one_that_was_saved(classifier, tmp_path):
 def test_a_file_from_the_model_predicts_the_same_in_rtl(saved):
     model, rtl = (PerceptronClassifier.load(saved, on=on) for on in ("model", "sim"))
     assert np.array_equal(rtl.decision_function(X), model.decision_function(X))
+
+
+@pytest.mark.filterwarnings("ignore:X does not have valid feature names")
+@pytest.mark.parametrize("name", ["perceptron", "backprop", "prototype", "train"])
+def test_a_released_file_opens_whole_and_predicts_as_it_did(name, thresyn_cli):
+    released = Path(__file__).parents[1] / "data" / "released"
+    path, table = released / f"network-{name}.npz", released / "network-samples.csv"
+    expected = json.loads((released / "network-predictions.json").read_text())[name]
+    loaded = load_classifier(path)
+    assert loaded.predict(np.loadtxt(table, delimiter=",", skiprows=1)[:, :3]).tolist() == expected
+    _, data, _ = thresyn_cli("predict", path, table, "--ignore=kind", "--json")
+    assert data["predictions"] == [*map(str, expected)]
+    loaded.save("again.npz")
+    with np.load(path) as old, np.load("again.npz") as new:
+        assert all(np.array_equal(old[key], new[key]) for key in old if key != "header")
+        before, after = (json.loads(each["header"].tobytes()) for each in (old, new))
+    assert after == before | {"table": None}
 
 
 def test_the_other_classifiers_file_is_refused(saved):

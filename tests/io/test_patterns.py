@@ -1,12 +1,14 @@
+import gzip
 import re
 import struct
+import zipfile
 import zlib
 
 import numpy as np
 import pytest
 from PIL import Image
 
-from thresyn import InputError
+from thresyn import InputError, Memory
 from thresyn.io.patterns import read_patterns
 
 # An F, which no turn or mirror leaves the same.
@@ -100,6 +102,15 @@ def test_thin_lines_survive_shrinking(tmp_path):
         typed("+1", "-1", ";"),
         typed("1", "\N{MINUS SIGN}1", " "),
         typed("+", "-"),
+        *(typed(mark, ".") for mark in "*Xo@+1\N{FULL BLOCK}"),
+        typed("X", ".", " "),
+        typed("X", " "),
+        typed("#", " "),
+        "5 6\n" + typed("*", "."),
+        "6x5\n\n" + typed("1", "0", " "),
+        "X\n" + typed("X", "."),
+        "seven\n" + typed("#", "."),
+        "ooooo:\n" + typed("#", "."),
         "\ufeff# The letter F\n\n" + typed("#", ".") + "\n\n",
     ],
 )
@@ -124,10 +135,16 @@ def test_one_file_of_titled_grids(tmp_path):
     ("text", "message"),
     [
         ("#o#\n###\n", "line 1: '#o#' is not a row"),
-        ("###\n##\n", "line 2 has 2 cells, but line 1 has 3"),
+        ("#.#\n##\n", "line 2 has 2 cells, but line 1 has 3"),
+        ("ooooo\n#...#\n", "line 1: 'ooooo' is not a row"),
+        ("oooo\n#...#\n#####\n", "line 1: 'oooo' is not a row"),
+        ("oxxxo\n#...#\n#####\n", "line 1: 'oxxxo' is not a row"),
+        ("lO0Ol\n10001\n11111\n", "line 1: 'lO0Ol' is not a row"),
+        ("XXoXX\nX...X\n", "line 1: 'XXoXX' is not a row"),
+        ("3 3\n*..\n.*.\n", "does not have the sizes"),
         ("1,,1\n0,,1\n", "line 1: '1,,1' is not a row"),
-        ("1 0\n1 -1\n", "mixes 0 and -1"),
-        ("##\n..\n##\n\n.#\n#.\n", "A blank line starts a new pattern"),
+        ("1 0\n1 -1\n", "has -1 at index"),
+        ("##\n..\n##\n\n.#\n#.\n", "a blank line starts a new pattern"),
         ("", "holds no grid"),
     ],
 )
@@ -153,6 +170,96 @@ def test_arrays(tmp_path, array, expected):
     assert_reads(path, expected)
 
 
+def test_rows_on_spaces_need_no_spaces_at_their_ends(tmp_path):
+    (path := tmp_path / "f.txt").write_text("F\n****\n*\n***\n*\n*\n\nI\n *\n *\n *\n *\n *\n")
+    assert_reads(path, [F[:5, :4], [[0, 1, 0, 0]] * 5])
+    path.write_text("5 5\n####\n#\n###\n#\n#\n")
+    assert_reads(path, [F[:5]])
+
+
+@pytest.mark.parametrize("count", [1, 2])
+@pytest.mark.parametrize("width", [1, 5, 30, -1])
+@pytest.mark.parametrize("suffix", ["txt", "npy"])
+def test_values_are_as_many_pictures_as_they_fill(tmp_path, count, width, suffix):
+    expected = np.stack([F, ~F])[:count]
+    values = expected.reshape((1, -1) if width < 0 else (-1, width)) * 1
+    path = tmp_path / f"values.{suffix}"
+    np.save(path, values) if suffix == "npy" else np.savetxt(path, values, "%d")
+    assert_reads(path, expected, size=(6, 5))
+    if width == 1:
+        with pytest.raises(InputError, match="no whole number of 7x7 pictures"):
+            read_patterns([path], size=(7, 7))
+
+
+def idx(array):
+    return struct.pack(f">3xB{array.ndim}I", array.ndim, *array.shape).replace(
+        bytes(3), b"\0\0\x08", 1
+    ) + bytes(array.astype(np.uint8))
+
+
+def test_idx_and_npz_files_without_their_labels(tmp_path):
+    stack, labels = np.stack([F, ~F, F]) * 255, np.array([7, 2, 1])
+    (tmp_path / "a-images-idx3-ubyte").write_bytes(idx(stack))
+    (tmp_path / "b-images-idx3-ubyte.gz").write_bytes(gzip.compress(idx(stack)))
+    (tmp_path / "b-labels-idx1-ubyte.gz").write_bytes(gzip.compress(idx(labels)))
+    np.savez_compressed(tmp_path / "c.npz", x=np.asfortranarray(stack), y=labels)
+    np.savez(tmp_path / "d.npz", cat=F, dog=~F)
+    Memory(4).save(tmp_path / "memory.npz")
+    patterns = assert_reads(tmp_path, [F, ~F] * 4, first=2)
+    assert patterns.names[-3:] == ["c.npz (x 2)", "d.npz (cat)", "d.npz (dog)"]
+    assert "b-labels-idx1-ubyte.gz, memory.npz" in patterns.notes[0]
+
+
+@pytest.mark.parametrize("name", ["a.mat", "a.txt", "a.gz", "a.jpg", "a.npz", "doubles.tif"])
+def test_other_kinds_of_file_are_unsupported(tmp_path, name):
+    path, junk = tmp_path / name, np.random.default_rng(0).bytes(500)
+    path.write_bytes(gzip.compress(junk) if name == "a.gz" else junk)
+    if name == "a.npz":
+        with zipfile.ZipFile(path, "w") as archive:
+            archive.writestr("a.txt", junk)
+    if name == "doubles.tif":  # A valid TIFF of 2x2 64-bit floats.
+        tags = {256: 2, 257: 2, 258: 64, 259: 1, 262: 1, 273: 8, 278: 2, 279: 32, 339: 3}
+        entries = b"".join(struct.pack("<HHII", tag, 3, 1, value) for tag, value in tags.items())
+        path.write_bytes(b"II*\0\x28\0\0\0" + bytes(32) + b"\x09\0" + entries + bytes(4))
+    with pytest.raises(InputError, match="is an unsupported kind"):
+        read_patterns([path])
+
+
+def test_unknown_cells_are_marked_and_are_never_paper(tmp_path):
+    (path := tmp_path / "f.txt").write_text("#.??\n.#??\n")
+    for size, known in ((None, [1, 1, 0, 0] * 2), ((1, 2), [1, 0])):
+        patterns = read_patterns([path], size=size, invert=True)
+        assert patterns.known.tolist() == [known] and not patterns.transparent.any()
+        assert (patterns.graded(None)[~patterns.known] == 0.5).all()
+        assert not patterns.ink[~patterns.known].any()
+        with pytest.raises(InputError, match=r"f\.txt has \? in it"):
+            _ = patterns.bits
+
+
+@pytest.mark.parametrize("name", ["black on nothing.png", "palette.gif", "plain.png"])
+def test_transparent_pixels_are_marked(tmp_path, name):
+    PICTURES[name][0].save(tmp_path / name, **PICTURES[name][1])
+    patterns = read_patterns([tmp_path / name])
+    assert patterns.known.all()
+    assert (patterns.transparent == ~F.ravel() & (name != "plain.png")).all()
+
+
+@pytest.mark.parametrize(
+    ("shades", "levels"),
+    [
+        ([255, 128], [0, 0.5]),
+        ([0, 127], [1, 0.5]),
+        ([30, 128, 255], [0.88, 0.5, 0]),
+        ([90, 10], [0, 1]),
+    ],
+)
+def test_stretching_leaves_mid_grey_alone(tmp_path, shades, levels):
+    Image.fromarray(np.array([shades] * 2, np.uint8)).save(path := tmp_path / "grey.png")
+    graded = read_patterns([path]).graded("hebb")[0]
+    assert graded == pytest.approx(levels * 2, abs=0.01)
+    assert (graded == 0.5).tolist() == [level == 0.5 for level in levels * 2]
+
+
 def test_a_doubtful_layout_is_asked_for(tmp_path):
     np.save(path := tmp_path / "a.npy", F.T)
     with pytest.raises(InputError, match="one 6x5 picture, or 5 patterns of 6 pixels"):
@@ -169,7 +276,7 @@ def test_a_doubtful_layout_is_asked_for(tmp_path):
         (np.array([0, np.nan]), "has nan at index [1]"),
         (np.array([{}, 1]), "not an array of numbers"),
         (np.zeros((16, 16, 3)), "save colour pictures as PNG"),
-        (np.zeros((100, 100)), "Pass --size"),
+        (np.zeros((100, 100)), "`size=32x32`"),
     ],
 )
 def test_bad_arrays(tmp_path, array, message):
@@ -192,7 +299,7 @@ def test_a_folder_is_read_in_order_and_says_what_it_passes_over(tmp_path):
 def test_different_sizes_are_offered_a_size(tmp_path):
     GREY.save(tmp_path / "a.png")
     GREY.resize((10, 12), Image.Resampling.NEAREST).save(tmp_path / "b.png")
-    with pytest.raises(InputError, match=r"b.png is 10x12, but .*a.png is 5x6. Pass --size 5x6"):
+    with pytest.raises(InputError, match=r"b.png is 10x12, but a.png is 5x6. Pass `size=5x6"):
         read_patterns([tmp_path])
     assert_reads(tmp_path, [F, F], size=(6, 5))
 

@@ -3,11 +3,15 @@
 import re
 import shutil
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from dataclasses import replace
 from pathlib import Path
 
 from numpy.typing import NDArray
 
+from thresyn.cli.flags import with_flags
+from thresyn.common.errors import require_int
 from thresyn.drawing import as_pictures, as_text
+from thresyn.io.arrays import MAX_VALUES
 from thresyn.io.patterns import LAYOUTS, Patterns, read_patterns
 from thresyn.io.pictures import Shape
 from thresyn.memory.memory import Memory
@@ -17,9 +21,10 @@ MOST_DRAWN = 32
 
 def add_pattern_options(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "files", nargs="+", type=Path, metavar="FILE", help="picture, .npy, text grid or folder"
+        "files", nargs="+", type=Path, metavar="FILE", help="picture, array, text grid or folder"
     )
     parser.add_argument("--size", type=_size, metavar="WxH", help="resize to this, as in 16x16")
+    parser.add_argument("--first", type=int, metavar="N", help="only so many from each file")
     parser.add_argument("--invert", action="store_true", help="swap ink and paper")
     parser.add_argument(
         "--layout", choices=LAYOUTS, help="whether an array or grid is one picture, or one a row"
@@ -28,9 +33,11 @@ def add_pattern_options(parser: ArgumentParser) -> None:
 
 def chosen_patterns(args: Namespace, memory: Memory | None) -> Patterns:
     like = None if memory is None else memory.shape or (memory.inputs,)
-    return read_patterns(
-        args.files, size=args.size, like=like, layout=args.layout, invert=args.invert
+    first = None if args.first is None else require_int("--first", args.first, 1, MAX_VALUES)
+    patterns = read_patterns(
+        args.files, size=args.size, like=like, layout=args.layout, invert=args.invert, first=first
     )
+    return replace(patterns, notes=[with_flags(note, args) for note in patterns.notes])
 
 
 def gallery(patterns: NDArray, shape: Shape) -> str:

@@ -10,12 +10,19 @@ import thresyn
 from thresyn.cli.options import add_device_options, chosen_device
 from thresyn.cli.output import Outcome, table
 from thresyn.cli.table_reports import write_csv
-from thresyn.cli.tables import add_table_options, chosen_table, confusion_text, print_notes
+from thresyn.cli.tables import (
+    add_table_options,
+    chosen_choices,
+    chosen_table,
+    confusion_text,
+    print_notes,
+)
 from thresyn.common.errors import require_choice
 from thresyn.common.files import check_writable
 from thresyn.common.wording import counted, printable, quoted
+from thresyn.estimators.encoding import encoded
 from thresyn.estimators.evaluation import Score, class_names, classify
-from thresyn.estimators.network_file import saved_feature_names
+from thresyn.estimators.network_file import saved_schema
 from thresyn.io.columns import MAX_CLASSES
 from thresyn.io.samples import samples_to_classify
 from thresyn.io.tables import Table
@@ -34,21 +41,15 @@ def run(args: Namespace) -> Outcome:
     if args.output:
         check_writable(args.output, inputs=[args.network, args.table])
         require_choice("The suffix of -o", args.output.suffix.lower(), (".csv", ".tsv"))
-    names = saved_feature_names(args.network)
-    source = chosen_table(args, names)
-    classifier = thresyn.load_classifier(args.network, **chosen_device(args))
-    classes = class_names(classifier)
-    samples = samples_to_classify(
-        source,
-        names,
-        classifier.n_features_in_,
-        classes,
-        label=args.label,
-        ignore=args.ignore,
-        drop_bad_rows=args.drop_bad_rows,
-    )
+    schema, saved_classes = saved_schema(args.network)
+    classes = class_names(saved_classes)
+    words = {*classes, *(word for feature in schema.features for word in feature.words)}
+    source = chosen_table(args, [feature.name for feature in schema.features], words)
+    samples = samples_to_classify(source, schema, classes, chosen_choices(args))
     print_notes(source.notes)
-    predicted, rows = classify(classifier, samples.features), source.rows[samples.kept]
+    classifier = thresyn.load_classifier(args.network, **chosen_device(args))
+    predicted = classify(classifier, encoded(schema, samples.features))
+    rows = source.rows[samples.kept]
 
     if args.output:
         every = np.full(len(source.rows), "", object)
@@ -70,7 +71,7 @@ def run(args: Namespace) -> Outcome:
     if 0 < len(set(samples.labels[known])) <= MAX_CLASSES:
         score = Score.of(samples.labels[known], predicted[known], classes)
         text.append(
-            f"Accuracy against {quoted(samples.label or '')}: {score.accuracy:.1%} on "
+            f"Accuracy against {quoted(samples.schema.label.name)}: {score.accuracy:.1%} on "
             f"{counted(score.rows, 'row')}.\n{confusion_text(score)}"
         )
         data |= {"accuracy": score.accuracy, "class_names": score.classes}

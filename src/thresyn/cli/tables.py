@@ -2,13 +2,15 @@
 
 import sys
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
+from dataclasses import fields
 from pathlib import Path
 
 from thresyn.cli.output import table
 from thresyn.common.wording import printable
 from thresyn.estimators.evaluation import Score
 from thresyn.io.numbers import MARKS
+from thresyn.io.samples import Choices
 from thresyn.io.tables import Table, read_table
 
 MOST_CLASSES_SHOWN = 40
@@ -26,6 +28,9 @@ def add_table_options(parser: ArgumentParser, label_help: str) -> None:
         "--drop-bad-rows", action="store_true", help="leave out rows with empty or faulty cells"
     )
     parser.add_argument(
+        "--fill-missing", action="store_true", help="with the median, or the commonest word"
+    )
+    parser.add_argument(
         "--header", action=BooleanOptionalAction, help="whether a row names the columns"
     )
     parser.add_argument("--decimal", choices=list(MARKS), help="the decimal mark")
@@ -33,7 +38,9 @@ def add_table_options(parser: ArgumentParser, label_help: str) -> None:
     parser.add_argument("--encoding", help="of a text file (default: utf-8)")
 
 
-def chosen_table(args: Namespace, expected: Sequence[str] = ()) -> Table:
+def chosen_table(
+    args: Namespace, expected: Sequence[str] = (), words: Container[str] = ()
+) -> Table:
     return read_table(
         args.table,
         header=args.header,
@@ -41,7 +48,12 @@ def chosen_table(args: Namespace, expected: Sequence[str] = ()) -> Table:
         sheet=args.sheet,
         encoding=args.encoding,
         expected=expected,
+        words=words,
     )
+
+
+def chosen_choices(args: Namespace) -> Choices:
+    return Choices(**{x.name: getattr(args, x.name) for x in fields(Choices) if x.name in args})
 
 
 def print_notes(notes: Sequence[str]) -> None:

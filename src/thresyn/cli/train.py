@@ -4,24 +4,31 @@ import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-import thresyn
 from thresyn.cli.options import add_device_options, add_seed_option, chosen_device, share
 from thresyn.cli.output import Outcome, table
 from thresyn.cli.table_reports import Curve, write_page
-from thresyn.cli.tables import add_table_options, chosen_table, confusion_text, print_notes
+from thresyn.cli.tables import (
+    add_table_options,
+    chosen_choices,
+    chosen_table,
+    confusion_text,
+    print_notes,
+)
 from thresyn.common.errors import InputError, require_choice
 from thresyn.common.files import archive_kind, check_writable, holds_anything
-from thresyn.common.wording import counted, printable, quoted
+from thresyn.common.wording import counted, listed, printable, quoted
 from thresyn.estimators.evaluation import held_out, train_and_score
 from thresyn.estimators.network_file import KIND, METHODS
 from thresyn.io.columns import IDENTIFIES
-from thresyn.io.labels import SIMILAR
 from thresyn.io.samples import samples_to_learn
 from thresyn.model.layers.commands import SYNAPSES
+
+if TYPE_CHECKING:
+    from thresyn.estimators.base import DeviceClassifier
 
 PARAMETERS = {
     "hidden": ("hidden_layer_sizes",),
@@ -38,7 +45,10 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--keep", action="append", default=[], metavar="COLUMN", help="though it counts up"
     )
-    parser.add_argument("--similar-labels", choices=SIMILAR, help="such as Leaf and leaf")
+    parser.add_argument(
+        "--words", action="append", default=[], metavar="COLUMN", help="take each cell as a word"
+    )
+    parser.add_argument("--similar-labels", choices=("merge", "keep"), help="such as Leaf and leaf")
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="NET")
     parser.add_argument(
         "--replace", action="store_true", help="even if NET is another kind of file"
@@ -63,15 +73,8 @@ def run(args: Namespace) -> Outcome:
     if args.hold_out == 1:
         raise InputError("--hold-out must leave some rows to learn from.")
     source = chosen_table(args)
-    samples = samples_to_learn(
-        source,
-        label=args.label,
-        ignore=args.ignore,
-        keep=args.keep,
-        drop_bad_rows=args.drop_bad_rows,
-        similar_labels=args.similar_labels,
-        trust_first_row=args.header is not None,
-    )
+    samples = samples_to_learn(source, chosen_choices(args))
+    label = samples.schema.label.name
     reasons = {f"Left out {quoted(x)}: {why}.": why for x, why in sorted(samples.left_out.items())}
     notes = source.notes + [line for line, why in reasons.items() if why not in IDENTIFIES]
     print_notes(notes)
@@ -81,11 +84,13 @@ def run(args: Namespace) -> Outcome:
 
     (rows, features), curve = samples.features.shape, classifier.learning_curve_
     cycles = getattr(classifier, "cycles_", None)
+    words = {feature.name: feature.words for feature in samples.schema.features if feature.words}
     scored = "held-out row" if held.any() else "training row"
     lines = [
         f"{counted(rows, 'row')}, {counted(features, 'feature')} and "
-        f"{counted(len(score.classes), 'class')}, labelled by {quoted(samples.label or '')}.",
+        f"{counted(len(score.classes), 'class')}, labelled by {quoted(label)}.",
         *(line for line, why in reasons.items() if why in IDENTIFIES),
+        *(f"{quoted(x)} has the words {printable(listed([*own]))}." for x, own in words.items()),
         f"Trained by {args.method} on {counted(int((~held).sum()), 'row')}, in "
         f"{counted(curve[-1][0], 'pass')}{f' and {cycles:,} cycles' if cycles else ''}.",
         f"Accuracy: {score.accuracy:.1%} on {counted(score.rows, scored)}."
@@ -103,8 +108,9 @@ def run(args: Namespace) -> Outcome:
         "accuracy": score.accuracy,
         "held_out": int(held.sum()),
         "method": args.method,
-        "label": samples.label,
-        "feature_names": samples.names,
+        "label": label,
+        "feature_names": [feature.name for feature in samples.schema.features],
+        "words": words,
         "class_names": score.classes,
         "left_out": samples.left_out,
         "dropped_rows": source.rows[~samples.kept],
@@ -132,11 +138,11 @@ def _check_outputs(args: Namespace) -> None:
     raise InputError(f"{args.output} exists and is not a network. To overwrite it, pass --replace.")
 
 
-def _classifier(args: Namespace) -> Any:
+def _classifier(args: Namespace) -> "DeviceClassifier":
     """Only now is scikit-learn imported, so that a bad table is refused without that wait."""
-    classifier = getattr(thresyn, METHODS[args.method])(
-        random_state=args.seed, **chosen_device(args)
-    )
+    from thresyn.estimators.loading import CLASSIFIERS
+
+    classifier = CLASSIFIERS[args.method](random_state=args.seed, **chosen_device(args))
     for option, names in PARAMETERS.items():
         if (value := getattr(args, option)) is not None:
             if not (own := [name for name in names if name in classifier.get_params()]):

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any, ClassVar, Self, TypeVar, dataclass_transform
 
 import numpy as np
@@ -13,11 +13,12 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-import thresyn
 from thresyn.common.errors import InputError, require_choice
 from thresyn.common.files import FilePath, open_archive, save_archive
-from thresyn.estimators.network_file import KIND, METHODS, VERSION
+from thresyn.estimators.encoding import as_values, encoded
+from thresyn.estimators.network_file import KIND, METHODS, VERSION, schema_in
 from thresyn.estimators.scaling import Floats, Scaling
+from thresyn.io.schema import Schema
 
 PLACE = ("on", "board", "preset")
 """Parameters that say where a classifier runs. A file does not keep them."""
@@ -59,6 +60,7 @@ class DeviceClassifier(ClassifierMixin, BaseEstimator, ABC):
                     "Learning needs at least two."
                 )
             self.scaling_ = self._scaling(features, labels)
+            self.schema_: Schema | None = None  # The table's, after `train_and_score`.
             self._learn(self.scaling_.apply(features), labels)
         return self
 
@@ -70,6 +72,7 @@ class DeviceClassifier(ClassifierMixin, BaseEstimator, ABC):
             "method": self.method,
             "parameters": {k: _plain(v) for k, v in self.get_params().items() if k not in PLACE},
             "features": list(getattr(self, "feature_names_in_", [])),
+            "table": self.schema_ and asdict(self.schema_),
         }
         classes = self.classes_.astype(str) if self.classes_.dtype == object else self.classes_
         arrays |= {"classes": classes, **vars(self.scaling_)}
@@ -85,9 +88,32 @@ class DeviceClassifier(ClassifierMixin, BaseEstimator, ABC):
         preset: str | None = None,
     ) -> Self:
         """Read a file that this kind of classifier saved. `load_classifier` reads any kind."""
-        loaded = load_classifier(path, on=on, board=board, preset=preset)
-        if not isinstance(loaded, cls):
-            raise InputError(f"{path} holds a {type(loaded).__name__}, not a {cls.__name__}.")
+        with open_archive(path, KIND, VERSION) as (facts, arrays):
+            if (method := facts["method"]) == cls.method:
+                return cls._from_archive(facts, arrays).set_params(
+                    on=on, board=board, preset=preset
+                )
+            other = require_choice("method", method, METHODS).title()
+        raise InputError(f"{path} holds a {other}Classifier, not a {cls.__name__}.")
+
+    @classmethod
+    def _from_archive(cls, facts: Facts, arrays: Arrays) -> Self:
+        saved: Facts = {
+            name: tuple(value) if isinstance(value, list) else value
+            for name, value in dict(facts["parameters"]).items()
+        }
+        loaded = cls(**saved)
+        centre, spread = (arrays[name].astype(np.float64) for name in ("centre", "spread"))
+        if centre.ndim != 1 or centre.shape != spread.shape or arrays["classes"].ndim != 1:
+            raise ValueError("its scaling or its classes have the wrong shape")
+        if not np.isfinite(centre).all() or not (spread > 0).all():
+            raise ValueError("its scaling is out of range")
+        loaded.scaling_, loaded.classes_ = Scaling(centre, spread), arrays["classes"]
+        loaded.n_features_in_, loaded.schema_ = len(centre), schema_in(facts)
+        if facts["features"]:
+            names = [str(name) for name in facts["features"]]
+            loaded.feature_names_in_ = np.array(names, object).reshape(centre.shape)
+        loaded._recover(facts, arrays)
         return loaded
 
     @contextmanager
@@ -102,9 +128,13 @@ class DeviceClassifier(ClassifierMixin, BaseEstimator, ABC):
     def _scaling(self, features: Floats, labels: NDArray) -> Scaling:
         return Scaling.of(features)
 
-    def _scaled(self, X: ArrayLike) -> Floats:
+    def _features(self, X: ArrayLike) -> Floats:
+        """Checked. Where the network learned from words, `X` may have them as its table did."""
         check_is_fitted(self)
-        return self.scaling_.apply(validate_data(self, X, dtype=np.float64, reset=False))
+        schema = self.schema_
+        if schema and np.shape(X)[1:] == (len(schema.features),) != (self.n_features_in_,):
+            return encoded(schema, as_values(schema, X))
+        return validate_data(self, X, dtype=np.float64, reset=False)
 
     @abstractmethod
     def _learn(self, features: Floats, labels: NDArray[np.intp]) -> None:
@@ -117,31 +147,6 @@ class DeviceClassifier(ClassifierMixin, BaseEstimator, ABC):
     @abstractmethod
     def _recover(self, facts: Facts, arrays: Arrays) -> None:
         """Undo `_learned`. Raises ValueError if the file does not hold together."""
-
-
-def load_classifier(
-    path: FilePath, *, on: str = "model", board: str | None = None, preset: str | None = None
-) -> DeviceClassifier:
-    """Whichever classifier `path` holds, ready to predict."""
-    with open_archive(path, KIND, VERSION) as (facts, arrays):
-        kind = getattr(thresyn, METHODS[require_choice("method", facts["method"], tuple(METHODS))])
-        saved = {
-            name: tuple(value) if isinstance(value, list) else value
-            for name, value in dict(facts["parameters"]).items()
-        }
-        loaded = kind(**saved, on=on, board=board, preset=preset)
-        centre, spread = (arrays[name].astype(np.float64) for name in ("centre", "spread"))
-        if centre.ndim != 1 or centre.shape != spread.shape or arrays["classes"].ndim != 1:
-            raise ValueError("its scaling or its classes have the wrong shape")
-        if not np.isfinite(centre).all() or not (spread > 0).all():
-            raise ValueError("its scaling is out of range")
-        loaded.scaling_, loaded.classes_ = Scaling(centre, spread), arrays["classes"]
-        loaded.n_features_in_ = len(centre)
-        if facts["features"]:
-            names = [str(name) for name in facts["features"]]
-            loaded.feature_names_in_ = np.array(names, object).reshape(centre.shape)
-        loaded._recover(facts, arrays)
-    return loaded
 
 
 def _plain(value: object) -> object:

@@ -1,5 +1,6 @@
 """Training a classifier on a table's samples, and scoring it."""
 
+import re
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from thresyn.common.wording import as_people_sort
+from thresyn.estimators.encoding import encoded, input_names, with_fills
 from thresyn.io.samples import Samples
 
 if TYPE_CHECKING:
@@ -22,7 +24,7 @@ class Score:
     """`confusion[i, j]` counts the samples of class i that were put in class j."""
 
     @classmethod
-    def of(cls, actual: NDArray, predicted: NDArray, classes: Iterable[str]) -> "Score":
+    def of(cls, actual: Iterable[str], predicted: NDArray, classes: Iterable[str]) -> "Score":
         names = sorted({*classes, *actual, *predicted}, key=as_people_sort)
         index = {name: at for at, name in enumerate(names)}
         confusion = np.zeros((len(names), len(names)), np.int64)
@@ -38,10 +40,19 @@ class Score:
         return float(self.confusion.trace() / self.rows)
 
 
-def class_names(classifier: "DeviceClassifier") -> list[str]:
+def class_names(classes: NDArray) -> list[str]:
     """As a table has them, whatever the classifier was fitted with."""
-    classes = classifier.classes_
     return [str(x) for x in (classes.astype(int) if classes.dtype.kind == "f" else classes)]
+
+
+def as_classes(labels: NDArray) -> NDArray:
+    """Whole numbers and truth values as such, so that they equal those that Python reads."""
+    distinct = set(labels)
+    if all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", label) for label in distinct):
+        return labels.astype(np.int64)
+    if sorted(map(str.lower, distinct)) == ["false", "true"]:
+        return labels == max(distinct, key=str.lower)
+    return labels
 
 
 def held_out(labels: NDArray, share: float, seed: int) -> NDArray[np.bool_]:
@@ -60,15 +71,17 @@ def classify(classifier: "DeviceClassifier", features: NDArray) -> NDArray:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "X does not have valid feature names")
         predicted = classifier.predict(features)
-    names = dict(zip(classifier.classes_.tolist(), class_names(classifier), strict=True))
+    names = dict(zip(classifier.classes_.tolist(), class_names(classifier.classes_), strict=True))
     # A classifier of prototypes may answer "unknown", which is no class.
     return np.array([names.get(each, str(each)) for each in predicted.tolist()], object)
 
 
 def train_and_score(classifier: "DeviceClassifier", samples: Samples, held: NDArray) -> Score:
     """Fit on the samples that are not `held`. Score on those that are, or if none is, on all."""
-    classifier.fit(samples.features[~held], samples.labels[~held])
-    classifier.feature_names_in_ = np.array(samples.names, object)
+    schema = with_fills(samples.schema, samples.features[~held])
+    inputs, labels = encoded(schema, samples.features), as_classes(samples.labels)
+    classifier.fit(inputs[~held], labels[~held])
+    classifier.feature_names_in_, classifier.schema_ = np.array(input_names(schema), object), schema
     scored = held if held.any() else ~held
-    predicted = classify(classifier, samples.features[scored])
-    return Score.of(samples.labels[scored], predicted, class_names(classifier))
+    actual, predicted = labels[scored].astype(str).tolist(), classify(classifier, inputs[scored])
+    return Score.of(actual, predicted, class_names(classifier.classes_))

@@ -31,11 +31,11 @@ class LayeredClassifier(DeviceClassifier):
 
     def decision_function(self, X: ArrayLike) -> Floats:
         """The sum of each output neuron. With two classes, a positive one means the second."""
-        features = self._scaled(X)
+        features = self._features(X)
         network, formats = self.network_, self.formats_
         with self._device(network.sizes.tolist(), network.synapse, formats) as device:
             device.restore(network)
-            sums = device.predict(formats.value.encode(features)).sums
+            sums = device.predict(formats.value.encode(self.scaling_.apply(features))).sums
         # Sums come rounded down. The middle of each step is never zero, and has the sum's sign.
         return formats.weight.decode((sums[:, 0] if len(self.classes_) == 2 else sums) + 0.5)
 

@@ -15,6 +15,7 @@ from thresyn.common import progress
 from thresyn.common.errors import InputError, require_int
 from thresyn.devices.array import as_graded, require_prototype_room
 from thresyn.devices.opening import open_array
+from thresyn.estimators.allocation import claims, thinned
 from thresyn.estimators.base import Arrays, DeviceClassifier, Facts, parameters
 from thresyn.estimators.scaling import Floats, Scaling
 from thresyn.model.array.config import LABEL_BITS, MAX_NEURONS, ArrayConfig
@@ -30,8 +31,9 @@ samples before it. One wild sample then cannot squeeze the prototypes together."
 class PrototypeClassifier(DeviceClassifier):
     """Answers with the label of the prototype at the smallest L1 distance.
 
-    On a wrong answer, a free neuron takes the sample. Otherwise the winner moves: towards the
-    sample if it was right, and away if it was wrong. Features are scaled to [0, 1].
+    Every class gets a neuron. On a wrong answer, a free neuron takes the sample. Otherwise the
+    winner moves: towards the sample if it was right, and away if it was wrong. Features
+    are scaled to [0, 1].
 
     Parameters
     ----------
@@ -65,7 +67,8 @@ class PrototypeClassifier(DeviceClassifier):
     def partial_fit(self, X: ArrayLike, y: ArrayLike, classes: ArrayLike | None = None) -> Self:
         """Make one pass over more samples, in their order.
 
-        New classes are welcome at any time. Samples beyond the range seen so far widen the scaling.
+        New classes are welcome at any time: if the neurons are full, the largest class gives some
+        up. Samples beyond the range seen so far widen the scaling.
         """
         first = not hasattr(self, "held_")
         with self._keeping_on_error():
@@ -74,6 +77,7 @@ class PrototypeClassifier(DeviceClassifier):
             known = np.unique(names if classes is None else np.append(names, classes))
             if first:
                 self.classes_, self.scaling_ = known, self._scaling(features, names)
+                self.schema_ = None
                 self._forget()
             else:
                 most = WIDENING * len(names) / self.samples_seen_
@@ -121,11 +125,13 @@ class PrototypeClassifier(DeviceClassifier):
 
     def _match(self, X: ArrayLike) -> tuple[NDArray, Floats]:
         """Labels and distances. What the levels had to clip off is as far from every prototype."""
-        scaled = self._scaled(X)
+        features = self._features(X)
+        scaled = self.scaling_.apply(features)
         with self._device(len(self.held_.levels)) as device:
             match = device.match(self._levels(scaled))
         clipped = (abs(scaled) - 1).clip(0).sum(axis=1)
-        return match.label, (match.distance / self._limit + clipped) / 2
+        departures = self.scaling_.departures(features)
+        return match.label, (match.distance / self._limit + clipped) / 2 + departures
 
     def _forget(self) -> None:
         self.held_ = Prototypes(np.empty((0, self.n_features_in_), np.int32), np.empty(0, np.int64))
@@ -162,7 +168,9 @@ class PrototypeClassifier(DeviceClassifier):
                 )
             samples, rate = self._levels(features), round(self.rate * (self._limit + 1))
             rate = max(rate, self.rate > 0)  # A small rate must not round to no learning.
-            for order in orders:
+            for number, order in enumerate(orders):
+                if number == 0:
+                    order = order[self._make_room(device, samples[order], labels[order], capacity)]
                 taught = device.teach(samples[order], labels[order], rate, capacity)
                 self.n_iter_, right = self.n_iter_ + 1, 1 - taught.mistakes / len(order)
                 self.learning_curve_ = [*self.learning_curve_, (self.n_iter_, right)]
@@ -171,6 +179,21 @@ class PrototypeClassifier(DeviceClassifier):
                 say(f"pass {self.n_iter_:,}, {right:.1%} right")
             self.held_ = device.read_prototypes()
         self.samples_seen_ += len(labels)
+
+    def _make_room(
+        self, device: GradedDevice, samples: Codes, labels: NDArray, capacity: int
+    ) -> NDArray[np.intp]:
+        """Free the neurons that the samples can claim, and give the order to teach them in."""
+        order, count = np.arange(len(labels)), len(self.held_.labels)
+        if count + len(labels) <= capacity:
+            return order
+        # Up to half of an even share: enough for a new class, and little loss to the old ones.
+        share = max(1, capacity // (2 * len(self.classes_))) if count else 1
+        first = claims(self.held_, samples, labels, share)
+        if first and (lacking := count + len(first) - capacity) > 0:
+            self.held_ = thinned(self.held_, lacking)
+            device.restore(self.contents_)
+        return np.concatenate([order[first], np.delete(order, first)])
 
     @contextmanager
     def _device(self, needed: int) -> Iterator[GradedDevice]:

@@ -41,6 +41,17 @@ class Scaling:
         reach = most * self.spread
         return self._between(lower.clip(low - reach, low), higher.clip(high, high + reach))
 
+    def departures(self, features: Floats) -> Floats:
+        """How far each sample is from the features that never varied, which `apply` ignores.
+
+        These have no range to measure by. So any change counts as a whole range, and as more where
+        it is larger than the value itself, or than 1 if that was 0.
+        """
+        constant = np.isinf(self.spread)
+        values, usual = features[:, constant], self.centre[constant]
+        change = np.abs(values - usual) / np.where(usual == 0, 1, np.abs(usual))
+        return np.where(change > 1e-6, change.clip(1), 0).sum(axis=1)
+
     def undo(self, scaled: Floats) -> Floats:
         return self.centre + scaled * np.where(np.isinf(self.spread), 0, self.spread)
 

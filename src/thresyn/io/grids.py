@@ -1,8 +1,9 @@
-"""Patterns typed as text. A blank line ends a grid, and a line of words above one is its title."""
+"""Patterns typed as text. A blank line ends a grid, and above one may be its title and sizes."""
 
 import re
 import unicodedata
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
 
@@ -10,100 +11,101 @@ import numpy as np
 
 from thresyn.common.errors import InputError
 from thresyn.common.wording import quoted
-from thresyn.io.arrays import as_levels
-from thresyn.io.pictures import Levels
+from thresyn.io.arrays import NoPatternsError, as_levels
+from thresyn.io.pictures import Pattern
 from thresyn.io.text import read_text
 
-SUFFIXES = frozenset({".txt", ".csv", ".tsv", ".dat", ".grid", ".pat"})
-MAX_BYTES = 2**25
-MAX_CELLS = 2**20
-MAX_LINES = MAX_LINE_LENGTH = 2**17
+MAX_BYTES, MAX_CELLS, MAX_LINES = 2**25, 2**20, 2**17
 
-SYMBOLS = {".": 0, "#": 1, "0": 0, "1": 1, "-": -1, "+": 1, "?": 0.5}
 _SEPARATORS = re.compile(r'[\s,;"\[\]]+')
 _GAP = re.compile(r"(^|[,;]) *[,;]")
-_NUMBER = re.compile(r"[-+]?[01](\.\d+)?([eE][-+]?\d+)?|\d\.\d+[eE]-\d+")
-_SIGNED = re.compile(r"[-+]?1")
+_NUMBER = re.compile(r"\?|[-+]?[01](\.\d+)?([eE][-+]?\d+)?|\d\.\d+[eE]-\d+")
+_SIZES = re.compile(r"\s*[1-9]\d{0,3}([ \t,;x\N{MULTIPLICATION SIGN}]+[1-9]\d{0,3}){1,2}\s*")
 
 
-class NoGridError(InputError):
-    """A text file with nothing in it that looks like a grid."""
-
-
-@dataclass(frozen=True)
-class Grid:
-    title: str
-    line: int
-    levels: Levels
-    drawn: bool
-    """In . and #, so that it is surely a picture, and not one pattern to a row."""
-
-
-def read_grids(path: Path) -> list[Grid]:
+def read_grids(path: Path) -> Iterator[Pattern]:
     text = unicodedata.normalize("NFKC", read_text(path, MAX_BYTES))
     lines = text.replace("\N{MINUS SIGN}", "-").split("\n", MAX_LINES)
-    if len(lines) > MAX_LINES or max(map(len, lines)) > MAX_LINE_LENGTH:
-        raise _too_large(path, f"{MAX_LINES:,} lines, or characters in a line")
-    grids: list[Grid] = []
-    title, room = "", MAX_CELLS
-    for blank, group in groupby(enumerate(lines, 1), lambda item: _is_blank(item[1])):
-        block = [] if blank else [(n, line) for n, line in group if not line.startswith("```")]
-        while block and _is_title(block[0][1]):
-            title = block.pop(0)[1].strip("#:,; \t")
-        if block:
-            grids.append(_grid(path, title, block, room))
-            title, room = "", room - grids[-1].levels.size
-    if not grids:
-        raise NoGridError(f"{path} holds no grid of 0 and 1, -1 and +1, or . and #.")
-    return grids
+    if max(len(lines), widest := max(map(len, lines))) > MAX_LINES:
+        raise InputError(f"{path} has more than {MAX_LINES:,} lines, or characters in a line.")
+    # In a drawing on spaces, a whole row of them is paper, and no blank line.
+    paper = None if "." in text or "0" in text else " " * (widest or 1)
+    title, sizes, room, blocks = "", list[int](), MAX_CELLS, []
+    for filled, group in groupby(enumerate(lines, 1), lambda x: x[1] == paper or _cells(x[1]) > ""):
+        block = {n: line for n, line in group if filled and not line.startswith("```")}
+        for number, line in list(block.items()):
+            below = _cells(next(reversed(block.values()))) * (len(block) > 1)
+            if _SIZES.fullmatch(line) and not re.fullmatch(f"[01]{{{len(below)}}}", _cells(line)):
+                sizes = [*map(int, re.findall(r"\d+", line))]
+            elif _is_title(line, below):
+                title = line.strip("#:,; \t")
+            else:
+                blocks.append((title, sizes, block))
+                title = ""
+                break
+            del block[number]
+    if not blocks:
+        raise NoPatternsError(f"{path} holds no grid of 0 and 1, -1 and +1, or a mark on dots.")
+    widest = max(len(line) for _, _, block in blocks for line in block.values())
+    for title, sizes, block in blocks:
+        source, marks = f"{path}: the grid at line {min(block)}", set("".join(block.values()))
+        if len(block) > 1 and len(ink := marks - {*" ?"}) == 1 and not ink & {*".01-"}:
+            # On spaces, of which editors drop those at the ends of lines.
+            width = max([widest, *[*Counter(sizes) - Counter([len(block)])][-1:]])
+            fitting = list(block.items())[: room // width + 1]
+            block = {n: line.ljust(width).replace(" ", ".") for n, line in fitting}
+        values = np.array(_rows(path, block, room, alone=len(blocks) == len(block) == 1))
+        room, unknown = room - values.size, np.isnan(values)
+        if sizes and Counter(values.shape) - Counter(sizes):
+            raise InputError(f"{source} does not have the sizes that are given above it.")
+        levels = np.where(unknown, 0.5, as_levels(np.where(unknown, 1, values), source))
+        drawn = not re.search("[-01]", "".join(marks))
+        yield Pattern(title, levels, unknown, drawn or len(blocks) > 1)
 
 
-def _too_large(path: Path, limit: str) -> InputError:
-    return InputError(f"{path} has more than {limit}. Save it as a picture or as .npy instead.")
+def _cells(line: str) -> str:
+    return _SEPARATORS.sub("", line)
 
 
-def _is_blank(line: str) -> bool:
-    return not line or _SEPARATORS.fullmatch(line) is not None
+def _is_title(line: str, row: str) -> bool:
+    """Mostly words. What could be a slip for a `row` like that below is not, and so is reported."""
+    cells = _cells(line)
+    if cells.endswith(":") or not any(map(str.isalpha, cells)) or _numbers(line):
+        return cells.endswith(":") and any(map(str.isalnum, cells))
+    if len(set(cells) - {*".?"}) == 1:  # One letter is a title, unless it is a row on spaces.
+        return len(cells) == 1 and line[0] != " " and ("." in row or cells not in row)
+    like_row = len(set(cells)) == 2 or set(cells) & set("01" if row.isdigit() else ".#")
+    symbols = sum(cell in ".#01+-?" + row[:1] * (len(set(row)) <= 3) for cell in cells)
+    return not (like_row and len(cells) == len(row)) and 2 * symbols <= len(cells)
 
 
-def _is_title(line: str) -> bool:
-    """Mostly words. A row with a slip in it is not, and so is reported rather than passed over."""
-    letters = _SEPARATORS.sub("", line)
-    symbols = sum(letter in SYMBOLS for letter in letters)
-    if _row(line) is not None or all(letter in SYMBOLS for letter in letters[:3]):
-        return False
-    return 2 * symbols <= len(letters) and any(map(str.isalpha, letters))
+def _numbers(line: str) -> list[float] | None:
+    words = re.sub(r"(?<=1)(?=[-+])", " ", _SEPARATORS.sub(" ", line)).split()
+    valid = words and all(map(_NUMBER.fullmatch, set(words)))
+    return [float(word.replace("?", "nan")) for word in words] if valid else None
 
 
-def _row(line: str) -> list[float] | None:
-    if _GAP.search(line.rstrip(",; \t")):
-        return None
-    words = _SEPARATORS.sub(" ", line).split()
-    if len(words) > 1 and all(word == "?" or _NUMBER.fullmatch(word) for word in set(words)):
-        return [0.5 if word == "?" else float(word) for word in words]
-    letters = "".join(words)
-    if "1" in letters and not _SIGNED.sub("", letters):
-        return [float(word) for word in _SIGNED.findall(letters)]
-    if any(set(letters) <= set(alphabet) for alphabet in (".#?", "01?", "-+?")):
-        return [SYMBOLS[letter] for letter in letters]
-    return None
-
-
-def _grid(path: Path, title: str, block: list[tuple[int, str]], room: int) -> Grid:
-    rows: list[list[float]] = []
-    for number, line in block:
-        if (row := _row(line)) is None:
-            raise (NoGridError if room == MAX_CELLS and len(block) == 1 else InputError)(
-                f"{path}, line {number}: {quoted(line.strip())} is not a row of 0 and 1, of -1 "
-                "and +1, or of . and #."
+def _rows(path: Path, block: dict[int, str], room: int, *, alone: bool) -> list[list[float]]:
+    """With NaN for ?. The mark is the character that is in the most rows."""
+    used = Counter(cell for line in block.values() for cell in sorted(set(_cells(line)) - {*".?"}))
+    mark = max(used, key=lambda cell: (used[cell], cell == "#"), default="#")
+    dots = any("." in line for line in block.values())
+    pair = next((pair for pair in ("01", "-+") if mark in pair and not dots), "." + mark)
+    symbols = {pair[0]: 0.0, pair[1]: 1.0, "?": np.nan}
+    numeric, rows = all(map(_numbers, block.values())), list[list[float]]()
+    for number, line in block.items():
+        row = [symbols[x] for x in _cells(line)] if set(_cells(line)) <= set(symbols) else None
+        row = _numbers(line) if numeric or not row else row
+        rule = alone and len(set(line)) == 1 and mark not in "#01"  # As ===== is, in a README.
+        if not row or rule or _GAP.search(line.rstrip(",; \t")):
+            raise (NoPatternsError if alone else InputError)(
+                f"{path}, line {number}: {quoted(line.strip())} is not a row of 0 and 1, of -1 and "
+                "+1, or of one mark on dots or spaces. If it is a title, end it with a colon."
             )
         if rows and len(row) != len(rows[0]):
-            raise InputError(
-                f"{path}, line {number} has {len(row):,} cells, but line {block[0][0]} has "
-                f"{len(rows[0]):,}."
-            )
+            first = f"line {min(block)} has {len(rows[0]):,}"
+            raise InputError(f"{path}, line {number} has {len(row):,} cells, but {first}.")
         rows.append(row)
         if len(rows) * len(row) > room:
-            raise _too_large(path, f"{MAX_CELLS:,} cells")
-    levels = as_levels(np.array(rows), f"The grid at line {block[0][0]} of {path}")
-    return Grid(title, block[0][0], levels, drawn=any("#" in line for _, line in block))
+            raise InputError(f"{path} has more than {MAX_CELLS:,} cells. Save it as .npy instead.")
+    return rows

@@ -3,56 +3,48 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
+from itertools import zip_longest
 from pathlib import Path
 
 from thresyn.common.errors import InputError
 from thresyn.common.wording import counted
-from thresyn.io.numbers import TRUTH, is_number
+from thresyn.io.numbers import MISSING, TRUTH, is_number, is_numeric
 from thresyn.io.sheets import Row
-
-MISSING = frozenset(
-    {"", "-", "?", "na", "n/a", "nan", "null", "#n/a", "#div/0!", "#value!", "#ref!"}
-)
 
 
 def title_key(name: str) -> str:
-    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
-
-
-def is_numeric(cells: list[str]) -> bool:
-    filled = [cell for cell in cells if cell.lower() not in MISSING]
-    return bool(filled) and 2 * sum(map(is_number, filled)) >= len(filled)
+    """Without letter case or the kind of gap between words. Signs count: CD4+ is not CD4-."""
+    plain = unicodedata.normalize("NFKC", name).casefold()
+    return re.sub(r"(?<!\d)[\s_]+|[\s_]+(?!\d)|(?<=[^\W\d])[-.](?=[^\W\d])", "", plain)
 
 
 def find_header(
-    head: list[list[str]], wanted: bool | None, expected: Sequence[str]
+    head: list[list[str]], wanted: bool | None, expected: Sequence[str], words: Container[str]
 ) -> tuple[list[str], int]:
     """The columns' titles, if they have any, and the index of the first row of data."""
-    width = max(map(len, head))
-    below = [row + [""] * (width - len(row)) for row in head[len(head) // 2 :]]
-    columns = list(zip(*below, strict=True))
+    columns = list(zip_longest(*head[len(head) // 2 :], fillvalue=""))
     used = sum(any(column) for column in columns)
-    numeric = [at for at, column in enumerate(columns) if is_numeric(list(column))]
-
+    numeric = [at for at, column in enumerate(columns) if is_numeric(column)]
+    filled = [sum(map(bool, row)) for row in head]
     known, neutral = {*map(title_key, expected)} - {""}, {*MISSING, *TRUTH}
-
-    def filled(row: list[str]) -> int:
-        return sum(map(bool, row))
 
     def is_data(row: list[str]) -> bool:
         if known and known <= {*map(title_key, row)}:
             return False
+        if not numeric:  # A title is not one of its column's words.
+            pairs = zip(row, zip_longest(*head), strict=False)
+            return 2 * sum(x in words or column.count(x) > 1 for x, column in pairs) > len(row)
         cells = [row[at] for at in numeric if at < len(row) and row[at].lower() not in neutral]
         counting = len(cells) > 3 and cells[:-1] == [*map(str, range(len(cells) - 1))]
-        return bool(numeric) and not counting and 2 * sum(map(is_number, cells)) >= len(cells)
+        return not counting and 2 * sum(map(is_number, cells)) >= len(cells)
 
-    tabular = [at for at, row in enumerate(head) if filled(row) >= max(min(2, used), used / 2)]
+    tabular = [at for at, count in enumerate(filled) if count >= max(min(2, used), used / 2)]
     tabular = [at for at in tabular if not re.match("#.*[:=]", head[at][0])] or [0]
     first = next((at for at in tabular if is_data(head[at])), tabular[-1] + 1)
     above = [at for at in tabular if at < first]
     if wanted is not False and (above or wanted):
-        at = max(above or [first], key=lambda at: filled(head[at])) if numeric else tabular[0]
+        at = max(above or [first], key=filled.__getitem__) if numeric else tabular[0]
         return [re.sub(r"^#\s+", "", head[at][0]), *head[at][1:]], at + 1
     # A sparse row with a number where numbers belong is a faulty row, and no title.
     faulty = (at for at, row in enumerate(head) if is_number(row[0]) and is_data(row))
@@ -61,6 +53,8 @@ def find_header(
 
 def fitted_titles(path: Path, titles: list[str], rows: list[Row]) -> list[str]:
     """One title, which may be empty, for each column."""
+    if not rows:
+        raise InputError(f"{path} has no rows of data.")
     lengths = Counter(max(n for n, cell in enumerate(cells, 1) if cell) for _, cells in rows)
     width = max(lengths, key=lambda length: (lengths[length], length))
     if titles and len(titles) < width:

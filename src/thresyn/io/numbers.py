@@ -3,47 +3,36 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 MARKS = {"point": ".", "comma": ","}
-
 TRUTH = {"true": "1", "false": "0", "yes": "1", "no": "0"}
+MISSING = {"", "-", "?", "na", "n/a", "nan", "null", "none", "#n/a", "#div/0!", "#value!", "#ref!"}
 
-
-class _Style:
-    def __init__(self, mark: str, thousands: str) -> None:
-        whole = rf"\d+|[1-9]\d{{0,2}}(?:[{thousands} '\u2019]\d{{3}})+"
-        self.form = re.compile(
-            rf"[-+]?(?:(?:{whole})(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?"
-        )
-        self._as_python = str.maketrans(mark, ".", f"{thousands} '\u2019")
-
-    def value(self, text: str) -> float:
-        return float(text.translate(self._as_python)) if self.form.fullmatch(text) else math.nan
-
-
-_POINT, _COMMA = _Style(".", ","), _Style(",", ".")
+_FORM = r"[-+]?(?:(?:\d+|[1-9]\d{0,2}(?:[T '\u2019]\d{3})+)(?:[M]\d*)?|[M]\d+)(?:[eE][-+]?\d+)?"
+"""With M for the decimal mark, and T for that of thousands."""
+_POINT, _COMMA = (re.compile(_FORM.translate(str.maketrans("MT", x))) for x in (".,", ",."))
+_FROM_POINT, _FROM_COMMA = str.maketrans("", "", ", '\u2019"), str.maketrans(",", ".", ". '\u2019")
 
 
 def readings(text: str) -> tuple[float, float]:
     """The value if the decimal mark is a point, and if it is a comma. NaN where there is none."""
-    text = _normalised(text)
-    return _POINT.value(text), _COMMA.value(text)
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).replace("\N{MINUS SIGN}", "-")
+    text = TRUTH.get(text.lower(), text)
+    point = float(text.translate(_FROM_POINT)) if _POINT.fullmatch(text) else math.nan
+    return point, float(text.translate(_FROM_COMMA)) if _COMMA.fullmatch(text) else math.nan
 
 
 def is_number(text: str) -> bool:
-    text = _normalised(text.strip())
-    return bool(_POINT.form.fullmatch(text) or _COMMA.form.fullmatch(text))
+    return not all(map(math.isnan, readings(text.strip())))
 
 
 def plain_values(cells: NDArray, mark: str) -> NDArray[np.float64] | None:
-    """A whole column at once, with NaN for each cell that is not a number.
-
-    None if a number needs more than digits, signs, an exponent and the decimal `mark`.
-    """
+    """A whole column at once, with NaN for what is no number. None if a number is not plain."""
     plain = np.strings.strip(cells, f"0123456789+-eE{mark}") == ""
     plain &= (cells != "") & (cells != "-")
     if any(map(is_number, set(cells[~plain].tolist()))):
@@ -57,16 +46,6 @@ def plain_values(cells: NDArray, mark: str) -> NDArray[np.float64] | None:
     return values
 
 
-def marks_shown(texts: Iterable[str]) -> set[str]:
-    """The decimal marks that some of `texts` need. 1,5 needs a comma, and 1,234 needs neither."""
-    marks = set()
-    for with_point, with_comma in map(readings, set(texts)):
-        if math.isnan(with_point) != math.isnan(with_comma):
-            marks.add("," if math.isnan(with_point) else ".")
-    return marks
-
-
-def _normalised(text: str) -> str:
-    if not text.isascii():
-        text = unicodedata.normalize("NFKC", text).replace("\N{MINUS SIGN}", "-")
-    return TRUTH.get(text.lower(), text)
+def is_numeric(cells: Sequence[str]) -> bool:
+    filled = [cell for cell in cells if cell.lower() not in MISSING]
+    return bool(filled) and 2 * sum(map(is_number, filled)) >= len(filled)

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from thresyn.common.errors import InputError, require_choice
+from thresyn.common.errors import InputError, option, require_choice
 from thresyn.common.files import write_atomically
 from thresyn.drawing import as_grid, as_image
 
@@ -22,11 +22,13 @@ def result_paths(output: Path | None, names: list[str]) -> list[Path]:
         if len({stem.casefold() for stem in stems}) < len(stems):
             stems = [f"{number}-{stem}" for number, stem in enumerate(stems, 1)]
         return [output / f"{stem}-recalled.png" for stem in stems]
-    require_choice("The suffix of -o", output.suffix.lower(), (*PICTURES, ".npy", ".txt"))
+    require_choice(
+        f"The suffix of {option('output')}", output.suffix.lower(), (*PICTURES, ".npy", ".txt")
+    )
     if output.suffix.lower() in PICTURES and len(names) > 1:
         raise InputError(
-            f"There are {len(names):,} results, and {output} can hold one. Give -o a folder, or "
-            "pass --sheet for one picture of them all."
+            f"There are {len(names):,} results, and {output} can hold one. Give "
+            f"{option('output')} a folder, or pass {option('sheet')} for one picture of them all."
         )
     return [output]
 

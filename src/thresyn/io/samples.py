@@ -1,4 +1,4 @@
-"""A table as samples, to learn from or to classify."""
+"""A table as samples, to learn from or to classify. All its faults are reported at once."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -7,144 +7,144 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from thresyn.common.errors import InputError
+from thresyn.common.errors import InputError, option
 from thresyn.common.wording import counted, listed, quoted
 from thresyn.io import columns
-from thresyn.io.labels import likeness, read_labels, tidied
+from thresyn.io.numbers import MISSING
+from thresyn.io.schema import Feature, Schema, holds_classes, matching_columns
 from thresyn.io.tables import Column, Table
+from thresyn.io.words import respelled, tidied
+
+MOST_FAULTS = 12
+
+
+@dataclass(frozen=True)
+class Samples:
+    features: NDArray[np.float64]  # With NaN where a gap is to be filled.
+    schema: Schema
+    labels: NDArray  # Texts, which are empty where the class is not known.
+    kept: NDArray[np.bool_]  # For each row of the table, whether it is one of the samples.
+    left_out: dict[str, str]  # The reason for each column.
 
 
 @dataclass(frozen=True, kw_only=True)
-class Samples:
-    features: NDArray[np.float64]
-    names: list[str]
-    """Of the features."""
-    labels: NDArray
-    """One text a sample, which is empty where its class is not known."""
-    label: str | None
-    """The name of their column."""
-    kept: NDArray[np.bool_]
-    """For each row of the table, whether it is one of the samples."""
-    left_out: dict[str, str]
-    """The reason for each column."""
+class Choices:
+    label: str | None = None  # Columns are given by name or number.
+    ignore: Sequence[str] = ()
+    keep: Sequence[str] = ()  # Features, though they may number the rows.
+    words: Sequence[str] = ()  # In these each cell is a word, whatever it looks like.
+    similar_labels: str | None = None  # Whether to "merge" or "keep" Leaf and leaf.
+    drop_bad_rows: bool = False
+    fill_missing: bool = False
+    header: bool | None = None
 
 
-def samples_to_learn(
-    table: Table,
-    *,
-    label: str | None = None,
-    ignore: Sequence[str] = (),
-    keep: Sequence[str] = (),
-    drop_bad_rows: bool = False,
-    similar_labels: str | None = None,
-    trust_first_row: bool = False,
-) -> Samples:
-    """Columns are given by name or number. `keep` names features that look like row numbers."""
-    ignored, kept = [*map(table.column, ignore)], [*map(table.column, keep)]
+def samples_to_learn(table: Table, choices: Choices) -> Samples:
+    table = replace(table, faults={})
+    ignored, kept = [*map(table.column, choices.ignore)], [*map(table.column, choices.keep)]
+    literal = [*map(table.column, choices.words)]
     offered = [column for column in table.columns if column not in ignored]
-    if len(offered) < 2:
-        raise InputError(f"{table.path} needs at least a column of numbers and one of labels.")
-    target = columns.label_column(table, offered) if label is None else table.column(label)
-    reasons = {x: columns.why_left_out(table, x) for x in offered if x not in (target, *kept)}
-    left_out = {column: reason for column, reason in reasons.items() if reason}
-    features = [column for column in offered if column is not target and column not in left_out]
-    if not features:
-        raise InputError(
-            f"{table.path} has no features besides its labels. "
-            + "".join(f"In {x}, {why}; --keep {x.place} uses it. " for x, why in left_out.items())
-        )
-    for column in features:
-        table.column(column.name)  # `predict` could not tell two of one name apart.
-        if not column.numeric:
-            at = np.argmax(column.cells != "")
-            raise InputError(
-                f"{table.path}, row {table.rows[at]}, {column}: {quoted(column.cells[at])} is not "
-                f"a number, nor is most of that column. Leave it out with --ignore {column.place}, "
-                f"or if it holds the classes, pass --label {column.place}."
-            )
-    labels = read_labels(table, target, similar_labels)
-    values, good = _values(table, features, drop_bad_rows, (target, labels == ""))
-    sizes = Counter(labels[good])
-    if len(sizes) > columns.MAX_CLASSES:
-        raise InputError(
-            f"{table.path}, {target} has {len(sizes):,} different labels, and the limit is "
-            f"{columns.MAX_CLASSES:,}. Name the column of classes with --label."
-        )
+    target = table.column(choices.label) if choices.label else columns.label_column(table, offered)
+    words = {target: _words(table, target, target in literal, choices)} if target else {}
+    labels = words[target] if target else np.zeros(len(table.rows), object)
+    if len(sizes := Counter(labels)) > columns.MAX_CLASSES:
+        raise InputError(f"{table.path}, {target} has more than {columns.MAX_CLASSES:,} classes.")
     lone_first = sizes[labels[0]] == 1 and len(labels) > 4 * len(sizes)
-    if lone_first and not (table.has_header or trust_first_row):
-        raise InputError(
-            f"{table.path}: row {table.rows[0]} could be a header or a sample, since no other row "
-            f"has the label {quoted(labels[0])}. Pass --header or --no-header."
-        )
-    return Samples(
-        features=values,
-        names=[column.name for column in features],
-        labels=labels[good],
-        label=target.name,
-        kept=good,
-        left_out={column.name: reason for column, reason in left_out.items()},
-    )
+    if lone_first and not table.has_header and choices.header is None:
+        either = f"{option('header', True)} or {option('header', False)}"
+        table.fault(f"Row {table.rows[0]} could be a header, or a class of one. Pass {either}.")
+    features, left_out, ordered = {}, {}, bool(target) and columns.is_ordered(labels)
+    for column in (x for x in offered if x is not target):
+        if column not in kept + literal and (reason := columns.judge(table, column, ordered)):
+            left_out[column.name] = reason
+            continue
+        if (twin := table.find(column.name)[0]) in features:
+            table.fault(f"It and {twin} are both named {column.name!r}.", column)
+        if column in literal or not column.numeric:
+            words[column] = _words(table, column, column in literal, choices)
+        known = tuple(sorted(set(words.get(column, ())) - {""}))
+        features[column] = Feature(column.name, column.place, known)
+    if not features:
+        table.fault(f"It has no features. To use a column left out, pass {option('keep')}.")
+    values, good = _values(table, features, words, choices)
+    assert target is not None
+    schema = Schema([*features.values()], Feature(target.name, target.place), table.width)
+    return Samples(values, schema, labels[good], good, left_out)
 
 
 def samples_to_classify(
-    table: Table,
-    names: Sequence[str],
-    count: int,
-    classes: Sequence[str],
-    *,
-    label: str | None = None,
-    ignore: Sequence[str] = (),
-    drop_bad_rows: bool = False,
+    table: Table, schema: Schema, classes: list[str], choices: Choices
 ) -> Samples:
-    """For a network of `count` features, whose `names` may be unknown, and of `classes`."""
-    target, ignored = None if label is None else table.column(label), [*map(table.column, ignore)]
-    table = replace(table, columns=[column for column in table.columns if column not in ignored])
-    features = columns.matching_columns(table, names, count, classes, target)
-    values, good = _values(table, features, drop_bad_rows)
-    others = [column for column in table.columns if column not in features]
-    labelled = [column for column in others if columns.holds_classes(column, classes)]
-    if target is None and len(labelled) == 1:
-        target = labelled[0]
-    labels = np.full(len(good), "", object) if target is None else tidied(target)
-    spelling = {likeness(name): name for name in classes}
-    known = {x: x if x in classes else spelling.get(likeness(x), x) for x in set(labels)}
-    return Samples(
-        features=values,
-        names=[column.name for column in features],
-        labels=np.array([known[each] for each in labels[good]], object),
-        label=None if target is None else target.name,
-        kept=good,
-        left_out={},
-    )
+    """The label in the result's schema is the column of true classes, if there is one."""
+    target = table.column(choices.label) if choices.label else None
+    ignored = [target, *map(table.column, choices.ignore)]
+    table = replace(table, columns=[x for x in table.columns if x not in ignored], faults={})
+    features = dict(zip(matching_columns(table, schema, classes), schema.features, strict=True))
+    words = {column: _as_known(column, x.words) for column, x in features.items() if x.words}
+    values, good = _values(table, features, words, choices)
+    labelled = [x for x in table.columns if x not in features and holds_classes(x, classes)]
+    labelled = [x for x in labelled if x.name == schema.label.name] or labelled
+    target = target or (labelled[0] if len(labelled) == 1 else None)
+    labels = _as_known(target, classes) if target else np.full(len(good), "", object)
+    schema = replace(schema, label=Feature(target.name if target else ""))
+    return Samples(values, schema, labels[good], good, {})
+
+
+def _words(table: Table, column: Column, literal: bool, choices: Choices) -> NDArray:
+    usual = respelled(words := tidied(column, literal=literal))
+    for at in np.flatnonzero(usual != words)[: not choices.similar_labels]:
+        merge, keep = option("similar_labels", "merge"), option("similar_labels", "keep")
+        both = f"{quoted(words[at])} is like {quoted(usual[at])}"
+        table.fault(f"{both}. If they are one word, pass {merge}, and if two, {keep}.", column, at)
+    return words if choices.similar_labels == "keep" else usual
+
+
+def _as_known(column: Column, known: Sequence[str]) -> NDArray:
+    literal = tidied(column, literal=True)
+    return np.where(np.isin(literal, known), literal, respelled(tidied(column), known))
 
 
 def _values(
-    table: Table,
-    features: list[Column],
-    drop: bool,
-    *needed: tuple[Column, NDArray[np.bool_]],
+    table: Table, features: dict[Column, Feature], words: dict[Column, NDArray], choices: Choices
 ) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
-    """The features of the good rows, and which those are. `needed` marks other bad cells."""
-    values = np.empty((len(table.rows), len(features)))
-    for at, column in enumerate(features):
-        values[:, at] = table.numbers(column)
-    faults = [*zip(features, ~np.isfinite(values.T), strict=True), *needed]
-    bad = table.overlong | np.any([wrong for _, wrong in faults], axis=0)
-    if not bad.any():
-        return values, ~bad
-    at, count = int(bad.argmax()), int(bad.sum())
-    if drop and not bad.all():
-        rows = listed([*map(str, table.rows[bad].tolist())])
-        table.notes.append(f"Dropped {counted(count, 'bad row')}: {rows}.")
-        return values[~bad], ~bad
-    fault = " has more cells than the table has columns"
-    if not table.overlong[at]:
-        column = next(column for column, wrong in faults if wrong[at])
-        kind, cell = "a number" if column in features else "a label", column.cells[at]
-        fault = f", {column}: " + (f"{quoted(cell)} is not {kind}" if cell else "the cell is empty")
-    advice = f"Correct it, or pass --drop-bad-rows to leave out {counted(count, 'such row')}."
-    if bad.all():
-        advice = "Every row has such a fault, so --drop-bad-rows would leave none."
-    elif at == 0 and not table.has_header:
-        advice += " If it is the header, pass --header."
-    raise InputError(f"{table.path}, row {table.rows[at]}{fault}. {advice}")
+    """The good rows' features, and which those are. `words` may have the labels too."""
+    values, gaps = np.empty((len(table.rows), len(features))), 0
+    wrong = {column: own == "" for column, own in words.items()}
+    for at, (column, feature) in enumerate(features.items()):
+        if column in words:
+            index = {word: number for number, word in enumerate(feature.words)}
+            values[:, at], missing = [index.get(x, np.nan) for x in words[column]], wrong[column]
+        else:
+            values[:, at] = table.numbers(column)
+            missing = np.isnan(values[:, at])
+            missing[missing] = [cell.lower() in MISSING for cell in column.cells[missing]]
+        wrong[column] = ~np.isfinite(values[:, at]) & ~(missing & choices.fill_missing)
+        gaps += int(missing.sum())
+    bad, advice = np.any([table.overlong, *wrong.values()], axis=0), ""
+    if bad.any() and (bad.all() or not choices.drop_bad_rows):
+        for row in np.flatnonzero(table.overlong)[:1]:
+            table.fault("It has more cells than the table has columns.", at=row)
+        for column in sorted((x for x in wrong if wrong[x].any()), key=lambda x: -wrong[x].sum()):
+            cell = column.cells[row := wrong[column].argmax()]
+            kind = "a known word" if column in words else "a number"
+            fault = f"{quoted(cell)} is not {kind if column in features else 'a label'}"
+            if cell and column in words and not words[column][row]:
+                fault += f", unless training is with {option('words', column.place)}"
+            count = f"The column has {counted(wrong[column].sum(), 'bad cell')}."
+            if wrong[column].mean() > 0.5 and column in features and len(wrong) > len(features):
+                count += f" {option('ignore', column.place)} leaves it out."
+            table.fault(f"{fault if cell else 'The cell is empty'}. {count}", column, row)
+        advice, rows = "Correct the table", counted(bad.sum(), "row")
+        if gaps and not choices.fill_missing:
+            advice += f", or pass {option('fill_missing', True)} to fill {counted(gaps, 'gap')}"
+        if 2 * bad.sum() <= len(bad):
+            advice += f", or pass {option('drop_bad_rows', True)} to leave out {rows}"
+    if faults := list(table.faults):
+        more = [f"There are {len(faults):,} faults in all."] * (len(faults) > MOST_FAULTS)
+        raise InputError("\n".join(faults[:MOST_FAULTS] + more + [f"{advice}."] * bool(advice)))
+    if dropped := [*map(str, table.rows[bad])]:
+        table.notes.append(f"Dropped {counted(len(dropped), 'bad row')}: {listed(dropped)}.")
+        values = values[~bad]
+    if filled := np.isnan(values).sum():
+        table.notes.append(f"Filled {counted(filled, 'gap')} with what was typical in training.")
+    return values, ~bad
