@@ -79,6 +79,7 @@ def _network(path: FilePath) -> Preload:
 
     classifier = load_classifier(path)
     scaling, config = classifier.scaling_, EngineConfig()
+    contents: Contents | Network
     if isinstance(classifier, LayeredClassifier):
         contents, sizes = classifier.network_, classifier.network_.sizes.tolist()
         config = config_for(sizes, classifier.formats_).changed(

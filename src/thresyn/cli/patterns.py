@@ -37,7 +37,7 @@ def chosen_patterns(args: Namespace, memory: Memory | None) -> Patterns:
     patterns = read_patterns(
         args.files, size=args.size, like=like, layout=args.layout, invert=args.invert, first=first
     )
-    return replace(patterns, notes=[with_flags(note, args) for note in patterns.notes])
+    return replace(patterns, notes=[with_flags(note, vars(args)) for note in patterns.notes])
 
 
 def gallery(patterns: NDArray, shape: Shape) -> str:

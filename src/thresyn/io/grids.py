@@ -28,8 +28,10 @@ def read_grids(path: Path) -> Iterator[Pattern]:
     lines = text.replace("\N{MINUS SIGN}", "-").split("\n", MAX_LINES)
     if max(len(lines), widest := max(map(len, lines))) > MAX_LINES:
         raise InputError(f"{path} has more than {MAX_LINES:,} lines, or characters in a line.")
-    # In a drawing on spaces, a whole row of them is paper, and no blank line.
-    paper = None if "." in text or "0" in text else " " * (widest or 1)
+    # In a drawing on spaces, those at the ends of lines are paper only if all lines are as long.
+    padded = all(len(line) in (0, widest) or len(set(_cells(line))) > 1 for line in lines)
+    paper = " " * (widest or 1) if padded and "." not in text and "0" not in text else None
+    lines = lines if paper else [line.rstrip() for line in lines]
     title, sizes, room, blocks = "", list[int](), MAX_CELLS, []
     for filled, group in groupby(enumerate(lines, 1), lambda x: x[1] == paper or _cells(x[1]) > ""):
         block = {n: line for n, line in group if filled and not line.startswith("```")}
@@ -50,7 +52,6 @@ def read_grids(path: Path) -> Iterator[Pattern]:
     for title, sizes, block in blocks:
         source, marks = f"{path}: the grid at line {min(block)}", set("".join(block.values()))
         if len(block) > 1 and len(ink := marks - {*" ?"}) == 1 and not ink & {*".01-"}:
-            # On spaces, of which editors drop those at the ends of lines.
             width = max([widest, *[*Counter(sizes) - Counter([len(block)])][-1:]])
             fitting = list(block.items())[: room // width + 1]
             block = {n: line.ljust(width).replace(" ", ".") for n, line in fitting}
