@@ -170,9 +170,16 @@ def test_arrays(tmp_path, array, expected):
     assert_reads(path, expected)
 
 
+def test_spaces_separate_cells_in_a_file_with_dots(tmp_path):
+    (path := tmp_path / "f.txt").write_text("# #\n# #\n\n# .\n. #\n")
+    assert_reads(path, [np.ones((2, 2)), np.eye(2)])
+
+
 def test_rows_on_spaces_need_no_spaces_at_their_ends(tmp_path):
     (path := tmp_path / "f.txt").write_text("F\n****\n*\n***\n*\n*\n\nI\n *\n *\n *\n *\n *\n")
     assert_reads(path, [F[:5, :4], [[0, 1, 0, 0]] * 5])
+    path.write_text("* * \n * \n   \n")
+    assert_reads(path, [[[1, 0, 1], [0, 1, 0]]])
     path.write_text("5 5\n####\n#\n###\n#\n#\n")
     assert_reads(path, [F[:5]])
 

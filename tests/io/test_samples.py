@@ -205,6 +205,7 @@ def test_labels_before_numbered_pixels(table, header):
         lines("", DIGITS, *PIXELS),
         lines("class,size,habitat", KINDS, NOISE, KINDS[::-1]),
         lines("tree,size,knots", KINDS, NOISE, DIGITS),
+        lines("knots,rings,tree", DIGITS, DIGITS // 2 + 20, ["oak"] * 60),
     ],
 )
 def test_labels_that_could_be_in_either_column_are_asked_for(table, text):
@@ -253,7 +254,9 @@ def test_any_cell_can_be_declared_a_word(table):
 def test_gaps_are_blamed_on_the_worst_column_and_can_be_filled(table):
     few, most = ["?", *NOISE[1:]], [*NOISE[:2], *[""] * 58]
     source = table(lines("few,most,kind", few, most, KINDS))
-    with pytest.raises(InputError, match=r"(?s)'most'.*58 bad.*ignore=2.*'few'.*fill_missing") as refusal:
+    with pytest.raises(
+        InputError, match=r"(?s)'most'.*58 bad.*ignore=2.*'few'.*fill_missing"
+    ) as refusal:
         samples_to_learn(source)
     assert "drop" not in str(refusal.value)
     assert np.isnan(samples_to_learn(source, fill_missing=True).features).sum(0).tolist() == [1, 58]

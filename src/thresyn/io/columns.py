@@ -70,10 +70,13 @@ def is_ordered(labels: NDArray) -> bool:
 
 def label_column(table: Table, offered: list[Column]) -> Column | None:
     """The last, unless another is as likely. If it cannot be the last, the only one it can be."""
-    useful = [column for column in offered if not why_left_out(table, column)] or table.columns
+    useful = [x for x in offered if _LABEL.fullmatch(x.title) or not why_left_out(table, x)]
+    useful = useful or table.columns
     first, before, last = useful[0], useful[-2:][0], useful[-1]
     stems = [re.sub(r"\d+", "0", column.title) for column in (first, before, last)]
     rivals = [column for column in useful if _LABEL.fullmatch(column.title) and _classes(column)]
+    if _LABEL.fullmatch(last.title) and not (rivals or last.numeric):
+        return last
     if stems[0] != stems[1] == stems[2] or not (own := _classes(last)):  # As pixel62, pixel63.
         others = rivals or [column for column in useful[:-1] if _classes(column)]
         if len(others) == 1 and (rivals or not others[0].numeric):
@@ -85,6 +88,7 @@ def label_column(table: Table, offered: list[Column]) -> Column | None:
         alike = 2 * len(own & _classes(before)) > len(own) and _classes(first) != own
         if last.mostly(_QUANTITY) and last.key != "y" and (alike or not first.numeric):
             rivals += [first] * bool(_classes(first))
+        rivals += offered[-1:] * (last.numeric and last not in offered[-1:] + rivals)
         if last in rivals or not rivals:
             return last
         doubt = f"The classes could be here or in {rivals[0]}"

@@ -49,9 +49,10 @@ def read_grids(path: Path) -> Iterator[Pattern]:
     if not blocks:
         raise NoPatternsError(f"{path} holds no grid of 0 and 1, -1 and +1, or a mark on dots.")
     widest = max(len(line) for _, _, block in blocks for line in block.values())
+    dots = any("." in line for _, _, block in blocks for line in block.values())
     for title, sizes, block in blocks:
         source, marks = f"{path}: the grid at line {min(block)}", set("".join(block.values()))
-        if len(block) > 1 and len(ink := marks - {*" ?"}) == 1 and not ink & {*".01-"}:
+        if not dots and len(block) > 1 and len(ink := marks - {*" ?"}) == 1 and ink - {*"01-"}:
             width = max([widest, *[*Counter(sizes) - Counter([len(block)])][-1:]])
             fitting = list(block.items())[: room // width + 1]
             block = {n: line.ljust(width).replace(" ", ".") for n, line in fitting}
