@@ -7,13 +7,15 @@ from amaranth.lib.wiring import In, Out
 from thresyn.hdl.lib.pipeline import register
 from thresyn.hdl.lib.states import Merge, StateMachine
 from thresyn.hdl.lib.streams import ENGINE, view
-from thresyn.hdl.link.transport import TRANSPORT
+from thresyn.hdl.link.transport import TRANSPORT, WIDE_TRANSPORT
 from thresyn.model.commands import WORD_BITS
 from thresyn.model.link import HEADER, Kind
 
 
 class ByteWriter:
     """Lets any state send a value to `reply`, a byte at a time. Call `finish` after the last."""
+
+    keeps_pace = False
 
     def __init__(self, m: Module, reply: stream.Interface, longest: int) -> None:
         self._m, self._reply = m, reply
@@ -52,6 +54,35 @@ class ByteWriter:
         self._last.finish()
 
 
+class WordWriter:
+    """As `ByteWriter`, but a word each cycle, so that it `keeps_pace` with the engine."""
+
+    keeps_pace = True
+
+    def __init__(self, m: Module, reply: stream.Interface, longest: int) -> None:
+        self._m, self._reply, self._word = m, reply, Merge(m, WORD_BITS)
+        m.d.comb += [reply.valid.eq(self._word.offered), reply.payload.data.eq(self._word.word)]
+
+    def send(self, bits: Value) -> Value:
+        count = len(bits) // WORD_BITS
+        place = Signal(range(count))
+        last = place == count - 1
+        self._word.offer(bits.word_select(place, WORD_BITS))
+        with self._m.If(self._reply.ready):
+            self._m.d.sync += place.eq(Mux(last, 0, place + 1))
+        return self._reply.ready & last
+
+    def end_frame(self) -> Value:
+        self._m.d.comb += [self._reply.valid.eq(1), self._reply.payload.end.eq(1)]
+        return self._reply.ready
+
+    def finish(self) -> None:
+        self._word.finish()
+
+
+Writer = ByteWriter | WordWriter
+
+
 class Responder(wiring.Component):
     """A frame with the same header as the last one is a resend, and does not run again.
 
@@ -60,14 +91,16 @@ class Responder(wiring.Component):
     that the engine never waits for words that will not come.
     """
 
-    def __init__(self, identity: bytes) -> None:
-        self.identity = identity
-        super().__init__({"frames": In(TRANSPORT), "engine": In(ENGINE), "greeted": Out(1)})
+    def __init__(self, identity: bytes, *, wide: bool = False) -> None:
+        self.identity, self._writer = identity, WordWriter if wide else ByteWriter
+        frames = WIDE_TRANSPORT if wide else TRANSPORT
+        super().__init__({"frames": In(frames), "engine": In(ENGINE), "greeted": Out(1)})
         self.running, self.padding = Signal(), Signal()
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        request, writer = self.frames.request, ByteWriter(m, self.frames.reply, len(self.identity))
+        request = self.frames.request
+        writer = self._writer(m, self.frames.reply, len(self.identity))
         self._feed(m)
         with StateMachine(m, platform) as fsm:
             self._open(m, fsm, writer)
@@ -82,7 +115,7 @@ class Responder(wiring.Component):
         m.d.sync += self.frames.busy.eq(~fsm.active["IDLE"])
         return m
 
-    def _open(self, m: Module, fsm: StateMachine, writer: ByteWriter) -> None:
+    def _open(self, m: Module, fsm: StateMachine, writer: Writer) -> None:
         """Echo a frame's header, and choose what to do with the rest."""
         request = self.frames.request
         header, last = view(HEADER, request.payload.data), view(HEADER, Signal(WORD_BITS))
@@ -108,7 +141,7 @@ class Responder(wiring.Component):
                 m.d.sync += self.running.eq(1)
                 fsm.goto("RELEASE")
 
-    def _answer(self, m: Module, fsm: StateMachine, writer: ByteWriter) -> None:
+    def _answer(self, m: Module, fsm: StateMachine, writer: Writer) -> None:
         """The replies that run nothing."""
         identity = Const(int.from_bytes(self.identity, "little"), 8 * len(self.identity))
         with fsm.state("IDENTITY"):
@@ -131,14 +164,20 @@ class Responder(wiring.Component):
             with m.If(command.ready):
                 m.d.sync += padding.eq(at_end & ~padding)
 
-    def _run(self, m: Module, fsm: StateMachine, writer: ByteWriter) -> None:
+    def _run(self, m: Module, fsm: StateMachine, writer: Writer) -> None:
         """Send the engine's results. Each is released only once another is wanted."""
         request, result = self.frames.request, self.engine.result
         with fsm.state("RELEASE"):
             m.d.comb += result.ready.eq(1)
             fsm.goto("RESULT")
         with fsm.state("RESULT"), m.If(result.valid), m.If(writer.send(result.payload.data)):
-            fsm.branch(result.payload.last, "MORE?", "RELEASE")
+            with m.If(result.payload.last):
+                fsm.goto("MORE?")
+            with m.Else():
+                if writer.keeps_pace:
+                    m.d.comb += result.ready.eq(1)
+                else:
+                    fsm.goto("RELEASE")
         with fsm.state("MORE?"), m.If(request.valid & ~self.padding):
             with m.If(request.payload.end):
                 m.d.sync += [self.running.eq(0), self.padding.eq(0)]

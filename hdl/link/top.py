@@ -1,5 +1,7 @@
 """An engine behind a UART: all of a bitstream except its clock and pins."""
 
+from collections.abc import Mapping
+
 from amaranth.hdl import Module, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
@@ -19,6 +21,8 @@ class Top(wiring.Component):
     The build ID is a hash of the netlist, so it is zero here, and is put into the netlist later.
     """
 
+    more_ports: Mapping[str, wiring.Member] = {}
+
     def __init__(
         self, config: EngineConfig, link: LinkConfig, uart: UartConfig, contents: object = None
     ) -> None:
@@ -30,6 +34,7 @@ class Top(wiring.Component):
                 "alive": Out(1),
                 "busy": Out(1),
                 "error": Out(1),
+                **self.more_ports,
             }
         )
 
@@ -40,8 +45,7 @@ class Top(wiring.Component):
         m.submodules.uart_rx = uart_rx = UartReceiver(self.uart.divisor)
         m.submodules.uart_tx = uart_tx = UartTransmitter(self.uart.divisor)
         m.submodules.framing = framing = ByteFraming(link)
-        m.submodules.endpoint = endpoint = Endpoint(config, about, self.contents)
-        wiring.connect(m, framing.frames, endpoint.frames)
+        endpoint = self.add_endpoint(m, framing.frames, about)
         wiring.connect(m, framing.line, uart_tx.bytes)
 
         clock = Signal(max(link.clock_hz.bit_length() - 1, link.heartbeat.bit_length()))
@@ -58,3 +62,9 @@ class Top(wiring.Component):
             self.alive.eq(clock[-1]),
         ]
         return m
+
+    def add_endpoint(self, m: Module, serial: wiring.PureInterface, about: bytes) -> Endpoint:
+        """Answer the UART's frames. A top level with a second transport joins that one here."""
+        m.submodules.endpoint = endpoint = Endpoint(self.config, about, self.contents)
+        wiring.connect(m, serial, endpoint.frames)
+        return endpoint

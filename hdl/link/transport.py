@@ -11,14 +11,22 @@ FRAME_WORD = data.StructLayout({"data": WORD_BITS, "end": 1})
 FRAME_BYTE = data.StructLayout({"data": 8, "end": 1})
 """An entry with `end` set carries no byte."""
 
-TRANSPORT = wiring.Signature(
-    {
-        "request": Out(stream.Signature(FRAME_WORD)),
-        "reply": In(stream.Signature(FRAME_BYTE)),
-        "busy": In(1),
-    }
-)
-"""A transport passes on only the requests that came intact. It may lose or repeat any frame.
+
+def _transport(reply: data.Layout) -> wiring.Signature:
+    return wiring.Signature(
+        {
+            "request": Out(stream.Signature(FRAME_WORD)),
+            "reply": In(stream.Signature(reply)),
+            "busy": In(1),
+        }
+    )
+
+
+TRANSPORT = _transport(FRAME_BYTE)
+"""A transport passes on only the requests that came intact, in order. It may lose any frame.
 
 Each request gets one reply. While the endpoint is `busy` for long, the transport sends BUSY frames.
 """
+
+WIDE_TRANSPORT = _transport(FRAME_WORD)
+"""The same, with replies in whole words, which costs more logic."""
