@@ -79,7 +79,7 @@ def slowed(design: Design, most_mhz: float) -> Design:
     if not usable:
         return design
     clock, dividers = max(usable, key=lambda choice: choice[0])
-    spram = design.link.single_port
+    spram = design.link.single_ports > 0
     link, uart = _link(board, design.config, round(clock * 10**6), baud, spram=spram)
     return replace(design, link=link, uart=uart, dividers=dividers)
 
@@ -126,15 +126,15 @@ def _link(
             f"Try {option('clock', f'{whole_bits_mhz:g}')}, or {option('baud', 115200)}."
         )
     heartbeat = max(clock_hz // 100, BYTES_A_HEARTBEAT * BITS_A_BYTE * divisor)
-    has_spram = board.part is not None and board.part.sprams > 0
+    has_spram = spram and board.part is not None and board.part.sprams > 0
     # A smaller window only slows the link, so it gives way to the engine.
-    for window, in_spram in ((WINDOW, spram and has_spram), (2048, False), (512, False)):
+    for window, in_spram in ((WINDOW, 2 * has_spram), (WINDOW, has_spram), (2048, 0), (512, 0)):
         link = LinkConfig(
             clock_hz=clock_hz,
             heartbeat=2 ** heartbeat.bit_length(),
             window=buffer_size(config, window),
             reply_buffer=buffer_size(config, 512),
-            single_port=in_spram,
+            single_ports=int(in_spram),
         )
         if board.part is None or not shortages(board.part, config, link):
             break

@@ -60,12 +60,15 @@ class LinkConfig:
     """Bytes in the buffer for frames received: a power of two."""
     reply_buffer: int
     """Bytes in the buffer for frames to send: a power of two."""
-    single_port: bool = False
-    """Keep received frames in a single-port RAM."""
+    single_ports: int = 0
+    """How many of those two buffers, in that order, are in single-port RAM."""
 
     @property
     def memories(self) -> list[tuple[int, ...]]:
-        return [(9, self.window, self.single_port), (8, self.reply_buffer)]
+        return [
+            (9, self.window, self.single_ports > 0),
+            (8, self.reply_buffer, self.single_ports > 1),
+        ]
 
 
 VIRTUAL_CLOCK_HZ = 12_000_000

@@ -4,7 +4,7 @@ from amaranth.hdl import Array, Cat, Module, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from thresyn.hdl.array.units.flipper import BIT_IN_WORD
+from thresyn.hdl.array.lanes.beats import BIT_IN_WORD
 from thresyn.hdl.lib.pipeline import lookup, register
 from thresyn.hdl.lib.states import StateMachine
 from thresyn.hdl.lib.xorshift import xorshift

@@ -35,9 +35,11 @@ class ByteFraming(wiring.Component):
         m = Module()
         link, frames = self.link, self.frames
         m.submodules.receiver = receiver = FrameReceiver(
-            depth=link.window, single_port=link.single_port
+            depth=link.window, single_port=link.single_ports > 0
         )
-        m.submodules.sender = sender = FrameSender(depth=link.reply_buffer)
+        m.submodules.sender = sender = FrameSender(
+            depth=link.reply_buffer, single_port=link.single_ports > 1
+        )
         m.submodules.heartbeat = heartbeat = Heartbeat()
         wiring.connect(m, receiver.words, wiring.flipped(frames.request))
         wiring.connect(m, wiring.flipped(frames.reply), sender.frame)

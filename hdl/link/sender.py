@@ -18,15 +18,15 @@ class FrameSender(wiring.Component):
     A frame must be smaller than `depth` once encoded. `bytes` has no long gap inside a frame.
     """
 
-    def __init__(self, *, depth: int) -> None:
-        self.depth = depth
+    def __init__(self, *, depth: int, single_port: bool = False) -> None:
+        self.depth, self.single_port = depth, single_port
         super().__init__(
             {"frame": In(stream.Signature(FRAME_BYTE)), "bytes": Out(stream.Signature(8))}
         )
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        m.submodules.ring = ring = Ring(width=8, depth=self.depth)
+        m.submodules.ring = ring = Ring(width=8, depth=self.depth, single_port=self.single_port)
         m.submodules.crc = crc = Crc32()
         wiring.connect(m, ring.entries, wiring.flipped(self.bytes))
 

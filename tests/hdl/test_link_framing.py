@@ -88,7 +88,7 @@ def test_a_full_buffer_drops_whole_frames():
 @settings(max_examples=12)
 @given(st.lists(FRAMES, min_size=1, max_size=3))
 def test_the_sender_encodes_as_the_host_does(frames):
-    sender, line = FrameSender(depth=512), bytearray()
+    sender, line = FrameSender(depth=512, single_port=True), bytearray()
 
     async def feed(ctx):
         ctx.set(sender.frame.valid, 1)

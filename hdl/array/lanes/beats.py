@@ -19,6 +19,8 @@ from thresyn.hdl.lib.pipeline import LOOKUP_LATENCY
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.commands import WORD_BITS
 
+BIT_IN_WORD = (WORD_BITS - 1).bit_length()
+
 SHIFT_LATENCY = 2
 """Cycles from `shift` to the cycle in which `shift_in` is taken and `shift_out` is still there."""
 
@@ -79,6 +81,7 @@ class Bias(Enum):
 
 def beat_flags(config: ArrayConfig) -> dict[str, Any]:
     """`restart` zeroes the sums, `test` reads errors from their signs, and `undo` negates.
+    `look` looks up the errors of the beat's columns, which must lie in one word.
 
     A graded beat is `aimed` at a neuron other than its column's own. For `peek` and `search`, see
     `Searcher`.
@@ -92,7 +95,7 @@ def beat_flags(config: ArrayConfig) -> dict[str, Any]:
         "peek": 1,
         "search": 1,
     }
-    flags = {"restart": 1, "test": 1, "bias": Bias, "undo": 1, "half": 1}
+    flags = {"restart": 1, "test": 1, "bias": Bias, "undo": 1, "half": 1, "look": 1}
     return flags | ({"graded": data.StructLayout(graded)} if config.graded else {})
 
 

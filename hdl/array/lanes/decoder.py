@@ -5,6 +5,7 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from thresyn.hdl.array.lanes.beats import (
+    BIT_IN_WORD,
     RELAXING,
     SHIFT_LATENCY,
     WRITING,
@@ -19,6 +20,7 @@ from thresyn.hdl.array.lanes.sums import carry_level
 from thresyn.hdl.array.lanes.thresholds import groups_of
 from thresyn.hdl.lib.pipeline import LOOKUP_LATENCY, delayed, lookup, register
 from thresyn.model.array.config import ArrayConfig
+from thresyn.model.commands import WORD_BITS
 
 
 def decoded(config: ArrayConfig) -> wiring.Signature:
@@ -58,11 +60,17 @@ def own_lane(config: ArrayConfig, bank: data.View) -> Value:
 
 
 class BinaryDecoder(wiring.Component):
-    """`column_errors` are those of the columns in stage `LOOKUP_LATENCY`, valid or not."""
+    """For a row with `look`, valid or not, `error_word` has its columns' errors in stage 1, and
+    `column_errors` gives them in stage 2.
+    """
 
     def __init__(self, config: ArrayConfig) -> None:
         self.config, self.at = config, Stages(config)
-        errors = {"errors": In(config.neurons), "column_errors": Out(config.columns)}
+        errors = {
+            "errors": In(config.neurons),
+            "error_word": In(WORD_BITS),
+            "column_errors": Out(config.columns),
+        }
         super().__init__(decoder_ports(config) | binary_inputs(config) | errors)
 
     def elaborate(self, platform: object) -> Module:
@@ -113,9 +121,12 @@ class BinaryDecoder(wiring.Component):
         address, stored, learned, total = (
             self.rows[stage - at.lead] for stage in (at.address, at.stored, at.learned, at.total)
         )
-        place = self.rows[0].banks[index].column[(config.columns - 1).bit_length() :]
+        bank_bits = (config.columns - 1).bit_length()
+        place, in_word = (row.banks[index].column[bank_bits:] for row in self.rows[:2])
         state = lookup(m, self.states[index :: config.columns], place, "input_state")
-        erring = lookup(m, self.errors[index :: config.columns], place, "input_error")
+        bank_errors = self.error_word[index :: config.columns]
+        erring = bank_errors.bit_select(in_word[: BIT_IN_WORD - bank_bits], 1)
+        erring = register(m, erring, "input_error")
         states = delayed(m, state, at.total - at.lead - LOOKUP_LATENCY, "input_state")
         errors = delayed(m, erring, at.stored - at.lead - LOOKUP_LATENCY, "input_error")
         shift = delayed(m, self.shift, SHIFT_LATENCY - at.lead, "shift")[-1]

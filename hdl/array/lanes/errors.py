@@ -1,11 +1,12 @@
 """One bit a neuron, which says that it is unstable or in error."""
 
-from amaranth.hdl import Cat, Module, Mux, Signal
+from amaranth.hdl import Array, Cat, Module, Mux, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from thresyn.hdl.lib.pipeline import bunches, delayed, register, thermometer
 from thresyn.model.array.config import ArrayConfig
+from thresyn.model.commands import WORD_BITS
 
 LEAD = 3
 """Cycles by which `test` comes before the first fold's `negative`."""
@@ -13,7 +14,7 @@ LEAD = 3
 
 class ErrorFlags(wiring.Component):
     """Flags each `free` neuron in use whose sum is negative in state 1, or not negative in state
-    0. With `flag_free` it flags them whatever their sums.
+    0. With `flag_free` it flags them whatever their sums. `error_word` follows `word` by a cycle.
     """
 
     def __init__(self, config: ArrayConfig) -> None:
@@ -27,6 +28,8 @@ class ErrorFlags(wiring.Component):
                 "flag_free": In(1),
                 "negative": In(config.lanes),
                 "errors": Out(config.neurons),
+                "word": In(range(config.state_words)),
+                "error_word": Out(WORD_BITS),
                 "any_error": Out(1),
                 "tested": Out(1),
             }
@@ -43,12 +46,21 @@ class ErrorFlags(wiring.Component):
 
         errors = [Signal(lanes, name=f"errors_{fold}", reset_less=True) for fold in range(folds)]
         turns = delayed(m, self.test, LEAD + folds - 1, "turn")[LEAD:]
+        # One gate a lane for each state leaves a single LUT for each neuron.
         anyway = delayed(m, self.flag_free, 2, "anyway")[-1].replicate(lanes)
+        if_one, if_zero = (Signal(lanes, name=n, attrs={"keep": 1}) for n in ("if_one", "if_zero"))
+        m.d.comb += if_one.eq(in_use & (anyway | self.negative))
+        m.d.comb += if_zero.eq(in_use & (anyway | ~self.negative))
         for fold, ours in enumerate(errors):
             states, free = (bits[fold * lanes :][:lanes] for bits in (self.states, self.free))
             with m.If(turns[fold]):
-                m.d.sync += ours.eq(in_use & free & (anyway | ~(states ^ self.negative)))
+                m.d.sync += ours.eq(free & (states & if_one | ~states & if_zero))
         m.d.comb += self.errors.eq(Cat(errors))
+
+        words = Array(
+            self.errors[k * WORD_BITS :][:WORD_BITS] for k in range(self.config.state_words)
+        )
+        m.d.comb += self.error_word.eq(register(m, words[self.word].as_value(), "error_word"))
 
         some = Cat(bunch.any() for bunch in bunches(self.errors))
         gathered = [self.errors, register(m, some, "some")]

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from amaranth.hdl import Cat, Module, Signal, signed
+from amaranth.hdl import Cat, Module, Mux, Signal, signed
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from thresyn.hdl.array.lanes.beats import STORING, WRITING, Mode, Stages, column_shape
+from thresyn.hdl.array.lanes.beats import BIT_IN_WORD, STORING, WRITING, Mode, Stages, column_shape
 from thresyn.hdl.array.lanes.decoder import BinaryDecoder, GradedDecoder, binary_inputs
 from thresyn.hdl.array.lanes.errors import LEAD, ErrorFlags
 from thresyn.hdl.array.lanes.group import LaneGroup
@@ -18,6 +18,7 @@ from thresyn.hdl.lib.connections import alike, joined
 from thresyn.hdl.lib.pipeline import LOOKUP_LATENCY, delayed, register
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.array.interface import Codes
+from thresyn.model.commands import WORD_BITS
 
 LOOK_LATENCY = 1 + LOOKUP_LATENCY
 
@@ -25,9 +26,9 @@ LOOK_LATENCY = 1 + LOOKUP_LATENCY
 class LearningLanes(wiring.Component):
     """Each lane has an update unit, and keeps the sums of its neurons.
 
-    `tested` pulses when a testing beat's `errors` and `any_error` are known. `seen_errors` are
-    those of the columns that `beat` named `LOOK_LATENCY` cycles before, valid or not, and
-    `seen_column` repeats bank 0's.
+    `tested` pulses when a testing beat's errors and `any_error` are known. `seen_errors` are
+    those of the columns that `beat` looked up `LOOK_LATENCY` cycles before, valid or not, and
+    `seen_column` repeats bank 0's. Unless a beat looks, `error_word` follows `word` by a cycle.
     """
 
     def __init__(self, config: ArrayConfig, weights: Codes | None) -> None:
@@ -39,7 +40,8 @@ class LearningLanes(wiring.Component):
                 **binary_inputs(config),
                 "free": In(config.neurons),
                 "flag_free": In(1),
-                "errors": Out(config.neurons),
+                "word": In(range(config.state_words)),
+                "error_word": Out(WORD_BITS),
                 "any_error": Out(1),
                 "tested": Out(1),
                 "seen_column": Out(column_shape(config)),
@@ -62,7 +64,7 @@ class LearningLanes(wiring.Component):
             clash = rows[at.learned - at.address - 1].valid
             m.d.comb += pipeline.hold.eq(clash & in_mode(m, self.mode, *WRITING))
 
-        groups = self._add_groups(m, rows, self._decode(m, rows))
+        groups = self._add_groups(m, rows, self._decode(m, rows, flags))
         if config.graded:
             add_searcher(m, self, rows, [sum for group in groups for sum in group.latest])
         m.d.comb += [
@@ -70,17 +72,19 @@ class LearningLanes(wiring.Component):
             self.idle.eq(pipeline.idle),
             self.seen_column.eq(rows[LOOKUP_LATENCY].banks[0].column),
             flags.test.eq(rows[at.sum - LEAD].test),
+            flags.word.eq(Mux(rows[0].look, rows[0].banks[0].column[BIT_IN_WORD:], self.word)),
             flags.negative.eq(Cat(group.negative for group in groups)),
             *alike(flags, self, "size", "states", "free", "flag_free"),
-            *alike(self, flags, "errors", "any_error", "tested"),
+            *alike(self, flags, "error_word", "any_error", "tested"),
         ]
         return m
 
-    def _decode(self, m: Module, rows: Any) -> Any:
+    def _decode(self, m: Module, rows: Any, flags: ErrorFlags) -> Any:
         m.submodules.decoder = binary = BinaryDecoder(self.config)
         m.d.comb += [
             *joined(binary.rows, rows),
-            *alike(binary, self, "mode", "errors", *binary_inputs(self.config)),
+            *alike(binary, self, "mode", *binary_inputs(self.config)),
+            *alike(binary, flags, "errors", "error_word"),
             self.seen_errors.eq(binary.column_errors),
         ]
         if not self.config.graded:

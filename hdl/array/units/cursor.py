@@ -42,6 +42,7 @@ class Cursor(wiring.Component):
         m.d.comb += [
             self.lanes.claim.eq(jobs.seek),
             *(asked.column.eq(neuron) for asked in self.lanes.beat.payload.banks),
+            self.lanes.beat.payload.look.eq(1),
             jobs.at_last.eq(neuron == self.last_neuron),
             jobs.found.eq(seen & self.seen_errors.bit_select(bank, 1)),
         ]

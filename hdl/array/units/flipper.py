@@ -4,12 +4,10 @@ from amaranth.hdl import Array, Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from thresyn.hdl.array.lanes.beats import lane_request
-from thresyn.hdl.lib.pipeline import register
+from thresyn.hdl.array.lanes.beats import BIT_IN_WORD, lane_request
+from thresyn.hdl.lib.pipeline import delayed, register
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.commands import WORD_BITS
-
-BIT_IN_WORD = (WORD_BITS - 1).bit_length()
 
 
 def lowest_set(bits: Value) -> tuple[Value, Value, Value]:
@@ -67,7 +65,7 @@ def state_words(config: ArrayConfig) -> wiring.Signature:
 class Flipper(wiring.Component):
     """Flips states a word at a time, and sends a beat for each flip, one a bank at once.
 
-    `neuron` is the one at the cursor.
+    `neuron` is the one at the cursor, and `error_word` follows the `word` of `words` by a cycle.
     """
 
     def __init__(self, config: ArrayConfig) -> None:
@@ -77,7 +75,7 @@ class Flipper(wiring.Component):
                 "jobs": In(flipper_port(config)),
                 "words": In(state_words(config)),
                 "lanes": Out(lane_request(config)),
-                "errors": In(config.neurons),
+                "error_word": In(WORD_BITS),
                 "neuron": In(range(config.max_size)),
                 "last_neuron": In(range(config.max_size)),
                 "states": Out(config.neurons),
@@ -89,9 +87,7 @@ class Flipper(wiring.Component):
         jobs, words, beat = self.jobs, self.words, self.lanes.beat
         word, numbers = words.word, range(self.config.state_words)
         states = [Signal(WORD_BITS, name=f"states_{k}", reset_less=True) for k in numbers]
-        errors = Array(self.errors[k * WORD_BITS :][:WORD_BITS] for k in numbers)
-        # Each word lasts at least two cycles, which leaves one for these wide multiplexers.
-        error_word = register(m, errors[word].as_value(), "error_word")
+        # Each word lasts at least two cycles, which leaves one for the wide multiplexers.
         state_word = Signal(WORD_BITS, reset_less=True)
         with m.If(~words.pause):
             m.d.sync += state_word.eq(Array(states)[word])
@@ -111,10 +107,10 @@ class Flipper(wiring.Component):
                 target.eq(words.target.payload),
                 has_target.eq(words.target.valid & words.target.ready),
             ]
-        queue = (has_target | jobs.all_errors | jobs.one_error) & ~all_queued & (waiting == 0)
-        one = (word == self.neuron[BIT_IN_WORD:]) << self.neuron[:BIT_IN_WORD]
+        choice, ready = self._choose(m)
+        queue = (has_target | jobs.all_errors | ready) & ~all_queued & (waiting == 0)
         with m.If(waiting == 0):
-            chosen = error_word & Mux(jobs.one_error, one, 2**WORD_BITS - 1)
+            chosen = self.error_word & choice
             m.d.sync += [
                 flips.eq(Mux(has_target, target ^ state_word, chosen)),
                 flips_word.eq(word),
@@ -142,6 +138,19 @@ class Flipper(wiring.Component):
             self.lanes.claim.eq(beat.valid),
         ]
         return m
+
+    def _choose(self, m: Module) -> tuple[Value, Value]:
+        """The bits of the word that may flip, and when they are ready for `one_error`.
+
+        The cursor's bit is decoded as a row and a column, which the next LUT has room to join.
+        """
+        one, neuron = self.jobs.one_error, self.neuron
+        here = self.words.word == neuron[BIT_IN_WORD:]
+        rows = register(m, Cat(~one | here & (neuron[3:BIT_IN_WORD] == k) for k in range(4)), "row")
+        columns = register(m, Cat(~one | (neuron[:3] == k) for k in range(8)), "column")
+        # The lanes take two cycles to turn from the cursor's errors to this word's.
+        ready = one & delayed(m, one, 2, "one")[-1]
+        return Cat(row & column for row in rows for column in columns), ready
 
     def _pick(self, m: Module, flips: Value, word: Value, waiting: Value) -> Value:
         """Send each bank's flips, lowest first. Returns whether any remain."""

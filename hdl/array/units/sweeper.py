@@ -66,6 +66,7 @@ class Sweeper(wiring.Component):
                 fsm.goto("IDLE")
         m.d.comb += [
             self.lanes.claim.eq(~fsm.active["IDLE"]),
+            beat.payload.look.eq(1),
             beat.payload.restart.eq(fsm.active["RESTART"]),
             *(bank.active.eq(fsm.active["COLUMNS"]) for bank in beat.payload.banks),
         ]
