@@ -34,7 +34,7 @@ def _longest_from_dsp(sdf: str) -> float:
     Its report has only the one longest path, which may start elsewhere.
     """
     following: dict[str, list[tuple[str, int]]] = defaultdict(list)
-    setups, starts = {}, []
+    setups, starts = dict[str, int](), []
     for source, sink, delay in _WIRE.findall(sdf):
         following[source].append((sink, int(delay)))
     for kind, cell, text in _CELL.findall(sdf):

@@ -73,7 +73,7 @@ def test_under_verify_in_the_first_exchange(small_config, babbles, message):
     "config",
     [
         ArrayConfig(neurons=24, lanes=1, graded=True, trials=True),
-        ArrayConfig(neurons=33, lanes=2, single_port=True, read_latency=4),
+        ArrayConfig(neurons=33, lanes=2, single_port=True, read_latency=4, temperature=True),
         LayersConfig(),
     ],
     ids=["one lane", "slow RAM", "layers"],
