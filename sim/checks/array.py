@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
+from thresyn.drivers.base import OldGatewareError
 from thresyn.model.array.commands import BINARY_RULES, ORDERS
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.array.interface import ArrayDevice, Bits, Codes, RecallOptions
@@ -49,7 +51,8 @@ def pattern_ram(scoreboard: ArrayScoreboard, rng: Generator) -> None:
     _write_patterns(scoreboard, patterns)
     _write_patterns(scoreboard, ~patterns)
     for rule in BINARY_RULES:
-        _hold(scoreboard, config.patterns, rule)
+        with suppress(OldGatewareError):  # An older board knows fewer rules.
+            _hold(scoreboard, config.patterns, rule)
 
 
 def hebbian_rule(scoreboard: ArrayScoreboard, rng: Generator) -> None:

@@ -12,13 +12,16 @@ from thresyn import DeviceError, InputError
 from thresyn.devices import transports
 from thresyn.devices.board import TRANSPORTS, checked_config, connect
 from thresyn.devices.frames import Frame
+from thresyn.devices.hil import run_suite
 from thresyn.devices.link import Link
 from thresyn.devices.transports.uart import FrameDecoder, delimited
 from thresyn.drivers.base import Driver
+from thresyn.drivers.engines import driver_for
 from thresyn.model.array.commands import STATUS
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.layers.config import LayersConfig
 from thresyn.model.link import OLDEST_PROTOCOL, PROTOCOL, Kind, LinkConfig, identity
+from thresyn.sim.cxxrtl.compiled import CompiledCore
 
 ARRAY = ArrayConfig(neurons=100, lanes=20, sums_in_ram=7, trials=True)
 CONFIGS = {1: ARRAY, 2: LayersConfig()}
@@ -122,3 +125,12 @@ def test_each_transport_has_a_host_side_gateware_and_an_entry():
     assert hosts == TRANSPORTS.keys() <= gateware
     with pytest.raises(InputError, match="no transport 'pigeon'"):
         connect("pigeon://loft")
+
+
+def test_hil_checks_what_an_older_board_has(small_config):
+    core = CompiledCore(small_config)
+    core.version = 1
+    results, _ = run_suite(driver_for(small_config, core))
+    passed = {result.name for result in results if result.failure is None}
+    assert len(passed) == len(results)
+    assert {"pattern RAM", "recall", "putting the contents back"} < passed

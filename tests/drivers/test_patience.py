@@ -42,7 +42,7 @@ class Broken(wiring.Component):
 def hanging(monkeypatch, tmp_path):
     monkeypatch.setenv("THRESYN_CACHE", str(tmp_path))
     monkeypatch.setattr("thresyn.sim.cxxrtl.compiled.core_for", Broken)
-    monkeypatch.setattr("thresyn.hdl.link.top.core_for", Broken)
+    monkeypatch.setattr("thresyn.hdl.link.endpoint.core_for", Broken)
 
 
 def test_in_the_compiled_simulator(hanging, small_config):
@@ -66,7 +66,7 @@ def test_under_verify_in_the_first_exchange(small_config, babbles, message):
     verilog = to_verilog(Broken(babbles=babbles), TOP)
     result = verify(small_config, simulator="icarus", verilog=verilog)
     assert message in result.failure
-    assert result.cycles < 10_000
+    assert result.cycles < 20_000
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,8 @@ from thresyn.common import progress
 from thresyn.common.errors import InputError, option
 from thresyn.common.files import FilePath, check_writable
 from thresyn.devices.backup import Held, require_fit, write_backup
-from thresyn.devices.keeper import Keeper
+from thresyn.devices.keeper import Keeper, log
+from thresyn.drivers.base import OldGatewareError
 from thresyn.model.engines import Device, model_for
 from thresyn.model.layers.formats import Formats
 from thresyn.sim.checks.scoreboard import MismatchError, Scoreboard
@@ -51,7 +52,10 @@ def run_suite(
     try:
         for number, (name, check) in enumerate(checks_for(device.config).items()):
             rng = np.random.default_rng([seed, number])
-            results.append(_run(name, scoreboard, partial(check, scoreboard, rng)))
+            try:
+                results.append(_run(name, scoreboard, partial(check, scoreboard, rng)))
+            except OldGatewareError as error:
+                log.warning("Not checked: %s. %s", name, error)
     except KeyboardInterrupt:
         _put_back(scoreboard, held)
         raise

@@ -14,6 +14,10 @@ from thresyn.model.commands import TRAILER, Command, Words, pack_fields, unpack_
 from thresyn.model.config import EngineConfig
 
 
+class OldGatewareError(DeviceError):
+    """A command that the board's protocol version lacks. Nothing was sent."""
+
+
 class Channel(Protocol):
     """Carries words to an engine and back: the compiled RTL, a cocotb bench or a link."""
 
@@ -54,7 +58,7 @@ class Driver:
     def require_version(self, since: int, what: str) -> None:
         """Older gateware would run the data words of a command that it lacks as commands."""
         if self.channel.version < since:
-            raise DeviceError(
+            raise OldGatewareError(
                 f"{what} needs protocol version {since}, and the board's bitstream has version "
                 f"{self.channel.version}. Build and load a new one with `thresyn program`."
             )
