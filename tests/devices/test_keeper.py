@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from thresyn import InputError, Memory, StoreError
+from thresyn import InputError, Memory, PerceptronClassifier, StoreError
 from thresyn.devices import backup
 from thresyn.devices.board import connect
 from thresyn.devices.keeper import Keeper
@@ -179,3 +179,24 @@ def test_programming_backs_the_board_up(port, thresyn_cli, monkeypatch):
         assert "in use" in thresyn_cli(*command)[2]
     assert thresyn_cli(*command)[0] == 0
     assert [backup.digest(backup.read_backup(path)[0]) for path in backups()] == [contents(port)]
+
+
+@pytest.mark.parametrize("small_options", [["--engine=layers", "--lanes=2"]])
+def test_a_network_is_kept_as_a_memory_is(virtual_board, thresyn_cli, reads):
+    port, _ = virtual_board()
+    X = np.random.default_rng(0).normal(size=(20, 2))
+    PerceptronClassifier(on=port, max_passes=3).fit(X, X[:, 0] * X[:, 1] > 0).predict(X)
+    before = contents(port)
+    assert not backups()
+
+    Path("t.csv").write_text("a,b,kind\n" + "".join(f"{a},{b},{a > b}\n" for a, b in X))
+    train = "train", "t.csv", "--method=perceptron", "-o", "n.npz"
+    status, _, errors = thresyn_cli(*train, "--on", port)
+    assert (status, len(backups())) == (0, 1)
+    assert thresyn_cli(*train[:-1], "other.npz", "--seed=1")[0] == 0
+    reads.clear()
+    for network in ("n.npz", "other.npz", "n.npz"):
+        assert thresyn_cli("predict", network, "t.csv", "--on", port)[0] == 0
+    assert (reads, len(backups())) == ([], 1)
+    undo(thresyn_cli, errors)
+    assert contents(port) == before

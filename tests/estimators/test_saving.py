@@ -11,6 +11,7 @@ from thresyn import (
     Formats,
     InputError,
     PerceptronClassifier,
+    PrototypeClassifier,
     load_classifier,
 )
 
@@ -37,7 +38,7 @@ def test_a_loaded_classifier_is_the_one_that_was_saved(classifier, tmp_path):
     loaded = load_classifier(tmp_path / "net.npz")
     assert type(loaded) is type(classifier)
     assert loaded.get_params() == classifier.get_params()
-    assert vars(loaded).keys() == vars(classifier).keys()
+    assert vars(loaded).keys() == vars(classifier).keys() | {"_origin"}
     assert loaded.learning_curve_ == classifier.learning_curve_
     assert np.array_equal(loaded.decision_function(X), classifier.decision_function(X))
     assert loaded.predict(X).tolist() == classifier.predict(X).tolist()
@@ -88,3 +89,13 @@ def test_a_damaged_file_is_refused(saved, name, damage):
     np.savez(saved, **arrays | {name: damage(arrays[name])})
     with pytest.raises(InputError, match="is damaged"):
         load_classifier(saved)
+
+
+def test_a_save_does_not_undo_what_another_saved_since_the_load(tmp_path):
+    X, path = np.eye(4), tmp_path / "net.npz"
+    PrototypeClassifier().fit(X[:2], [0, 1]).save(path)
+    one, other = load_classifier(path), load_classifier(path)
+    one.partial_fit(X[2:3], [2]).save(path)
+    with pytest.raises(InputError, match="has changed since it was loaded"):
+        other.partial_fit(X[3:], [3]).save(path)
+    assert load_classifier(path).classes_.tolist() == [0, 1, 2]

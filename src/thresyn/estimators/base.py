@@ -14,7 +14,8 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from thresyn.common.errors import InputError, require_choice
-from thresyn.common.files import FilePath, open_archive, save_archive
+from thresyn.common.files import FilePath, Origin, open_archive, save_archive
+from thresyn.devices.backup import Held, record_for
 from thresyn.estimators.encoding import as_values, encoded
 from thresyn.estimators.network_file import KIND, METHODS, VERSION, schema_in
 from thresyn.estimators.scaling import Floats, Scaling
@@ -76,7 +77,9 @@ class DeviceClassifier(ClassifierMixin, BaseEstimator, ABC):
         }
         classes = self.classes_.astype(str) if self.classes_.dtype == object else self.classes_
         arrays |= {"classes": classes, **vars(self.scaling_)}
-        save_archive(path, KIND, VERSION, facts, **arrays)
+        with getattr(self, "_origin", Origin()).saving(path):
+            save_archive(path, KIND, VERSION, facts, **arrays)
+            record_for(self.on, self.contents_, path)
 
     @classmethod
     def load(
@@ -88,11 +91,13 @@ class DeviceClassifier(ClassifierMixin, BaseEstimator, ABC):
         preset: str | None = None,
     ) -> Self:
         """Read a file that this kind of classifier saved. `load_classifier` reads any kind."""
+        origin = Origin(path)
         with open_archive(path, KIND, VERSION) as (facts, arrays):
             if (method := facts["method"]) == cls.method:
-                return cls._from_archive(facts, arrays).set_params(
-                    on=on, board=board, preset=preset
-                )
+                loaded = cls._from_archive(facts, arrays)
+                loaded._origin = origin
+                record_for(on, loaded.contents_, path)
+                return loaded.set_params(on=on, board=board, preset=preset)
             other = require_choice("method", method, METHODS).title()
         raise InputError(f"{path} holds a {other}Classifier, not a {cls.__name__}.")
 
@@ -135,6 +140,11 @@ class DeviceClassifier(ClassifierMixin, BaseEstimator, ABC):
         if schema and np.shape(X)[1:] == (len(schema.features),) != (self.n_features_in_,):
             return encoded(schema, as_values(schema, X))
         return validate_data(self, X, dtype=np.float64, reset=False)
+
+    @property
+    @abstractmethod
+    def contents_(self) -> Held:
+        """What a device holds when it is this classifier."""
 
     @abstractmethod
     def _learn(self, features: Floats, labels: NDArray[np.intp]) -> None:

@@ -70,6 +70,11 @@ class LayeredClassifier(DeviceClassifier):
             inputs = self.formats_.value.encode(features)[order]
             trainer = Trainer(device, inputs, labels[order, None] == self._output_classes())
             self.network_ = self._train(trainer, say)
+            device.restore(self.network_)  # A board is left with the best weights, not the last.
+
+    @property
+    def contents_(self) -> Network:
+        return self.network_
 
     def _output_classes(self) -> NDArray[np.intp]:
         return np.array([1]) if len(self.classes_) == 2 else np.arange(len(self.classes_))

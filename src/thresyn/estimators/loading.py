@@ -17,6 +17,6 @@ def load_classifier(
     path: FilePath, *, on: str = "model", board: str | None = None, preset: str | None = None
 ) -> DeviceClassifier:
     """Whichever classifier `path` holds, ready to predict."""
-    with open_archive(path, KIND, VERSION) as (facts, arrays):
+    with open_archive(path, KIND, VERSION) as (facts, _):
         kind = CLASSIFIERS[require_choice("method", facts["method"], tuple(CLASSIFIERS))]
-        return kind._from_archive(facts, arrays).set_params(on=on, board=board, preset=preset)
+    return kind.load(path, on=on, board=board, preset=preset)

@@ -128,6 +128,7 @@ class PrototypeClassifier(DeviceClassifier):
         features = self._features(X)
         scaled = self.scaling_.apply(features)
         with self._device(len(self.held_.levels)) as device:
+            device.restore(self.contents_)
             match = device.match(self._levels(scaled))
         clipped = (abs(scaled) - 1).clip(0).sum(axis=1)
         departures = self.scaling_.departures(features)
@@ -166,6 +167,7 @@ class PrototypeClassifier(DeviceClassifier):
                 raise InputError(
                     f"{capacity} prototypes cannot stand for {len(self.classes_)} classes."
                 )
+            device.restore(self.contents_)
             samples, rate = self._levels(features), round(self.rate * (self._limit + 1))
             rate = max(rate, self.rate > 0)  # A small rate must not round to no learning.
             for number, order in enumerate(orders):
@@ -197,7 +199,7 @@ class PrototypeClassifier(DeviceClassifier):
 
     @contextmanager
     def _device(self, needed: int) -> Iterator[GradedDevice]:
-        """A device with room for `needed` prototypes, holding those learned so far."""
+        """A device with room for `needed` prototypes."""
         held, inputs = self.held_, self.n_features_in_
         bits = self.threshold_bits_ if len(held.levels) else self.threshold_bits
         require_int("The number of features", inputs, 1, MAX_NEURONS)
@@ -206,12 +208,10 @@ class PrototypeClassifier(DeviceClassifier):
         with closing(open_array(neurons, bits, inputs=inputs, graded=True, **place)) as device:
             require_prototype_room(device.config, needed, inputs)
             self.threshold_bits_: int = device.config.threshold_bits
-            device.restore(self.contents_)
             yield as_graded(device)
 
     @property
     def contents_(self) -> Contents:
-        """What an array holds when it is this classifier."""
         return self.held_.as_contents(self.threshold_bits_)
 
     def _learned(self) -> tuple[Facts, Arrays]:
