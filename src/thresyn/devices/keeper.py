@@ -36,8 +36,10 @@ from thresyn.model.layers.interface import Network
 
 log = logging.getLogger("thresyn")
 
-ONLY_READING = {"STATUS", "RECALL", "GRADED_RECALL", "TRIALS", "MATCH", "PROTOTYPES", "PREDICT"}
-ONLY_READING |= {"COMPLETE", "GRADED_COMPLETE", "SAMPLE", "HIDING_TRIALS", "MATCH_KNOWN"}
+ONLY_READING = {
+    *("STATUS", "PROTOTYPES", "PREDICT", "MATCH", "MATCH_KNOWN", "TRIALS", "HIDING_TRIALS"),
+    *("RECALL", "GRADED_RECALL", "COMPLETE", "GRADED_COMPLETE", "SAMPLE"),
+}
 """With the READ_ commands. Any other counts as writing, so a new one is safe until it is listed."""
 
 
