@@ -204,8 +204,16 @@ class PrototypeClassifier(DeviceClassifier):
         bits = self.threshold_bits_ if len(held.levels) else self.threshold_bits
         require_int("The number of features", inputs, 1, MAX_NEURONS)
         neurons = max(2, needed, self._asked or DEFAULT_PROTOTYPES)
-        place: dict[str, Any] = {"on": self.on, "board": self.board, "preset": self.preset}
-        with closing(open_array(neurons, bits, inputs=inputs, graded=True, **place)) as device:
+        device = open_array(
+            neurons,
+            bits,
+            inputs=inputs,
+            graded=True,
+            on=self.on,
+            board=self.board,
+            preset=self.preset,
+        )
+        with closing(device):
             require_prototype_room(device.config, needed, inputs)
             self.threshold_bits_: int = device.config.threshold_bits
             yield as_graded(device)

@@ -53,7 +53,8 @@ def judge(table: Table, column: Column, ordered: bool) -> str | None:
 
 def steps(table: Table, column: Column) -> set[float]:
     """From row to row, if `column` has whole numbers that only rise or only fall, as IDs do."""
-    values = table.numbers(column) if column.mostly(_WHOLE) else np.zeros(0)
+    varied = len(set(column.some)) > len(column.some) / 4
+    values = table.numbers(column) if varied and column.mostly(_WHOLE) else np.zeros(0)
     change = np.diff(values[np.isfinite(values)])
     steady = (change >= 0).all() or (change <= 0).all()
     return set(change) if steady and np.count_nonzero(change) > len(change) / 4 + 2 else set()

@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,6 +28,7 @@ def readings(text: str) -> tuple[float, float]:
     return point, float(text.translate(_FROM_COMMA)) if _COMMA.fullmatch(text) else math.nan
 
 
+@lru_cache(2**12)
 def is_number(text: str) -> bool:
     return not all(map(math.isnan, readings(text.strip())))
 
