@@ -23,6 +23,7 @@ from thresyn.model.array.recall import recall
 from thresyn.model.array.sampling import sample
 from thresyn.model.array.speedups import exact_type, spins
 from thresyn.model.array.trials import tally
+from thresyn.model.commands import Command
 
 
 class ArrayModel(ArrayDevice):
@@ -64,18 +65,9 @@ class ArrayModel(ArrayDevice):
     ) -> Recall:
         return sample(self._weights, probes, free, self.config, temperature, sweeps, seeds)
 
-    def perceptron(self, margin: int, passes: int, spacing: int = 1, seed: int = 0) -> Training:
+    def learn(self, rule: Command, **fields: int) -> Training:
         patterns = spins(self.read_patterns(), self._weights)
-        return rules.perceptron(self._weights, patterns, self.config, margin, passes, spacing, seed)
-
-    def hebb(self, first: int, increment: int, passes: int) -> Training:
-        patterns = spins(self._slots[first : self._count], self._weights)
-        for _ in range(passes):
-            rules.hebb(self._weights, patterns, self.config, increment)
-        return Training(converged=False, passes=passes)
-
-    def relax(self) -> None:
-        rules.relax(self._weights)
+        return rules.BY_COMMAND[rule](self._weights, patterns, self.config, **fields)
 
     def trials(
         self, flips: int, count: int, seed: int, options: RecallOptions, *, hide: bool = False

@@ -13,8 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from thresyn.common.errors import require_choice, require_int
+from thresyn.model.array import commands as c
 from thresyn.model.array.commands import MAX_STEPS, ORDERS
 from thresyn.model.array.config import ArrayConfig
+from thresyn.model.commands import Command
 
 Bits = NDArray[np.bool_]
 Codes = NDArray[np.int32]
@@ -171,19 +173,26 @@ class ArrayDevice(ABC):
         """
 
     @abstractmethod
+    def learn(self, rule: Command, **fields: int) -> Training:
+        """Run a learning command on the held patterns."""
+
     def perceptron(self, margin: int, passes: int, spacing: int = 1, seed: int = 0) -> Training:
         """Train on the held patterns until a pass is clean, for at most `passes`.
 
         Each update touches one synapse in `spacing`, a power of two up to `config.max_spacing`.
         The `seed`, of 16 bits, says which.
         """
+        if spacing == 1:
+            return self.learn(c.PERCEPTRON, margin=margin, passes=passes)
+        fine = {"log_spacing": spacing.bit_length() - 1, "seed": seed}
+        return self.learn(c.FINE_PERCEPTRON, margin=margin, passes=passes, **fine)
 
-    @abstractmethod
     def hebb(self, first: int, increment: int, passes: int) -> Training:
         """Present the held patterns from slot `first` on, `passes` times."""
+        return self.learn(c.HEBB, first=first, step=increment, passes=passes)
 
-    @abstractmethod
-    def relax(self) -> None: ...
+    def relax(self) -> None:
+        self.learn(c.RELAX)
 
     @abstractmethod
     def trials(

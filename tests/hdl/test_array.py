@@ -6,6 +6,7 @@ from amaranth.hdl import Module
 
 from thresyn.common.errors import DeviceError
 from thresyn.drivers.engines import driver_for
+from thresyn.hdl.array.control.orders import TOGETHER
 from thresyn.hdl.array.lanes import synapse
 from thresyn.hdl.array.lanes.beats import Stages
 from thresyn.hdl.lib.update import UpdateUnit
@@ -64,14 +65,14 @@ def test_the_bench_finds_an_update_unit_that_wraps(monkeypatch):
     assert f"expected {result.mismatch['expected']}, actual" in result.failure
 
 
-def compiled_twins(config):
+def compiled_scoreboard(config):
     return Scoreboard(driver_for(config, CompiledCore(config)), model_for(config))
 
 
 @pytest.fixture
 def scoreboard():
     config = ArrayConfig(neurons=40, lanes=5, columns=2, threshold_bits=4, patterns=5, trials=True)
-    return compiled_twins(config)
+    return compiled_scoreboard(config)
 
 
 def test_the_compiled_rtl_agrees_over_a_long_sequence(scoreboard):
@@ -92,16 +93,16 @@ def test_the_compiled_rtl_agrees_over_a_long_sequence(scoreboard):
 )
 def test_control_relayed_to_many_groups(config):
     assert Stages(config).relay
-    scoreboard = compiled_twins(config)
+    scoreboard = compiled_scoreboard(config)
     random_commands(scoreboard, np.random.default_rng(0), 600)
     assert scoreboard.values > 50_000
 
 
 def test_more_states_than_one_stage_of_multiplexers_takes():
     config = ArrayConfig(neurons=270, lanes=16, threshold_bits=3, patterns=4, trials=True)
-    scoreboard = compiled_twins(config)
+    scoreboard = compiled_scoreboard(config)
     checks = checks_for(config)
-    for name in ("Hebbian rule", "perceptron rule", "recall", "trials"):
+    for name in ("Hebbian rule", "perceptron rule", "recall", "trials", "fine updates"):
         checks[name](scoreboard, np.random.default_rng(0))
     assert scoreboard.values > 2 * 270**2
 
@@ -122,6 +123,8 @@ def test_a_refused_command_changes_nothing(scoreboard):
         (c.RECALL, ones[:, :2], {"limit": 5, "order": 3, "returns": 2}),
         (c.PERCEPTRON, None, {"passes": 1, "margin": 2**20}),
         (c.HEBB, None, {"passes": 1, "step": 9, "first": 0}),
+        (c.COMPLETE, ones[:, :4], {"limit": 5, "order": 3, "hold": 0, "returns": 2}),
+        (c.HIDING_TRIALS, None, {"slot": 0, "flips": 41, "order": 0, **trial}),
         (c.TRIALS, None, {"slot": 0, "flips": 41, "order": 0, **trial}),
         (c.TRIALS, None, {"slot": 5, "flips": 1, "order": 0, **trial}),
     ]:
@@ -139,3 +142,7 @@ def test_padding_bits_in_a_probe_are_ignored(scoreboard):
         for p in (clean, dirty)
     )
     assert (a == b & np.array([0xFFFF_FFFF, 0xFF])).all()
+
+
+def test_the_gateware_has_every_order():
+    assert set(TOGETHER) == set(c.ORDERS)

@@ -8,6 +8,7 @@ import pytest
 from thresyn.common.errors import InputError
 from thresyn.drivers.graded import array_driver
 from thresyn.model.array import commands as c
+from thresyn.model.array import rules
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.array.device import ArrayModel
 from thresyn.model.array.graded_device import array_model
@@ -86,6 +87,11 @@ def test_the_model_has_every_order():
 def test_options_that_no_command_can_carry_are_refused(order, limit):
     with pytest.raises(InputError, match="must be"):
         RecallOptions(order, limit)
+
+
+def test_the_model_has_every_rule():
+    learning = {command for command in WHOLE.commands if command.once}
+    assert set(rules.BY_COMMAND) == learning - {c.GRADED_HEBB, c.TEACH}
 
 
 def test_an_unknown_rule_is_refused():

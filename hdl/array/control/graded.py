@@ -8,7 +8,7 @@ from amaranth.lib.wiring import Out
 from thresyn.hdl.array.control.orders import together
 from thresyn.hdl.array.control.scans import Scans
 from thresyn.hdl.array.control.status import COUNTER_PORT
-from thresyn.hdl.array.units.jobs import Outcome
+from thresyn.hdl.array.units.jobs import Reading
 from thresyn.hdl.array.units.levels import levels_port
 from thresyn.hdl.array.units.mask import MASK_PORT
 from thresyn.hdl.lib.control import ControlBlock
@@ -17,7 +17,7 @@ from thresyn.hdl.lib.states import StateMachine
 from thresyn.model.array.commands import GRADED_COMPLETE, GRADED_RECALL, ORDERS
 from thresyn.model.array.config import WORKING_SLOTS, ArrayConfig
 
-ASSESS = {"silent": 1, "each_neuron": 1, "outcome": Outcome.ACTIVATE}
+ASSESS = {"silent": 1, "each_neuron": 1, "reading": Reading.ACTIVATE}
 """The job that works out new levels, in the other working slot, and counts those that changed."""
 
 

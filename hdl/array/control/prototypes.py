@@ -8,7 +8,7 @@ from amaranth.lib.wiring import Out
 from thresyn.hdl.array.control.scans import Scans
 from thresyn.hdl.array.control.status import COUNTER_PORT
 from thresyn.hdl.array.lanes.beats import Mode
-from thresyn.hdl.array.units.jobs import Outcome
+from thresyn.hdl.array.units.jobs import Reading
 from thresyn.hdl.array.units.levels import levels_port
 from thresyn.hdl.lib.control import ControlBlock, at_most
 from thresyn.hdl.lib.pipeline import register
@@ -74,7 +74,7 @@ class PrototypeControl(ControlBlock):
 
     def _row(self) -> dict[str, Any]:
         """The job that puts (v + w), scaled, in CHANGES for each of the neuron's weights."""
-        row = {"restart": 1, "active": 1, "slot": SAMPLE, "outcome": Outcome.ROW}
+        row = {"restart": 1, "active": 1, "slot": SAMPLE, "reading": Reading.ROW}
         return row | {"neuron": self._neuron}
 
     def _hold(self, m: Module, fsm: StateMachine) -> None:
@@ -134,13 +134,13 @@ class PrototypeControl(ControlBlock):
         last = register(m, self._committed - 1, "last_committed")
         searching = register(m, self._committed != 0, "any_held") & ~self.port.refused
         search = {"restart": 1, "active": searching, "absolute": 1, "neuron": last}
-        outcome = Mux(searching, Outcome.NEAREST, Outcome.NONE)
+        reading = Mux(searching, Reading.NEAREST, Reading.NONE)
         with fsm.state("MATCH_KNOWN"):
             fsm.goto("MATCH")
         with m.If(findings.found):
             m.d.sync += self._neuron.eq(findings.winner)
         search["known_only"] = self.running(c.MATCH_KNOWN)
-        with scans.state("MATCH", receive=1, slot=SAMPLE, outcome=outcome, **search):
+        with scans.state("MATCH", receive=1, slot=SAMPLE, reading=reading, **search):
             fsm.branch(self.running(c.TEACH), "FETCH_LABEL", "SEND_DISTANCE")
         distance = pack(m, c.MATCH.report[0], distance=findings.sum[:-1])
         with fsm.state("SEND_DISTANCE"), m.If(self.send(m, distance)):

@@ -8,8 +8,8 @@ from thresyn.hdl.array.lanes.beats import Mode
 from thresyn.model.array.config import WORKING_SLOTS, ArrayConfig
 
 
-class Outcome(Enum):
-    """What becomes of a job's sums."""
+class Reading(Enum):
+    """How a job's sums are read out."""
 
     NONE = 0
     ACTIVATE = 1
@@ -42,7 +42,7 @@ def job_layout(config: ArrayConfig) -> data.StructLayout:
             "negate": 1,
             "neuron": index,
             "each_neuron": 1,
-            "outcome": Outcome,
+            "reading": Reading,
             # Scale a row by one, and not by the command's rate.
             "whole": 1,
             # Zero the sums first.

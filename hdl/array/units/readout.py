@@ -6,7 +6,7 @@ from amaranth.lib.wiring import In, Out
 
 from thresyn.hdl.array.lanes.searcher import findings
 from thresyn.hdl.array.units.arithmetic import scale, signed_by
-from thresyn.hdl.array.units.jobs import Outcome, index_shape, job_layout
+from thresyn.hdl.array.units.jobs import Reading, index_shape, job_layout
 from thresyn.hdl.array.units.scanner import LEVEL_LATENCY
 from thresyn.hdl.lib.pipeline import delayed, register
 from thresyn.hdl.lib.ram import Ram
@@ -68,7 +68,7 @@ class Readout(wiring.Component):
 
     def _centre(self, m: Module) -> tuple[Value, int]:
         """The sum less its centre, or for a row less the sum before it, and the latency."""
-        row, literal = self.job.outcome == Outcome.ROW, self.literal
+        row, literal = self.job.reading == Reading.ROW, self.literal
         sums = delayed(m, self.findings.sum, LEVEL_LATENCY + 2, "sum")
         seen = delayed(m, self.findings.peeked, LEVEL_LATENCY + 1, "seen")[-1]
         before = Signal.like(self.findings.sum, reset_less=True)
@@ -91,7 +91,7 @@ class Readout(wiring.Component):
         table = sigmoid_table(config.max_code).tolist()
         m.submodules.sigmoid = sigmoid = Ram(width=bits - 1, depth=ENTRIES, init=table)
         negative, scaled, scaling = scale(m, value, self.factor, bits - 1)
-        row = self.job.outcome == Outcome.ROW
+        row = self.job.reading == Reading.ROW
         hard = register(m, (self.factor == 0) & ~row, "hard")
         beyond = scaled[len(sigmoid.read_address) :].any() | hard
         m.d.sync += sigmoid.read_address.eq(Mux(beyond, ENTRIES - 1, scaled))

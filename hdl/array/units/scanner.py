@@ -8,7 +8,7 @@ from amaranth.lib.wiring import In, Out
 
 from thresyn.hdl.array.lanes.beats import SHIFT_LATENCY, Mode, Stages, lane_request
 from thresyn.hdl.array.units.arithmetic import hebb_change
-from thresyn.hdl.array.units.jobs import Outcome, index_shape, job_layout
+from thresyn.hdl.array.units.jobs import Reading, index_shape, job_layout
 from thresyn.hdl.array.units.packer import packer_port
 from thresyn.hdl.lib.pipeline import delayed, register
 from thresyn.hdl.lib.ram import Ram
@@ -89,7 +89,7 @@ class Scanner(wiring.Component):
                 with m.If(tick & (index == job.last)):
                     fsm.goto("SENDING")
             with fsm.state("SENDING"), m.If(last_sent & ~self.lanes.beat.valid):
-                with m.If(job.outcome != Outcome.NONE):
+                with m.If(job.reading != Reading.NONE):
                     fsm.goto("READ_OUT")
                 with m.Elif(job.mode == Mode.LEVEL):
                     fsm.goto("DONE")
@@ -153,8 +153,8 @@ class Scanner(wiring.Component):
             beat.graded.level.eq(level),
             beat.graded.absolute.eq(job.absolute),
             beat.graded.negate.eq(job.negate),
-            beat.graded.peek.eq((job.outcome == Outcome.ACTIVATE) | (job.outcome == Outcome.ROW)),
-            beat.graded.search.eq((job.outcome == Outcome.NEAREST) & (column == job.last)),
+            beat.graded.peek.eq((job.reading == Reading.ACTIVATE) | (job.reading == Reading.ROW)),
+            beat.graded.search.eq((job.reading == Reading.NEAREST) & (column == job.last)),
         ]
 
     def _store(

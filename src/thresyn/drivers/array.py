@@ -76,18 +76,13 @@ class ArrayDriver(Driver, ArrayDevice):
         words = with_mask(free, probes, 1)
         return self._update(c.SAMPLE, words, temperature=temperature, sweeps=sweeps, seed=seeds)
 
-    def perceptron(self, margin: int, passes: int, spacing: int = 1, seed: int = 0) -> Training:
-        command = c.PERCEPTRON if spacing == 1 else c.FINE_PERCEPTRON
-        log_spacing = spacing.bit_length() - 1
-        reply = self.call(command, margin=margin, passes=passes, log_spacing=log_spacing, seed=seed)
-        return Training(reply.flag.item(), self._report()["steps"], reply.cycles.item())
-
-    def hebb(self, first: int, increment: int, passes: int) -> Training:
-        reply = self.call(c.HEBB, first=first, step=increment, passes=passes)
-        return Training(reply.flag.item(), self._report()["steps"], reply.cycles.item())
-
-    def relax(self) -> None:
-        self.call(c.RELAX)
+    def learn(self, rule: Command, **fields: Any) -> Training:
+        reply = self.call(rule, **fields)
+        converged, passes = reply.flag.item(), fields.get("passes", 0)
+        # Only a clean pass ends learning early.
+        if converged and passes > 1:
+            passes = self._report()["steps"]
+        return Training(converged, passes, reply.cycles.item())
 
     def trials(
         self, flips: int, count: int, seed: int, options: RecallOptions, *, hide: bool = False

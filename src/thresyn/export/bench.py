@@ -2,7 +2,7 @@
 
 from thresyn.export.description import Description
 from thresyn.export.templates import filled
-from thresyn.export.vectors import Kind, Vectors
+from thresyn.export.vectors import Role, Vectors
 from thresyn.hdl.ports import STATE, Register
 from thresyn.model.commands import TRAILER
 
@@ -26,5 +26,5 @@ def verilog_bench(description: Description, vectors: Vectors) -> str:
         count=len(vectors.words),
         cycles_mask=f"{2 ** TRAILER['cycles'] - 1:08x}",
         patience=2 * vectors.longest + POWER_UP_CYCLES,
-        **{kind.name.lower(): kind.value for kind in Kind},
+        **{kind.name.lower(): kind.value for kind in Role},
     )

@@ -23,7 +23,7 @@ USES = 8
 """Recalls or predictions with the preloaded contents."""
 
 
-class Kind(IntEnum):
+class Role(IntEnum):
     """The digit before each word in the file."""
 
     SEND = 1
@@ -33,7 +33,7 @@ class Kind(IntEnum):
 
 @dataclass
 class Vectors:
-    words: list[tuple[Kind, int, str]] = field(default_factory=list)
+    words: list[tuple[Role, int, str]] = field(default_factory=list)
     """Each with the name of the command that it begins, if it begins one."""
     longest: int = 0
     """The cycles of the longest command."""
@@ -61,10 +61,10 @@ class _Recorder:
         # The cycles that a command takes depend on how its streams stall.
         trailers = pack_fields(TRAILER, {**fields, "cycles": 0}).tolist()
         for sent, reply, trailer in zip(commands.tolist(), replies.tolist(), trailers, strict=True):
-            vectors.words.append((Kind.SEND, sent[0], self.names[sent[0] % 2**OPCODE_BITS]))
-            vectors.words += [(Kind.SEND, word, "") for word in sent[1:]]
-            vectors.words += [(Kind.EXPECT, word, "") for word in reply[:-1]]
-            vectors.words.append((Kind.TRAILER, trailer, ""))
+            vectors.words.append((Role.SEND, sent[0], self.names[sent[0] % 2**OPCODE_BITS]))
+            vectors.words += [(Role.SEND, word, "") for word in sent[1:]]
+            vectors.words += [(Role.EXPECT, word, "") for word in reply[:-1]]
+            vectors.words.append((Role.TRAILER, trailer, ""))
         return replies
 
 
