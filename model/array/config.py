@@ -17,15 +17,17 @@ WORKING_SLOTS = 2
 """Slots of levels before the patterns': the states, and the targets or changes being worked out."""
 TEACHING_WORDS = 240
 """A command that teaches prototypes takes as many samples as fit in this."""
-MAX_SPACING = 64
+SPACINGS = (1, 2, 4, 8, 16, 32, 64)
 
 
 def spacing_for(size: int, threshold_bits: int) -> int:
-    """An update of the perceptron rule touches one synapse in this many: a power of two."""
-    if size <= 256:
-        return 1
-    wanted = math.isqrt(size) * 16 // 2 ** min(threshold_bits - 1, 7)
-    return min(MAX_SPACING, 2 ** wanted.bit_length())
+    """An update of the perceptron rule touches one synapse in this many.
+
+    It is the widest k with k max_code <= (2 size)**(2/3), which was found by experiment. Beyond
+    8 bits the increment grows with max_code, so those count as 8.
+    """
+    max_code = 2 ** (min(threshold_bits, 8) - 1) - 1
+    return max((k for k in SPACINGS if (k * max_code) ** 3 <= (2 * size) ** 2), default=1)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -21,7 +21,7 @@ ZERO, ONE = np.array(0, np.float32), np.array(1, np.float32)
 """As arrays, since converting a Python number takes as long as the arithmetic on a whole probe."""
 CACHED_VALUES = 2**17
 """About this many values stay in the processor's cache while they are worked on."""
-SCATTERED_COST = 32
+SCATTERED_COST = 10
 """Changing one neuron's row and column takes about as long as sweeping over this many columns."""
 
 
