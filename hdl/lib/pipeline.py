@@ -1,4 +1,4 @@
-"""Registers for datapaths. None has a reset, which would cost routing and buy nothing."""
+"""Registers for datapaths. Most have no reset, which would cost routing and buy nothing."""
 
 from typing import Any
 
@@ -20,6 +20,15 @@ def delayed(m: Module, value: Any, cycles: int, name: str, *, keep: bool = False
     for cycle in range(1, cycles + 1):
         taps.append(register(m, taps[-1], f"{name}_{cycle}", keep=keep))
     return taps
+
+
+def delayed_pulse(m: Module, pulse: Value, cycles: int, name: str) -> Value:
+    """`pulse` after `cycles`, unless a reset comes first. For what would upset the next command."""
+    for cycle in range(1, cycles + 1):
+        late = Signal(len(pulse), name=f"{name}_{cycle}")
+        m.d.sync += late.eq(pulse)
+        pulse = late
+    return pulse
 
 
 LOOKUP_LATENCY = 2

@@ -6,7 +6,7 @@ from amaranth.lib.wiring import In, Out
 
 from thresyn.hdl.array.lanes.beats import SHIFT_LATENCY
 from thresyn.hdl.lib.dispatcher import command_port
-from thresyn.hdl.lib.pipeline import delayed
+from thresyn.hdl.lib.pipeline import delayed, delayed_pulse
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.commands import WORD_BITS, cell_bits
 
@@ -73,8 +73,8 @@ class Packer(wiring.Component):
         """Build each word in the result register, which saves a register of its own."""
         jobs, reply = self.jobs, self.port.reply
         places = Cat(taking & (place == k) for k in range(self.count))
-        filling = delayed(m, places, SHIFT_LATENCY, "filling")[-1]
-        whole = delayed(m, taking & word_ends, SHIFT_LATENCY, "whole")[-1]
+        filling = delayed_pulse(m, places, SHIFT_LATENCY, "filling")
+        whole = delayed_pulse(m, taking & word_ends, SHIFT_LATENCY, "whole")
         filled, waiting, cell = Signal(self.count), Signal(), Signal(self.bits)
         m.d.comb += [
             cell.eq(jobs.outgoing),
