@@ -28,7 +28,8 @@ from thresyn.model.array.config import ArrayConfig
 from thresyn.model.array.interface import RecallOptions
 from thresyn.model.engines import model_for
 from thresyn.sim.cache import cached, digest, source_digest
-from thresyn.sim.cocotb.bench import StalledStreams, power_up
+from thresyn.sim.cocotb.bench import power_up
+from thresyn.sim.cocotb.streams import StalledStreams
 from thresyn.sim.cocotb.verify import TOP, run_cocotb
 from thresyn.sim.cxxrtl.compiled import CompiledCore
 

@@ -174,6 +174,7 @@ class TrialEngine(wiring.Component):
     def _reply(self, m: Module, fsm: StateMachine, engaged: Value) -> None:
         m.submodules.trailer = trailer = Trailer(lead=2)
         m.d.comb += [trailer.start.eq(~engaged), trailer.refused.eq(self._refused)]
+        m.d.comb += trailer.pause.eq(self.result.valid & ~self.result.ready)
         for name, word, then in (
             ("RECALLED", self._recalled, "UNSETTLED"),
             ("UNSETTLED", self._unsettled, "TRAILER"),

@@ -3,17 +3,21 @@
 import math
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
 from thresyn.drivers.base import OldGatewareError
+from thresyn.model.array import commands as c
 from thresyn.model.array.commands import BINARY_RULES, ORDERS
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.array.interface import ArrayDevice, Bits, Codes, RecallOptions
+from thresyn.model.commands import words_for
 from thresyn.sim.checks import graded, pictures
 from thresyn.sim.checks.choices import one_of
+from thresyn.sim.checks.refusals import refused
 from thresyn.sim.checks.scoreboard import Scoreboard
 
 ArrayScoreboard = Scoreboard[ArrayDevice]
@@ -81,6 +85,53 @@ def on_chip_trials(scoreboard: ArrayScoreboard, rng: Generator) -> None:
         _trials(scoreboard, rng, flips, 10, RecallOptions("rounds", 50))
     for order in ORDERS:
         _trials(scoreboard, rng, size // 4, 1, RecallOptions(order, 4))
+
+
+def refusals(scoreboard: Scoreboard[Any], rng: Generator) -> None:
+    config, refuses = scoreboard.model.config, partial(refused, scoreboard, rng)
+    if config.graded:
+        graded.refusals(scoreboard, rng)
+    if config.prototypes_only:
+        return
+    size = min(config.max_size, 5)
+    _clear(scoreboard, size)
+    _random_patterns(scoreboard, rng)
+    _random_weights(scoreboard, rng)
+    for rule in BINARY_RULES:
+        _hold(scoreboard, scoreboard.model.status().count, rule)
+    column, slots = words_for(size, config.threshold_bits), range(config.patterns)
+    orders = range(len(ORDERS))
+    refuses(c.CLEAR, size=range(2, config.max_size + 1))
+    refuses(c.WRITE_COLUMN, sends=column, column=range(size))
+    refuses(c.READ_COLUMN, returns=column, column=range(size))
+    refuses(c.WRITE_PATTERN, sends=1, slot=slots)
+    refuses(c.READ_PATTERN, returns=1, slot=slots)
+    refuses(c.HOLD, count=range(config.patterns + 1), rule=[*map(c.RULES.index, config.rules)])
+    refuses(c.RECALL, sends=1, returns=1, order=orders)
+    refuses(c.COMPLETE, sends=2, returns=1, order=orders)
+    refuses(c.PERCEPTRON, margin=range(config.max_margin + 1))
+    refuses(c.HEBB, step=range(config.max_code + 1), first=range(2 ** config.patterns.bit_length()))
+    for trials in (c.TRIALS, c.HIDING_TRIALS):
+        refuses(trials, slot=slots, flips=range(size + 1), order=orders)
+    refuses(c.WRITE_LEVELS, sends=column, slot=slots)
+    refuses(c.READ_LEVELS, returns=column, slot=slots)
+    refuses(c.GRADED_RECALL, sends=column, returns=column, order=orders)
+    refuses(c.GRADED_COMPLETE, sends=1 + column, returns=column, order=orders)
+    refuses(c.GRADED_HEBB, rate=range(2**config.threshold_bits + 1))
+    scoreboard.run("read back", lambda d: d.snapshot())
+    _recall(scoreboard, _probes(scoreboard, rng, 2, 0.5), RecallOptions("rounds", 5))
+
+
+def long_runs(scoreboard: ArrayScoreboard, rng: Generator, repeats: int) -> None:
+    if scoreboard.model.config.prototypes_only:
+        return
+    size = min(scoreboard.model.config.max_size, 4)
+    _clear(scoreboard, size)
+    _write_patterns(scoreboard, _random_bits(rng, 1, size))
+    scoreboard.run("hebb", lambda d: d.hebb(0, 1, repeats))
+    if scoreboard.model.config.trials:
+        for flips in (0, 1):  # All are recalled, and then none settles.
+            _trials(scoreboard, rng, flips, repeats, RecallOptions("rounds", 0))
 
 
 def random_commands(scoreboard: Scoreboard[Any], rng: Generator, count: int) -> None:

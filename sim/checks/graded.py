@@ -1,11 +1,16 @@
 """Checks of a graded build's own commands."""
 
+from functools import partial
+
 import numpy as np
 from numpy.random import Generator
 
+from thresyn.model.array import commands as c
 from thresyn.model.array.commands import ORDERS
 from thresyn.model.array.interface import Activation, Codes, GradedDevice, RecallOptions
+from thresyn.model.commands import words_for
 from thresyn.sim.checks.choices import one_of
+from thresyn.sim.checks.refusals import refused
 from thresyn.sim.checks.scoreboard import Scoreboard
 
 GradedScoreboard = Scoreboard[GradedDevice]
@@ -56,6 +61,18 @@ def prototypes(scoreboard: GradedScoreboard, rng: Generator, inputs: int | None 
     scoreboard.run("read prototypes", lambda d: d.snapshot())
     probes = np.concatenate([levels[-1:], _levels(rng, 2, inputs, limit)])
     scoreboard.run("match", lambda d: d.match(probes), "probe")
+
+
+def refusals(scoreboard: GradedScoreboard, rng: Generator) -> None:
+    """Of the commands on prototypes."""
+    config, refuses = scoreboard.model.config, partial(refused, scoreboard, rng)
+    prototypes(scoreboard, rng, inputs := 2)
+    words, counts = words_for(inputs, config.threshold_bits), range(config.neurons + 1)
+    refuses(c.HOLD_PROTOTYPES, inputs=range(1, config.inputs + 1), count=counts)
+    refuses(c.WRITE_PROTOTYPE, sends=words, neuron=counts[:-1])
+    refuses(c.READ_PROTOTYPE, returns=words, neuron=counts[:-1])
+    refuses(c.TEACH, sends=1 + words, rate=range((config.max_code + 1) // 2 + 1), capacity=counts)
+    scoreboard.run("read prototypes", lambda d: d.snapshot())
 
 
 def random_prototypes(scoreboard: GradedScoreboard, rng: Generator, *, full: bool) -> None:

@@ -7,10 +7,13 @@ from itertools import pairwise
 import numpy as np
 from numpy.random import Generator
 
+from thresyn.model.commands import words_for
+from thresyn.model.layers import commands as c
 from thresyn.model.layers.commands import LOSSES, SYNAPSES
 from thresyn.model.layers.config import LayersConfig
 from thresyn.model.layers.formats import Codes
 from thresyn.model.layers.interface import LayersDevice, Network
+from thresyn.sim.checks.refusals import refused
 from thresyn.sim.checks.scoreboard import Scoreboard
 
 LayersScoreboard = Scoreboard[LayersDevice]
@@ -81,6 +84,34 @@ def saturation(scoreboard: LayersScoreboard, rng: Generator) -> None:
         _train(scoreboard, "cross-entropy", formats.delta.max_code, 1)
 
 
+def refusals(scoreboard: LayersScoreboard, rng: Generator) -> None:
+    config, refuses = scoreboard.model.config, partial(refused, scoreboard, rng)
+    sizes = _shrunk(config, [config.inputs, 1])
+    _restore(scoreboard, _network(rng, sizes, config.formats.weight.one))
+    _write_samples(scoreboard, rng, 2)
+    levels, rows = range(config.layers + 1), range(config.weight_rows)
+    slots = range(1, config.capacity(sizes[0]) + 1)
+    sample = words_for(config.outputs, 1) + words_for(sizes[0], config.value_bits)
+    refuses(c.SHAPE, layers=levels[1:], synapse=range(1 + config.threshold_synapses))
+    refuses(c.WRITE_SIZE, level=levels, size=range(1, config.inputs + 1))
+    refuses(c.WRITE_SIZE, size=range(1, config.neurons + 1))
+    refuses(c.READ_SIZE, level=levels)
+    refuses(c.WRITE_ROW, sends=config.lanes, row=rows)
+    refuses(c.READ_ROW, returns=config.lanes, row=rows)
+    refuses(c.WRITE_SAMPLE, sends=sample, slot=slots)
+    passes, rates = range(1, c.MAX_PASSES + 1), range(config.formats.delta.max_code + 1)
+    refuses(c.TRAIN, passes=passes, loss=range(len(LOSSES)), count=slots, rate=rates)
+    _train(scoreboard, "cross-entropy", config.formats.delta.one // 4, 1)
+
+
+def long_runs(scoreboard: LayersScoreboard, rng: Generator, repeats: int) -> None:
+    formats = scoreboard.model.config.formats
+    _restore(scoreboard, Network.of([np.full((1, 2), formats.weight.max_code)]))
+    inputs, targets = np.full((1, 1), formats.value.one), np.ones((1, 1), bool)
+    scoreboard.run("write samples", lambda d: d.write_samples(inputs, targets))
+    _train(scoreboard, "cross-entropy", formats.delta.max_code, repeats)
+
+
 def random_commands(scoreboard: LayersScoreboard, rng: Generator, count: int) -> None:
     """Every loss on networks of random shape, the first of them as large as the build allows."""
     config = scoreboard.model.config
@@ -95,8 +126,29 @@ def random_commands(scoreboard: LayersScoreboard, rng: Generator, count: int) ->
             rate = int(rng.choice([0, delta.max_code, *rng.integers(1, delta.one, 3)]))
             _train(scoreboard, loss, rate, int(rng.integers(1, 3)), until_clean=rng.random() < 0.5)
         _predict(scoreboard, rng, 2)
+        _classify(scoreboard, rng)
+        _graze_the_limit(scoreboard, rng)
         bounds = [config.inputs, *[config.neurons] * rng.integers(config.layers), config.outputs]
         sizes, turn = _shrunk(config, [int(rng.integers(most)) + 1 for most in bounds]), turn + 1
+
+
+def _classify(scoreboard: LayersScoreboard, rng: Generator) -> None:
+    """Small weights put the outputs' sums close together, so all their bits decide the largest."""
+    config = scoreboard.model.config
+    sizes = _shrunk(config, [1, min(config.outputs, 4)])
+    _restore(scoreboard, _network(rng, sizes, 2 ** int(rng.integers(config.weight_bits // 2 + 1))))
+    _write_samples(scoreboard, rng, 12)
+    scoreboard.run("count mistakes", lambda d: d.train("squared", 0, 1))
+
+
+def _graze_the_limit(scoreboard: LayersScoreboard, rng: Generator) -> None:
+    """Changes of a few codes take weights just to their limit, and just past it."""
+    config, formats = scoreboard.model.config, scoreboard.model.config.formats
+    network = _network(rng, _shrunk(config, [min(config.inputs, config.lanes), config.outputs]), 2)
+    limits = formats.weight.max_code * np.where(network.weights < 0, -1, 1)
+    _restore(scoreboard, Network(network.sizes, limits - network.weights))
+    _write_samples(scoreboard, rng, 6)
+    _train(scoreboard, "perceptron", max(1, formats.delta.one // formats.weight.one), 1)
 
 
 def _largest(config: LayersConfig) -> list[int]:

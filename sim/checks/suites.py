@@ -7,25 +7,31 @@ import numpy as np
 
 from thresyn.model.config import EngineConfig
 from thresyn.sim.checks import array, layers
+from thresyn.sim.checks.refusals import unknown_opcodes
 from thresyn.sim.checks.scoreboard import Scoreboard
 
 Check = Callable[[Scoreboard[Any], np.random.Generator], None]
 
-_CHECKS: dict[str, Callable[[Any], Mapping[str, Check]]] = {
-    "array": array.checks,
-    "layers": layers.checks,
-}
-_RANDOM_COMMANDS: dict[str, Callable[[Scoreboard[Any], np.random.Generator, int], None]] = {
-    "array": array.random_commands,
-    "layers": layers.random_commands,
-}
+_SUITES = {"array": array, "layers": layers}
+REPEATS = 255
 
 
 def checks_for(config: EngineConfig) -> Mapping[str, Check]:
     """Directed checks by name, at the build's full size. Each starts from any state."""
-    return _CHECKS[config.engine](config)
+    return dict(_SUITES[config.engine].checks(config))
 
 
 def random_commands(scoreboard: Scoreboard[Any], rng: np.random.Generator, count: int) -> None:
     """A seeded sequence of about `count` commands that uses every kind the build has."""
-    _RANDOM_COMMANDS[scoreboard.model.config.engine](scoreboard, rng, count)
+    _SUITES[scoreboard.model.config.engine].random_commands(scoreboard, rng, count)
+
+
+def refusals(scoreboard: Scoreboard[Any], rng: np.random.Generator) -> None:
+    """For gateware alone, since the model takes its arguments to be valid."""
+    unknown_opcodes(scoreboard)
+    _SUITES[scoreboard.model.config.engine].refusals(scoreboard, rng)
+
+
+def long_runs(scoreboard: Scoreboard[Any], rng: np.random.Generator) -> None:
+    """Many passes and trials on a tiny network, which fill the low byte of their counters."""
+    _SUITES[scoreboard.model.config.engine].long_runs(scoreboard, rng, REPEATS)

@@ -2,88 +2,71 @@
 
 import json
 import os
-import random
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import cocotb
 import numpy as np
 from cocotb.clock import Clock
-from cocotb.task import bridge, resume
-from cocotb.triggers import ClockCycles, RisingEdge
+from cocotb.task import bridge
+from cocotb.triggers import ClockCycles
 
 from thresyn.common.errors import DeviceError
 from thresyn.drivers.engines import driver_for
-from thresyn.drivers.patience import HungError
 from thresyn.hdl.engines import ENGINES
-from thresyn.model.commands import WORD_BITS, Words
+from thresyn.model.array.config import ArrayConfig
+from thresyn.model.config import EngineConfig
 from thresyn.model.engines import model_for
-from thresyn.model.link import PROTOCOL
 from thresyn.sim.checks.scoreboard import MismatchError, Scoreboard
-from thresyn.sim.checks.suites import random_commands
+from thresyn.sim.checks.suites import long_runs, random_commands, refusals
+from thresyn.sim.cocotb.streams import StalledStreams
 
-STALL_RATES = (0.0, 0.0, 0.3, 0.8)
+LEAST_COMMANDS = 40
+LEAST_CYCLES = 40_000
+"""By default, a build that is small enough to take fewer gets more commands."""
+COMMANDS_A_RESET = 4
+LATEST_RESET = 200
+"""Cycles into a command. By then, most have been through all their states."""
 
 
-class StalledStreams:
-    """A channel to the design under test that stalls both streams at random.
+def run_bench(
+    streams: StalledStreams, config: EngineConfig, seed: int, commands: int | None
+) -> dict[str, Any]:
+    """Random commands, refused ones and resets. Gives the fields of a `Verification`."""
+    scoreboard = Scoreboard(model := model_for(config), model)
+    rng, outcome = np.random.default_rng(seed), dict[str, Any]()
+    try:
+        # A driver starts by asking the core what it holds, which can fail like any command.
+        scoreboard.device = driver_for(config, streams)
+        random_commands(scoreboard, rng, commands or LEAST_COMMANDS)
+        if commands is None and streams.cycles < LEAST_CYCLES:
+            random_commands(scoreboard, rng, scoreboard.commands * LEAST_CYCLES // streams.cycles)
+        if commands is None:
+            long_runs(scoreboard, rng)
+        refusals(scoreboard, rng)
+        _resets(scoreboard, rng, streams)
+    except MismatchError as error:
+        outcome = {"failure": str(error), "mismatch": error.report}
+    except DeviceError as error:
+        outcome = {"failure": f"At command {scoreboard.commands}: {error}"}
+    counts = {"commands": scoreboard.commands, "values": scoreboard.values}
+    return outcome | counts | {"cycles": streams.cycles}
 
-    For each exchange, each stream takes one of `rates` as its chance of stalling in a cycle.
-    """
 
-    version = PROTOCOL
-
-    def __init__(self, dut: Any, seed: int, rates: Sequence[float] = STALL_RATES) -> None:
-        self.dut, self.rates = dut, rates
-        self.random = random.Random(seed)
-        self.cycles = 0
-
-    def exchange(self, commands: Words, reply_words: int, *, once: bool, patience: int) -> Words:
-        sent = commands.ravel().tolist()
-        try:
-            words = resume(self._transfer)(sent, len(commands), reply_words, patience)
-        except ValueError:  # cocotb makes no number of an X or a Z.
-            raise DeviceError("One of the core's outputs is undefined.") from None
-        return np.array(words, np.uint32).reshape(len(commands), reply_words)
-
-    def close(self) -> None:
-        """The simulator ends with the bench."""
-
-    async def _transfer(
-        self, words: list[int], replies: int, reply_words: int, patience: int
-    ) -> list[int]:
-        dut, chance, edge = self.dut, self.random.random, RisingEdge(self.dut.clk)
-        noise = self.random.getrandbits
-        source_stalls, sink_stalls = self.random.choices(self.rates, k=2)
-        results: list[int] = []
-        sent, offered, waiting, moved_at = 0, False, None, self.cycles
-        while len(results) < replies * reply_words:
-            offered = offered or (sent < len(words) and chance() >= source_stalls)
-            ready = chance() >= sink_stalls
-            dut.command__valid.value = offered
-            dut.command__payload.value = words[sent] if offered else noise(WORD_BITS)
-            dut.result__ready.value = ready
-            await edge
-            self.cycles += 1
-
-            if offered and dut.command__ready.value:
-                sent, offered, moved_at = sent + 1, False, self.cycles
-            payload = int(dut.result__payload.value) if dut.result__valid.value else None
-            if waiting is not None and payload != waiting:
-                raise DeviceError("A result word changed while its stream was stalled.")
-            waiting = None if ready else payload
-            if ready and payload is not None:
-                results.append(payload % 2**WORD_BITS)
-                moved_at = self.cycles
-                if payload >> WORD_BITS != (len(results) % reply_words == 0):
-                    raise DeviceError(f"`last` is wrong on result word {len(results)}.")
-            if self.cycles - moved_at > patience:
-                raise HungError(patience)
-        dut.command__valid.value = dut.result__ready.value = 0
-        if sent < len(words):
-            raise DeviceError("The core replied before it had taken the whole command.")
-        return results
+def _resets(scoreboard: Scoreboard[Any], rng: np.random.Generator, streams: StalledStreams) -> None:
+    """A reset keeps the contents, and one in any cycle of any command leaves the core usable."""
+    config, contents = scoreboard.model.config, scoreboard.model.snapshot()
+    streams.reset()
+    if not (isinstance(config, ArrayConfig) and config.single_port and not config.graded):
+        scoreboard.run("read after a reset", lambda d: d.snapshot())
+    each = -(-scoreboard.commands // (COMMANDS_A_RESET * len(streams.history)))
+    for examples in list(streams.history.values()):
+        words, cycles = examples[rng.integers(len(examples))]
+        for after in rng.permutation(min(cycles, LATEST_RESET))[:each].tolist():
+            streams.reset(words, after)
+            driver_for(config, streams)  # Any answer will do, if it keeps the streams' rules.
+    scoreboard.run("restore after resets", lambda d: d.restore(contents))
+    scoreboard.run("read after resets", lambda d: d.snapshot())
 
 
 async def power_up(dut: Any) -> None:
@@ -101,22 +84,6 @@ async def agrees_with_the_model(dut: Any) -> None:
     config = ENGINES[job["engine"]].config(**job["config"])
     await power_up(dut)
     streams = StalledStreams(dut, job["seed"])
-    scoreboard = Scoreboard(model := model_for(config), model)
-    outcome: dict[str, Any] = {}
-    try:
-        # A driver starts by asking the core what it holds, which can fail like any command.
-        scoreboard.device = await bridge(driver_for)(config, streams)
-        await bridge(random_commands)(
-            scoreboard, np.random.default_rng(job["seed"]), job["commands"]
-        )
-    except MismatchError as error:
-        outcome = {"failure": str(error), "mismatch": error.report}
-    except DeviceError as error:
-        outcome = {"failure": f"At command {scoreboard.commands}: {error}"}
-    outcome |= {
-        "commands": scoreboard.commands,
-        "values": scoreboard.values,
-        "cycles": streams.cycles,
-    }
+    outcome = await bridge(run_bench)(streams, config, job["seed"], job["commands"])
     Path(job["outcome"]).write_text(json.dumps(outcome))
     assert "failure" not in outcome, outcome["failure"]

@@ -114,18 +114,21 @@ def verify(
     config: EngineConfig,
     *,
     seed: int = 0,
-    commands: int = 40,
+    commands: int | None = None,
     simulator: str | None = None,
     waves: Path | None = None,
     verilog: str | None = None,
 ) -> Verification:
-    """Compare the RTL with the model over a seeded random sequence of commands.
+    """Compare the RTL with the model over a seeded random sequence of commands, and then
+    over refused commands and resets.
 
+    By default there are at least 40 `commands`, and more for a small build.
     The default simulator is Verilator if a recent one is installed, and otherwise Icarus.
     `waves` is a file to write, whose suffix picks the simulator: see `WAVES`.
     `verilog` replaces the generated module `TOP`.
     """
-    require_int("commands", commands, 1, 1_000_000)
+    if commands is not None:
+        require_int("commands", commands, 1, 1_000_000)
     require_int("seed", seed, 0, 2**32 - 1)
     if waves is not None:
         writers = [name for name in WAVES if WAVES[name] == waves.suffix.lower()]

@@ -1,6 +1,7 @@
 """Compare the generated Verilog with the golden model under cocotb.
 
-The bench sends seeded random commands, stalls both streams, and stops at the first mismatch.
+The bench sends seeded random commands, stalls both streams, tries refusals and resets, and stops
+at the first mismatch.
 """
 
 from argparse import ArgumentParser, Namespace
@@ -17,7 +18,11 @@ from thresyn.sim.cocotb.verify import SIMULATORS, verify
 def add_arguments(parser: ArgumentParser) -> None:
     add_config_options(parser)
     add_seed_option(parser)
-    parser.add_argument("--commands", type=int, default=40, help="at least this many (default: 40)")
+    parser.add_argument(
+        "--commands",
+        type=int,
+        help="at least this many (default: 40, or more if the build is small)",
+    )
     parser.add_argument(
         "--simulator", choices=SIMULATORS, help="default: Verilator if it is recent, else Icarus"
     )

@@ -18,6 +18,10 @@ class OldGatewareError(DeviceError):
     """A command that the board's protocol version lacks. Nothing was sent."""
 
 
+class RefusedError(DeviceError):
+    """The core does not know a command, or found an argument out of range."""
+
+
 class Channel(Protocol):
     """Carries words to an engine and back: the compiled RTL, a cocotb bench or a link."""
 
@@ -91,7 +95,7 @@ class Driver:
 
         trailer = unpack_fields(TRAILER, replies[:, -1])
         if trailer["refused"].any():
-            raise DeviceError(f"The core refused a {command.name} command.")
+            raise RefusedError(f"The core refused a {command.name} command.")
         report: dict[str, NDArray[np.int64]] = {}
         for index, layout in enumerate(command.report):
             report |= unpack_fields(layout, replies[:, index])

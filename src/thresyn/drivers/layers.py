@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from thresyn.common.errors import DeviceError
 from thresyn.drivers.base import Channel, Driver
 from thresyn.model.commands import WORD_BITS, pack_values, unpack_values
 from thresyn.model.layers import commands as c
@@ -47,6 +48,8 @@ class LayersDriver(Driver, LayersDevice):
             count=self._count,
         )
         status = self._status()
+        if reply.flag.item() != (status["mistakes"] == 0):
+            raise DeviceError("The flag of a TRAIN command disagrees with its count of mistakes.")
         tallies = ("passes", "mistakes", "misclassified", "saturations")
         return TrainingResult(
             **{name: status[name] for name in tallies}, cycles=reply.cycles.item()
