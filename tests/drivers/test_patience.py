@@ -61,7 +61,7 @@ def test_on_a_board_whose_heartbeat_goes_on(hanging, small_config):
         Link(transport)
 
 
-@pytest.mark.parametrize(("babbles", "message"), [(False, "has hung"), (True, "`last` is wrong")])
+@pytest.mark.parametrize(("babbles", "message"), [(False, "has hung"), (True, "no command")])
 def test_under_verify_in_the_first_exchange(small_config, babbles, message):
     verilog = to_verilog(Broken(babbles=babbles), TOP)
     result = verify(small_config, simulator="icarus", verilog=verilog)

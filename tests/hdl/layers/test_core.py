@@ -3,12 +3,14 @@ from itertools import product
 
 import numpy as np
 import pytest
+from amaranth.hdl import Const, Signal
 
 from thresyn.common.errors import DeviceError
 from thresyn.drivers.engines import driver_for
 from thresyn.estimators.layered import config_for
 from thresyn.estimators.training import Trainer
 from thresyn.hdl.lib.states import StateMachine
+from thresyn.hdl.lib.streams import Trailer
 from thresyn.model.engines import model_for
 from thresyn.model.layers import commands as c
 from thresyn.model.layers.config import LayersConfig
@@ -194,3 +196,17 @@ def test_verify_reports_two_states_at_once(monkeypatch):
     outcome = verify(LayersConfig(inputs=2, neurons=1, layers=1, lanes=2), simulator="icarus")
     assert "not exactly one of these states is active: IDLE, FORWARD" in outcome.failure
     assert "datapath.schedule" in outcome.failure
+
+
+@pytest.mark.parametrize(
+    ("name", "fault", "complaint"),
+    [
+        ("lib.dispatcher.Trailer", lambda lead: Trailer(lead=lead - 1), "The trailer counts"),
+        ("layers.control_samples.slot_exists", lambda *_: Const(1), "refuse WRITE_SAMPLE slot=0"),
+        ("layers.control_shape.Signal", lambda of, init, **_: Signal(of, init=init), "a reset"),
+    ],
+)
+def test_verify_checks_cycle_counts_refusals_and_resets(monkeypatch, name, fault, complaint):
+    monkeypatch.setattr(f"thresyn.hdl.{name}", fault)
+    config = LayersConfig(inputs=2, neurons=1, layers=1, lanes=2)
+    assert complaint in verify(config, commands=1, simulator="icarus").failure
