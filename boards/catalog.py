@@ -57,7 +57,6 @@ def _ulx3s(size: int, part: Part, presets: dict[str, Preset]) -> Board:
         platform=f"amaranth_boards.ulx3s:ULX3S_{size}F_Platform",
         part=part,
         presets=presets,
-        baud=3_000_000,
         leds={"error": 0, "busy": 1, "alive": 2},
         # While this is low, the ESP32's stock firmware loads a bitstream of its own.
         held_high=(("esp32", "gpio0"),),
@@ -86,7 +85,7 @@ _BOARDS = (
         platform="amaranth_boards.icebreaker:ICEBreakerPlatform",
         part=UP5K,
         presets=_ICEBREAKER_PRESETS,
-        baud=3_000_000,
+        baud=12_000_000,
         leds={"error": 0, "alive": 1, "busy": 1},
         usb_id=FT2232H,
         # Loading RAM directly needs the board's jumpers cut.
@@ -96,7 +95,6 @@ _BOARDS = (
         name="icesugar",
         platform="amaranth_boards.icesugar:ICESugarPlatform",
         part=UP5K,
-        # Its UART is too slow to keep more lanes busy.
         presets={"default": _array(39, neurons=100, lanes=10, sums_in_ram=7)},
         leds={"error": 0, "alive": 1, "busy": 2},
         usb_id=ICELINK,

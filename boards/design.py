@@ -10,12 +10,14 @@ from thresyn.boards.plls import Dividers
 from thresyn.boards.spec import Board
 from thresyn.common.errors import InputError, option, require_int
 from thresyn.hdl.link.uart import BITS_A_BYTE
+from thresyn.model.baud import OPENING_BAUD, UartConfig, divisor_for, ladder
 from thresyn.model.config import EngineConfig
-from thresyn.model.link import BYTES_A_HEARTBEAT, LinkConfig, UartConfig, buffer_size
+from thresyn.model.link import BYTES_A_HEARTBEAT, LinkConfig, buffer_size
 
-MAX_BAUD_ERROR = 0.015
 WINDOW = 8192
-"""More than the 4,800 bytes that are in flight at 3 Mbaud with 16 ms of latency."""
+"""More than are in flight at 3 Mbaud with 16 ms of latency, or at 12 Mbaud with 5 ms."""
+CLOCK_FOR_BAUD = 0.93
+"""A clock that has to be lowered goes down to this much of the most, if the UART gains by it."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,11 +50,11 @@ def plan_design(
     """Settle the clock, baud rate and buffers, and refuse what cannot work.
 
     The clock is the nearest that the PLL makes at or below `clock_mhz`, or the oscillator's.
-    `uart_pins` are the package pins for receiving and sending. `spram=False` keeps the link out of
-    SPRAM.
+    `baud` fixes the UART's rate. `uart_pins` are the package pins for receiving and sending.
+    `spram=False` keeps the link out of SPRAM.
     """
     reference, clock, dividers = _clock(board, clock_mhz)
-    baud = require_int("baud", board.baud if baud is None else baud, 9600, 12_000_000)
+    baud = None if baud is None else require_int("baud", baud, 9600, 12_000_000)
     link, uart = _link(board, config, round(clock * 10**6), baud, spram=spram)
     if board.part is not None:
         check_fit(board.name, board.part, config, link)
@@ -69,16 +71,20 @@ def plan_design(
 
 
 def slowed(design: Design, most_mhz: float) -> Design:
-    """`design` at the fastest clock up to `most_mhz` that makes its baud rate, if there is one."""
-    board, baud = design.board, design.uart.baud
+    """`design` at a clock up to `most_mhz` that suits its UART, if there is one."""
+    board, baud = design.board, None if design.uart.top_baud else design.uart.baud
     usable = [
         (clock, dividers)
         for clock, dividers in _clocks(board.new_platform())
-        if clock <= most_mhz and _makes_baud(round(clock * 10**6), baud)
+        if clock <= most_mhz and divisor_for(round(clock * 10**6), design.uart.baud)
     ]
     if not usable:
         return design
-    clock, dividers = max(usable, key=lambda choice: choice[0])
+    least = CLOCK_FOR_BAUD * max(clock for clock, _ in usable)
+    clock, dividers = max(
+        (choice for choice in usable if choice[0] >= least),
+        key=lambda choice: (_uart(board, round(choice[0] * 10**6), baud).fastest, choice[0]),
+    )
     spram = design.link.single_ports > 0
     link, uart = _link(board, design.config, round(clock * 10**6), baud, spram=spram)
     return replace(design, link=link, uart=uart, dividers=dividers)
@@ -92,13 +98,17 @@ def _clocks(platform: Any) -> list[tuple[Fraction, Dividers | None]]:
     return [(reference, None), *family_of(platform).pll_settings(reference)]
 
 
-def _divisor(clock_hz: int, baud: int) -> int:
-    """Cycles a bit."""
-    return max(4, round(clock_hz / baud))
-
-
-def _makes_baud(clock_hz: int, baud: int) -> bool:
-    return abs(clock_hz / _divisor(clock_hz, baud) / baud - 1) <= MAX_BAUD_ERROR
+def _uart(board: Board, clock_hz: int, fixed_baud: int | None) -> UartConfig:
+    baud = fixed_baud or OPENING_BAUD
+    if (divisor := divisor_for(clock_hz, baud)) is None:
+        cycles = max(4, clock_hz // baud)
+        raise InputError(
+            f"A clock of {clock_hz / 1e6:g} MHz cannot make {baud:,} baud. Try "
+            f"{option('clock', f'{cycles * baud / 1e6:g}')}, or "
+            f"{option('baud', clock_hz // cycles)}."
+        )
+    top_baud = None if fixed_baud else max(ladder(clock_hz, board.baud).values(), default=None)
+    return UartConfig(baud=baud, divisor=divisor, top_baud=top_baud)
 
 
 def _clock(board: Board, asked_mhz: float | None) -> tuple[Fraction, Fraction, Dividers | None]:
@@ -115,17 +125,10 @@ def _clock(board: Board, asked_mhz: float | None) -> tuple[Fraction, Fraction, D
 
 
 def _link(
-    board: Board, config: EngineConfig, clock_hz: int, baud: int, *, spram: bool
+    board: Board, config: EngineConfig, clock_hz: int, baud: int | None, *, spram: bool
 ) -> tuple[LinkConfig, UartConfig]:
-    divisor = _divisor(clock_hz, baud)
-    if not _makes_baud(clock_hz, baud):
-        whole_bits_mhz = max(4, clock_hz // baud) * baud / 1e6
-        raise InputError(
-            f"A clock of {clock_hz / 1e6:g} MHz cannot make {baud:,} baud: the nearest is "
-            f"{clock_hz // divisor:,}. "
-            f"Try {option('clock', f'{whole_bits_mhz:g}')}, or {option('baud', 115200)}."
-        )
-    heartbeat = max(clock_hz // 100, BYTES_A_HEARTBEAT * BITS_A_BYTE * divisor)
+    uart = _uart(board, clock_hz, baud)
+    heartbeat = max(clock_hz // 100, BYTES_A_HEARTBEAT * BITS_A_BYTE * round(uart.divisor))
     has_spram = spram and board.part is not None and board.part.sprams > 0
     # A smaller window only slows the link, so it gives way to the engine.
     for window, in_spram in ((WINDOW, 2 * has_spram), (WINDOW, has_spram), (2048, 0), (512, 0)):
@@ -138,4 +141,4 @@ def _link(
         )
         if board.part is None or not shortages(board.part, config, link):
             break
-    return link, UartConfig(baud=baud, divisor=divisor)
+    return link, uart

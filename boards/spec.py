@@ -36,7 +36,8 @@ class Board:
     part: Part | None = None
     """Without this, only place and route finds out that a design is too large."""
     presets: Mapping[str, Preset] = field(default_factory=dict)
-    baud: int = 115_200
+    baud: int = 3_000_000
+    """The most that its bridge may take. The host finds out what it really does."""
     leds: Mapping[str, int] = field(default_factory=dict)
     """The number of the `led` that shows each of alive, busy and error. They may share one."""
     held_high: tuple[tuple[str, str], ...] = ()

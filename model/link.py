@@ -11,6 +11,7 @@ from enum import IntEnum
 from typing import Self
 
 from thresyn.common.cobs import LONGEST_RUN
+from thresyn.model.baud import OPENING_BAUD, RATES
 from thresyn.model.commands import Layout, pack_fields
 from thresyn.model.config import EngineConfig
 
@@ -40,13 +41,6 @@ def frame(kind: Kind, nonce: int = 0, sequence: int = 0, payload: bytes = b"") -
     header = pack_fields(HEADER, {"nonce": nonce, "sequence": sequence, "kind": kind})
     body = struct.pack("<I", header) + payload
     return body + struct.pack("<I", zlib.crc32(body))
-
-
-@dataclass(frozen=True, kw_only=True)
-class UartConfig:
-    baud: int
-    divisor: int
-    """Cycles a bit, 4 or more."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -94,9 +88,9 @@ def buffer_size(config: EngineConfig, at_least: int) -> int:
 
 
 IDENTITY = struct.Struct("<BBBBII")
-"""Protocol, engine, log2 of the window and of the reply buffer, clock in Hz, and build ID. The
-fields of the engine's configuration follow, 16 bits each, padded to a whole word with zeros. So a
-new field goes last, and its default is zero."""
+"""Protocol; engine, and in the high four bits the UART's top rate; log2 of the window and of the
+reply buffer; clock in Hz; and build ID. The fields of the engine's configuration follow, 16 bits
+each, padded to a whole word with zeros. So a new field goes last, and its default is zero."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -105,6 +99,8 @@ class Identity:
 
     version: int
     engine: int
+    top_baud: int
+    """The top of the UART's ladder. A UART with a fixed rate gives the opening rate."""
     window: int
     reply_buffer: int
     clock_hz: int
@@ -117,7 +113,8 @@ class Identity:
         version, engine, window, reply_buffer, clock_hz, build_id = IDENTITY.unpack_from(payload)
         return cls(
             version=version,
-            engine=engine,
+            engine=engine % 16,
+            top_baud=RATES[min(engine // 16, len(RATES) - 1)],
             window=2**window,
             reply_buffer=2**reply_buffer,
             clock_hz=clock_hz,
@@ -126,7 +123,10 @@ class Identity:
         )
 
 
-def identity(engine: int, config: EngineConfig, link: LinkConfig, build_id: int) -> bytes:
+def identity(
+    engine: int, config: EngineConfig, link: LinkConfig, build_id: int, top_baud: int | None = None
+) -> bytes:
+    engine += 16 * RATES.index(top_baud or OPENING_BAUD)
     buffers = (size.bit_length() - 1 for size in (link.window, link.reply_buffer))
     values = astuple(config)
     fields = struct.pack(f"<{len(values)}H", *values) + bytes(len(values) % 2 * 2)

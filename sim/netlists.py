@@ -39,7 +39,8 @@ def stamp(rtlil: str, config: EngineConfig, link: LinkConfig, build_id: int) -> 
     """A top level's netlist, with `build_id` put into the constant that holds its identity."""
 
     def bits(build_id: int) -> str:
-        about = identity(ENGINES[config.engine].number, config, link, build_id)
+        # From the clock on, it is the same whatever the UART.
+        about = identity(ENGINES[config.engine].number, config, link, build_id)[4:]
         return f"{int.from_bytes(about, 'little'):0{8 * len(about)}b}"
 
     blank = bits(0)

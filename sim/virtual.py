@@ -11,12 +11,12 @@ from typing import NoReturn
 import numpy as np
 
 from thresyn.hdl.link.top import Top
+from thresyn.model.baud import UartConfig
 from thresyn.model.config import EngineConfig
 from thresyn.model.link import (
     VIRTUAL_CLOCK_HZ,
     VIRTUAL_HEARTBEAT,
     LinkConfig,
-    UartConfig,
     buffer_size,
 )
 from thresyn.sim.cxxrtl.compile import check_assertions, load_design

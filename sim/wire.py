@@ -32,8 +32,6 @@ class Wire:
         """The end of the send pin's record, from just before any byte that is not yet whole."""
         self._quiet = 0
         """Cycles since either end last did anything."""
-        self._samples = np.rint((np.arange(1, BITS_A_BYTE) + 0.5) * cycles_a_bit - 0.5).astype(int)
-        """Cycles from a byte's falling edge to the middle of each later bit."""
 
     @property
     def waiting(self) -> int:
@@ -66,15 +64,17 @@ class Wire:
         return self._decode(np.concatenate([self._heard, tx]))
 
     def _decode(self, line: Waveform) -> bytes:
+        # Cycles from a byte's falling edge to the middle of each later bit.
+        samples = np.rint((np.arange(1, BITS_A_BYTE) + 0.5) * self.cycles_a_bit - 0.5).astype(int)
         starts, free = [], 0
         for edge in (np.flatnonzero(line[:-1] > line[1:]) + 1).tolist():
             if edge > free:
-                if edge + self._samples[-1] >= len(line):
+                if edge + samples[-1] >= len(line):
                     self._heard = line[edge - 1 :]
                     break
                 starts.append(edge)
-                free = edge + int(self._samples[-1])
+                free = edge + int(samples[-1])
         else:
             self._heard = line[-1:]
-        bits = line[np.array(starts, int)[:, None] + self._samples[:8]]
+        bits = line[np.array(starts, int)[:, None] + samples[:8]]
         return np.packbits(bits, axis=1, bitorder="little").tobytes()

@@ -7,16 +7,19 @@ from amaranth.lib.wiring import In, Out
 
 
 class Crc32(wiring.Component):
-    """After `take`, hold `byte` until `busy` falls, eight cycles later. `start` begins afresh."""
+    """After `take`, it is `busy` for eight cycles, and takes a `bit` in each, lowest first.
+
+    `start` begins afresh. `lowest` is the CRC's lowest bit: taking its inverse shifts the CRC out.
+    """
 
     def __init__(self) -> None:
         super().__init__(
             {
                 "start": In(1),
                 "take": In(1),
-                "byte": In(8),
+                "bit": In(1),
                 "busy": Out(1),
-                "crc": Out(32),
+                "lowest": Out(1),
                 "matches": Out(1),
             }
         )
@@ -32,8 +35,8 @@ class Crc32(wiring.Component):
         m.d.comb += [
             processor.start.eq(self.start),
             processor.valid.eq(self.busy & ~self.start),
-            processor.data.eq(self.byte.bit_select(place, 1)),
-            self.crc.eq(processor.crc),
+            processor.data.eq(self.bit),
+            self.lowest.eq(processor.crc[0]),
             self.matches.eq(processor.match_detected),
         ]
         return m

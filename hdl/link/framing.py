@@ -9,6 +9,7 @@ from thresyn.hdl.link.heartbeat import Heartbeat
 from thresyn.hdl.link.receiver import FrameReceiver
 from thresyn.hdl.link.sender import FrameSender
 from thresyn.hdl.link.transport import TRANSPORT
+from thresyn.model.baud import RUNG_BITS
 from thresyn.model.link import LinkConfig
 
 
@@ -24,6 +25,8 @@ class ByteFraming(wiring.Component):
             {
                 "byte": In(8),
                 "strobe": In(1),
+                "broken": In(1),
+                "rung": Out(RUNG_BITS),
                 "line": Out(stream.Signature(8)),
                 "phase": In(1),
                 "dropped": Out(1),
@@ -46,8 +49,8 @@ class ByteFraming(wiring.Component):
         wiring.connect(m, sender.bytes, heartbeat.replies)
         wiring.connect(m, heartbeat.line, wiring.flipped(self.line))
         m.d.comb += [
-            *alike(receiver, self, "byte", "strobe"),
-            self.dropped.eq(receiver.dropped),
+            *alike(receiver, self, "byte", "strobe", "broken"),
+            *alike(self, receiver, "dropped", "rung"),
             heartbeat.phase.eq(self.phase),
             heartbeat.working.eq(frames.busy | self.strobe),
         ]

@@ -9,11 +9,13 @@ from thresyn.hdl.lib.pipeline import register
 from thresyn.hdl.link.crc import Crc32
 from thresyn.hdl.link.ring import Ring
 from thresyn.hdl.link.transport import FRAME_WORD
+from thresyn.model.baud import RUNG_BITS
 
 
 class CobsDecoder(wiring.Component):
     """A cycle after each `strobe`, may pulse `store` with a `decoded` byte, or `close` at the end
     of a frame. `whole` then says whether its last block was complete, and `decoded` is zero.
+    After that, `shift` moves `decoded` down a bit each cycle.
 
     A code byte n is followed by n - 1 bytes, and then by a zero unless the run was the longest.
     """
@@ -23,6 +25,7 @@ class CobsDecoder(wiring.Component):
             {
                 "byte": In(8),
                 "strobe": In(1),
+                "shift": In(1),
                 "decoded": Out(8),
                 "store": Out(1),
                 "close": Out(1),
@@ -36,6 +39,8 @@ class CobsDecoder(wiring.Component):
         delimiter, at_code = self.byte == 0, left[1:] == 0
         m.d.comb += self.decoded.eq(decoded)
         m.d.sync += [self.store.eq(0), self.close.eq(0)]
+        with m.If(self.shift):
+            m.d.sync += decoded.eq(decoded[1:])
         with m.If(self.strobe):
             m.d.sync += decoded.eq(Mux(at_code, 0, self.byte))
             with m.If(delimiter):
@@ -51,8 +56,9 @@ class CobsDecoder(wiring.Component):
 class FrameReceiver(wiring.Component):
     """Takes a byte at each `strobe`, at least twelve cycles apart.
 
-    A frame is dropped, with a pulse of `dropped`, if its encoding, length or CRC is wrong, or if
-    the buffer has no room for it.
+    A frame is dropped, with a pulse of `dropped`, if its encoding or CRC is wrong, or if the buffer
+    has no room for it. One that is not whole words only sets the UART's `rung`, by its length, and
+    `broken` sets that back to 0. So the responder never hears of a change of rate.
     """
 
     def __init__(self, *, depth: int, single_port: bool = False) -> None:
@@ -61,6 +67,8 @@ class FrameReceiver(wiring.Component):
             {
                 "byte": In(8),
                 "strobe": In(1),
+                "broken": In(1),
+                "rung": Out(RUNG_BITS),
                 "words": Out(stream.Signature(FRAME_WORD)),
                 "dropped": Out(1),
             }
@@ -74,7 +82,8 @@ class FrameReceiver(wiring.Component):
         m.d.comb += [
             cobs.byte.eq(self.byte),
             cobs.strobe.eq(self.strobe),
-            crc.byte.eq(cobs.decoded),
+            cobs.shift.eq(crc.busy),
+            crc.bit.eq(cobs.decoded[0]),
             crc.take.eq(cobs.store),
             crc.start.eq(cobs.close),
         ]
@@ -87,8 +96,14 @@ class FrameReceiver(wiring.Component):
         tail, overrun, one_word, two_words = Signal.like(ring.head), Signal(), Signal(), Signal()
         place, word = tail[:2], tail[2:]
         full = register(m, ring.full_at(tail), "full")
-        intact = register(m, crc.matches & ~overrun & two_words & (place == 0), "intact")
-        accept = cobs.close & cobs.whole & intact
+        checked = register(m, crc.matches & ~overrun, "checked")
+        in_words = register(m, two_words & (place == 0), "in_words")
+        intact = cobs.close & cobs.whole & checked
+        accept = intact & in_words
+        with m.If(self.broken):
+            m.d.sync += self.rung.eq(0)
+        with m.Elif(intact & place.any()):
+            m.d.sync += self.rung.eq(Cat(place, two_words))
         # The CRC's own word is not needed again, so it becomes the end marker.
         m.d.comb += [
             ring.write.eq(cobs.store & ~full | accept),
@@ -107,7 +122,7 @@ class FrameReceiver(wiring.Component):
                 m.d.sync += ring.committed[2:].eq(word)
             with m.Else():
                 m.d.sync += tail.eq(ring.committed)
-        m.d.sync += self.dropped.eq(cobs.close & ~accept & (one_word | place.any()))
+        m.d.sync += self.dropped.eq(cobs.close & ~intact & (one_word | place.any()))
 
     def _gather(self, m: Module, ring: Ring) -> None:
         """Join the ring's bytes into words."""

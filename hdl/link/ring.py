@@ -6,6 +6,8 @@ from amaranth.lib.wiring import In, Out
 
 from thresyn.hdl.lib.ram import Ram
 
+SPRAM_DEPTH = 16384
+
 
 class Ring(wiring.Component):
     """Sends the entries from `head` up to, but not including, `committed`: one in three cycles.
@@ -14,6 +16,9 @@ class Ring(wiring.Component):
     """
 
     def __init__(self, *, width: int, depth: int, single_port: bool = False) -> None:
+        # SPRAM has room to spare. A ring twice as deep needs only a rough test of being full.
+        self._roomy = single_port and 2 * depth <= SPRAM_DEPTH
+        depth *= 1 + self._roomy
         self.width, self.depth, self.single_port = width, depth, single_port
         super().__init__(
             {
@@ -27,9 +32,13 @@ class Ring(wiring.Component):
         )
 
     def full_at(self, tail: Value) -> Value:
-        """Whether a writer that has reached `tail` must wait: tail + 1 == head."""
+        """Whether a writer that has reached `tail` must wait: tail + 1 == head.
+
+        A roomy ring compares only which quarter each is in.
+        """
+        head, tail = (self.head[-2:], tail[-2:]) if self._roomy else (self.head, tail)
         # If so, each carry shows in the bit below it. That needs no adder, which would be slow.
-        return (tail ^ self.head) == Cat(1, tail & ~self.head)[: len(tail)]
+        return (tail ^ head) == Cat(1, tail & ~head)[: len(tail)]
 
     def elaborate(self, platform: object) -> Module:
         m = Module()

@@ -1,6 +1,6 @@
 """Adds the CRC to frames, encodes them, and sends each once it is whole."""
 
-from amaranth.hdl import Cat, Module, Signal
+from amaranth.hdl import Cat, Module, Mux, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -32,11 +32,15 @@ class FrameSender(wiring.Component):
 
         byte, tail = Signal(8, reset_less=True), Signal.like(ring.head)
         code, code_place, block_full = Signal(8), Signal.like(ring.head), Signal()
-        closing, crc_sent, crc_place = Signal(), Signal(), Signal(2)
-        crc_bytes = Cat(crc_place, crc_sent)
+        closing, crc_bytes = Signal(), Signal(3)
+        crc_sent = crc_bytes[2]
         zero = register(m, byte == 0, "zero")
         room = register(m, ~ring.full_at(tail), "room")
-        m.d.comb += [crc.byte.eq(byte), ring.address.eq(tail), ring.data.eq(byte)]
+        m.d.comb += [ring.address.eq(tail), ring.data.eq(byte)]
+        # The byte rotates through the CRC. At the frame's end, the CRC shifts into it.
+        m.d.comb += crc.bit.eq(Mux(closing, ~crc.lowest, byte[0]))
+        with m.If(crc.busy):
+            m.d.sync += byte.eq(Cat(byte[1:], crc.bit ^ closing))
 
         with StateMachine(m, platform, "BEGIN") as fsm:
             with fsm.state("BEGIN"):
@@ -54,10 +58,8 @@ class FrameSender(wiring.Component):
                     m.d.sync += byte.eq(code)
                     fsm.goto("LAST_BLOCK")
                 with m.Elif(closing):
-                    m.d.sync += [
-                        byte.eq(crc.crc.word_select(crc_place, 8)),
-                        crc_bytes.eq(crc_bytes + 1),
-                    ]
+                    m.d.comb += crc.take.eq(1)
+                    m.d.sync += crc_bytes.eq(crc_bytes + 1)
                     fsm.goto("EXAMINE")
                 with m.Else():
                     m.d.comb += self.frame.ready.eq(1)

@@ -11,8 +11,9 @@ from thresyn.hdl.lib.connections import alike
 from thresyn.hdl.link.endpoint import Endpoint
 from thresyn.hdl.link.framing import ByteFraming
 from thresyn.hdl.link.uart import UartReceiver, UartTransmitter
+from thresyn.model.baud import UartConfig
 from thresyn.model.config import EngineConfig
-from thresyn.model.link import LinkConfig, UartConfig, identity
+from thresyn.model.link import LinkConfig, identity
 
 
 class Top(wiring.Component):
@@ -41,9 +42,10 @@ class Top(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         config, link = self.config, self.link
-        about = identity(ENGINES[config.engine].number, config, link, build_id=0)
-        m.submodules.uart_rx = uart_rx = UartReceiver(self.uart.divisor)
-        m.submodules.uart_tx = uart_tx = UartTransmitter(self.uart.divisor)
+        about = identity(ENGINES[config.engine].number, config, link, 0, self.uart.top_baud)
+        divisors = self.uart.divisors(link.clock_hz)
+        m.submodules.uart_rx = uart_rx = UartReceiver(divisors)
+        m.submodules.uart_tx = uart_tx = UartTransmitter(divisors)
         m.submodules.framing = framing = ByteFraming(link)
         endpoint = self.add_endpoint(m, framing.frames, about)
         wiring.connect(m, framing.line, uart_tx.bytes)
@@ -55,7 +57,9 @@ class Top(wiring.Component):
         ]
         m.d.comb += [
             uart_rx.rx.eq(self.rx),
-            *alike(framing, uart_rx, "byte", "strobe"),
+            *alike(framing, uart_rx, "byte", "strobe", "broken"),
+            uart_rx.rung.eq(framing.rung),
+            uart_tx.rung.eq(framing.rung),
             framing.phase.eq(clock[link.heartbeat.bit_length() - 1]),
             self.busy.eq(endpoint.frames.busy),
             self.tx.eq(uart_tx.tx),

@@ -58,7 +58,7 @@ def test_a_design_that_cannot_fit_is_refused_with_what_would(thresyn_cli):
         (["--board=icebreaker", "--preset=huge"], "no preset 'huge'"),
         (["--board=icebreaker", "--clock=5"], "cannot run below 12"),
         (["--board=icebreaker", "--clock=nan"], "clock must be"),
-        (["--board=icebreaker", "--clock=16.5"], "cannot make 3,000,000 baud"),
+        (["--board=icebreaker", "--clock=20", "--baud=3000000"], "cannot make 3,000,000 baud"),
         (["--board=icebreaker", "--uart-pins=6"], "two pin names"),
         (["--board=icebreaker", "--set=colour=1"], "has no 'colour'"),
         (["--board=icebreaker", "--set=single_port=true", "--load=m.npz"], "blank at power-up"),

@@ -102,7 +102,9 @@ def test_the_framers_keep_their_handshakes(tmp_path, single_port):
         m.d.sync += [taken.eq(uart.bytes.valid & uart.bytes.ready), Assert(~taken | ~uart.tx)]
 
     receiver = FrameReceiver(depth=16, single_port=single_port)
-    assert proved(tmp_path, describe, receiver, FrameSender(depth=16), UartTransmitter(4))
+    assert proved(
+        tmp_path, describe, receiver, FrameSender(depth=16), UartTransmitter({0: 4, 1: 3.5})
+    )
 
 
 def test_the_responder_keeps_its_handshakes(tmp_path):

@@ -1,5 +1,6 @@
 """The gateware's frame decoder and encoder, on arbitrary bytes."""
 
+import pytest
 from amaranth.hdl import Fragment
 from amaranth.sim import Simulator
 from hypothesis import given, settings
@@ -44,8 +45,9 @@ def simulate(design, *benches):
     simulator.run()
 
 
-def receive(line, depth, stalled=False):
-    receiver, words, reading = FrameReceiver(depth=depth, single_port=True), [], [not stalled]
+def receive(line, depth, stalled=False, single_port=True):
+    receiver = FrameReceiver(depth=depth, single_port=single_port)
+    words, reading = [], [not stalled]
 
     async def feed(ctx):
         for byte in line:
@@ -79,10 +81,13 @@ def test_the_receiver_passes_exactly_the_frames_that_the_host_decoder_does(piece
     assert receive(line, 1024) == bodies(FrameDecoder().feed(line))
 
 
-def test_a_full_buffer_drops_whole_frames():
+@pytest.mark.parametrize(("single_port", "kept"), [(False, [0, 2]), (True, [0, 1, 2])])
+def test_a_full_buffer_drops_whole_frames(single_port, kept):
     frames = [Frame(Kind.RUN, 1, k, bytes([k]) * size) for k, size in enumerate([20, 40, 8, 100])]
     line = b"".join(delimited(each) for each in frames)
-    assert receive(line, 64, stalled=True) == bodies([frames[0], frames[2]])
+    assert receive(line, 64, stalled=True, single_port=single_port) == bodies(
+        frames[k] for k in kept
+    )
 
 
 @settings(max_examples=12)

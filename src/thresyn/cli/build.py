@@ -78,7 +78,7 @@ def run(args: Namespace) -> Outcome:
         ("Clock", f"{design.clock_mhz:g} MHz"),
         ("Fmax", f"{result.fmax_mhz:.1f} MHz"),
         *([("Not timed", untimed)] if untimed else []),
-        ("UART", f"{design.uart.baud:,} baud"),
+        ("UART", f"{'up to ' if design.uart.top_baud else ''}{design.uart.fastest:,} baud"),
         *(
             (name[0].upper() + name[1:], "{:,} of {:,}".format(*n))
             for name, n in result.resources.items()
@@ -93,7 +93,7 @@ def run(args: Namespace) -> Outcome:
         "clock_mhz": design.clock_mhz,
         "fmax_mhz": result.fmax_mhz,
         "untimed": untimed or None,
-        "baud": design.uart.baud,
+        "baud": design.uart.fastest,
         "resources": result.resources,
         "seed": result.seed,
         "build_id": f"{result.build_id:08x}",

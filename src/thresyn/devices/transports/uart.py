@@ -8,7 +8,6 @@ from typing import Protocol
 
 import serial
 
-from thresyn.boards.catalog import BOARDS
 from thresyn.common import cobs
 from thresyn.common.errors import DeviceError, InputError
 from thresyn.devices.frames import Frame
@@ -16,7 +15,7 @@ from thresyn.devices.link import SILENCE, InUseError, Link, SilentError
 from thresyn.devices.ports import candidate_ports, refuse_port_a
 from thresyn.hdl.link.uart import BITS_A_BYTE
 
-BAUD_RATES = sorted({board.baud for board in BOARDS.values()}, reverse=True)
+BAUD_RATES = (115_200, 3_000_000)
 READ_TIMEOUT = 0.02
 BYTES_A_WRITE = 1024
 """Nothing is read during a write, and Linux keeps only 4 KB of what comes meanwhile."""
