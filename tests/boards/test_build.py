@@ -114,7 +114,7 @@ def test_a_presets_clock_gives_way_and_a_chosen_one_does_not(thresyn_cli, fake_t
     options = ["build", "--board=icebreaker", "--neurons=2", "--seed=1", "--json"]
     for _ in range(2):
         built = thresyn_cli(*options)[1]
-        assert (built["clock_mhz"], built["baud"]) == (33, 3_000_000)
+        assert (built["clock_mhz"], built["baud"]) == (32.25, 8_000_000)
     assert len((tmp_path / "cache/runs").read_text().splitlines()) == 2
 
     status, _, error = thresyn_cli(*options, "--clock=36")
