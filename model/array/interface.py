@@ -78,11 +78,6 @@ class Recall:
     cycles: Any = field(default=None, compare=False)
     """Counted by the core, from first command word to last result word. None on the model."""
 
-    def only(self, states: NDArray) -> "Recall":
-        """The result for a batch of one, with plain values in place of arrays."""
-        cycles = None if self.cycles is None else self.cycles.item()
-        return Recall(states, self.settled.item(), cycles)
-
 
 @dataclass(frozen=True)
 class Training:

@@ -137,11 +137,11 @@ def test_a_host_that_is_killed_while_it_stores_loses_nothing(port, thresyn_cli, 
     script = f"""
 import os, numpy as np
 from thresyn import Memory
-from thresyn.memory import memory
+from thresyn.memory import storing
 port, add = {port!r}, lambda seed: m.store(np.random.default_rng(seed).random(16) < 0.5)
 {start}
 np.save("before.npy", m.thresholds)
-memory.measure = lambda *_: os._exit(9)
+storing.measure = lambda *_: os._exit(9)
 add(7)
 """
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)

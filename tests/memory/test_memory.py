@@ -145,7 +145,7 @@ def test_a_synchronous_oscillation_is_reported():
     ("values", "message"),
     [
         (np.ones(5), r"not shape \(5,\)"),
-        (np.ones((3, 2, 2)), "reshape"),
+        (np.ones((3, 2, 3)), r"\(count, height, width\), not shape \(3, 2, 3\)"),
         (1, r"not shape \(\)"),
         ([[0, 1, 0, 1], [0, 1]], "not all the same length"),
         ([0, 1, np.nan, 1], "NaN at neuron 2"),

@@ -10,10 +10,9 @@ from thresyn.model.array import commands
 PATTERNS = np.random.default_rng(0).random((3, 32)) < 0.5
 
 
-def test_the_table_has_each_of_the_command_sets_rules_once():
-    held_as = [name for rule in RULES.values() for name in (rule.on_bits, rule.on_levels) if name]
-    not_learned_on_chip = ["none", "custom"]
-    assert sorted([*not_learned_on_chip, *held_as]) == sorted(commands.RULES)
+def test_the_table_has_each_of_the_command_sets_rules():
+    held_as = {name for rule in RULES.values() for name in (rule.on_bits, rule.on_levels) if name}
+    assert {"none", *held_as} == set(commands.RULES)
 
 
 @pytest.mark.parametrize("graded", [False, True])

@@ -1,5 +1,7 @@
 """Choosing the array that a memory or a classifier runs on, and checking that it has room."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from thresyn.common.errors import InputError, require_int
@@ -10,6 +12,7 @@ SIM_LANES, LARGE_SIM_LANES = 32, 128
 """Few lanes compile sooner. Beyond `LARGE_SIM` neurons, more lanes are twice as quick to run."""
 LARGE_SIM = 256
 GRADED_PRESET = "graded"
+MOST_NAMED = 3
 
 
 def default_config(
@@ -71,12 +74,26 @@ def require_graded(config: ArrayConfig) -> None:
 
 
 def require_room(config: ArrayConfig, neurons: int, threshold_bits: int, patterns: int = 0) -> None:
+    def advice() -> str:
+        return _presets_that(
+            lambda other: (
+                not other.prototypes_only
+                and neurons <= other.max_size
+                and patterns <= other.patterns
+            ),
+            config,
+        ) or _presets_that(
+            lambda other: other.graded and neurons <= other.inputs and patterns <= other.neurons,
+            config,
+            "As prototypes it fits",
+        )
+
     if neurons and config.prototypes_only:
         raise InputError("This build holds only prototypes. Use that rule, or another preset.")
     if neurons > config.max_size:
         raise InputError(
             f"The memory has {neurons:,} neurons, but this build holds {config.max_size:,}. "
-            "Use smaller patterns, another preset or a larger board."
+            "Use smaller patterns, another preset or a larger board." + advice()
         )
     if threshold_bits != config.threshold_bits:
         raise InputError(
@@ -86,6 +103,7 @@ def require_room(config: ArrayConfig, neurons: int, threshold_bits: int, pattern
     if patterns > config.patterns:
         raise InputError(
             f"That would make {patterns:,} patterns, but this build holds {config.patterns:,}."
+            + advice()
         )
 
 
@@ -94,7 +112,19 @@ def require_prototype_room(config: ArrayConfig, count: int, inputs: int) -> None
         raise InputError(
             f"This needs {max(count, 1):,} prototypes of {inputs:,} values, but the build holds "
             f"{config.neurons:,} of {config.inputs:,}. Use fewer, another preset or a larger board."
+            + _presets_that(
+                lambda other: other.graded and count <= other.neurons and inputs <= other.inputs,
+                config,
+            )
         )
+
+
+def require_temperature(config: ArrayConfig, neurons: int) -> None:
+    if not config.temperature:
+        advice = _presets_that(
+            lambda other: other.temperature and neurons <= other.max_size, config, "That is in"
+        )
+        raise InputError(f"This build has no recall at a temperature.{advice}")
 
 
 def require_room_for(config: ArrayConfig, contents: Contents) -> None:
@@ -105,3 +135,22 @@ def require_room_for(config: ArrayConfig, contents: Contents) -> None:
         require_prototype_room(config, count, inputs)
         count = inputs = 0
     require_room(config, inputs, contents.threshold_bits, count)
+
+
+def _presets_that(
+    would_do: Callable[[ArrayConfig], bool], config: ArrayConfig, lead: str = "It fits"
+) -> str:
+    """A sentence that names them, if there are any: on the board that has `config`, if possible."""
+    from thresyn.boards.catalog import BOARDS
+
+    here, elsewhere = list[str](), list[str]()
+    for board in BOARDS.values():
+        builds = {name: preset.config for name, preset in board.presets.items()}
+        for name, build in builds.items():
+            if isinstance(build, ArrayConfig) and would_do(build):
+                bits = build.threshold_bits
+                width = f" at {bits} bits" if bits != config.threshold_bits else ""
+                found = here if config in builds.values() else elsewhere
+                found.append(f'the "{name}" preset of {board.name}{width}')
+    named = (here or elsewhere)[:MOST_NAMED]
+    return f" {lead} {', or '.join(named)}." if named else ""

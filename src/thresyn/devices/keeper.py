@@ -217,13 +217,13 @@ def _is_blank(held: Held) -> bool:
 
 
 @contextmanager
-def undoing_on_error(device: ArrayDevice, known: Contents | None) -> Iterator[None]:
+def undoing_on_error(device: ArrayDevice, known: Contents | None) -> Iterator[Contents]:
     """Put back what `device` holds if the block fails. If that is `known`, it is not read."""
     board = device if isinstance(device, Keeper) else None
     before = board.held() if board else known or device.snapshot()
     with board.checkpoint() if board else nullcontext():
         try:
-            yield
+            yield before
         except DeviceError:
             raise  # There is nothing to put it back into.
         except BaseException:

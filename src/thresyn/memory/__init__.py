@@ -1,9 +1,12 @@
 """The associative memory. Start with memory.py, whose `Memory` hands its work to the rest.
 
 kinds.py      binary, graded and prototype memories: what differs between them
-rules.py      the table of learning rules, with their settings and schedules
+storing.py    adding patterns; forgetting.py takes them out
+rules.py      the table of learning rules; host_rules.py has those that are Python functions
 report.py     how well stored patterns come back, and when that is too badly
-endings.py    which stored pattern a recall ended in; tracing.py has the steps on the way
-coding.py     users' values as bits and levels; sigmoid.py has a graded memory's gain
-location.py   opening a device with room; file.py saves what it holds
+results.py    what a recall gives; endings.py says which stored pattern it ended in
+tracing.py    the steps of one recall; temperature.py has recall with noise
+layout.py     users' arrays as rows and masks; coding.py has their values as bits and levels
+notes.py      what a memory knows besides its device; sigmoid.py has a graded memory's gain
+location.py   opening a device with room; file.py saves what it holds, attaching.py its notes
 """

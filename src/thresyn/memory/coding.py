@@ -1,37 +1,19 @@
-"""Patterns as users write them: booleans, 0 and 1, -1 and +1, or grey levels, and their names."""
+"""Patterns as users write them: booleans, 0 and 1, -1 and +1, bytes or greys, and their names."""
 
 import functools
+import itertools
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from thresyn.common.errors import InputError, option
+from thresyn.common.ink import ink_in
 from thresyn.model.array.interface import Bits, Codes, any_set
 
-Coding = Literal["boolean", "0/1", "+-1"]
-CODINGS: tuple[Coding, ...] = ("boolean", "0/1", "+-1")
-
-
-def as_rows(values: ArrayLike, size: int, noun: str) -> NDArray:
-    """`values` as an array of real numbers, with `size` of them in its last dimension."""
-    try:
-        array = np.asarray(values)
-    except ValueError:
-        raise InputError(f"The {noun}s are not all the same length.") from None
-    if array.dtype.kind not in "biuf":
-        raise InputError(f"A {noun} must hold numbers or booleans, not {array.dtype.name} values.")
-    if array.ndim not in (1, 2) or array.shape[-1] != size:
-        flatten = array.ndim > 1 and size in (np.prod(array.shape[-2:]), np.prod(array.shape[1:]))
-        raise InputError(
-            f"This memory takes one {noun} of shape ({size},) or "
-            f"several of shape (count, {size}), not shape {array.shape}."
-            + (f" Flatten pictures with .reshape(-1, {size})." if flatten else "")
-        )
-    if array is not values and np.ma.is_masked(values):
-        raise InputError(f"A {noun} cannot have masked values.")
-    return array
+Coding = Literal["boolean", "0/1", "+-1", "bytes"]
+BYTE = np.dtype(np.uint8)
 
 
 def refuse_value(array: NDArray, wrong: Bits, noun: str, allowed: str) -> InputError:
@@ -42,10 +24,24 @@ def refuse_value(array: NDArray, wrong: Bits, noun: str, allowed: str) -> InputE
     return InputError(f"{noun.title()} {row} has {shown} at neuron {neuron}. {allowed}")
 
 
+def are_bytes(array: NDArray, noun: str, usual: Coding) -> bool:
+    """Whether `array` is uint8 on a scale of 0 to 255, and not of 0 to 1."""
+    if array.dtype != BYTE or (peak := array.max(initial=0)) == 1:
+        return False
+    if 1 < peak < 128 and usual != "bytes":
+        raise InputError(
+            f"The {noun}s are bytes that reach only {peak}, so their scale is in doubt. Scale them "
+            "to 255, or give booleans or numbers from 0 to 1."
+        )
+    return peak > 0 or usual == "bytes"
+
+
 def read_bits(array: NDArray, noun: str, usual: Coding) -> tuple[Bits, Coding]:
     """The states in `array`, and their coding. Nothing but ones counts as the `usual` coding."""
     if array.dtype.kind == "b":
         return array, "boolean"
+    if are_bytes(array, noun, usual):
+        return ink_in(array / np.float32(255)), "bytes"
     ones = array == _number(1, array.dtype)
     low = array.item(ones.argmin()) if array.size else 1
     if low == 1:
@@ -55,7 +51,10 @@ def read_bits(array: NDArray, noun: str, usual: Coding) -> tuple[Bits, Coding]:
         return ones, "+-1" if low else "0/1"
     wrong = ~ones & (array != 0) & (array != -1)
     if wrong.any():
-        advice = f"Use booleans, 0 and 1, or -1 and +1. Grey needs {option('graded', True)}."
+        advice = (
+            "Use booleans, 0 and 1, -1 and +1, or uint8 from 0 to 255. "
+            f"Grey needs {option('graded', True)}."
+        )
         raise refuse_value(array, wrong, noun, advice)
     raise InputError(
         f"The {noun}s mix codings: they hold both 0 and -1. Use 0 and 1, or -1 and +1."
@@ -64,7 +63,9 @@ def read_bits(array: NDArray, noun: str, usual: Coding) -> tuple[Bits, Coding]:
 
 def write_bits(bits: Bits, coding: Coding, dtype: type | np.dtype = int) -> NDArray:
     if coding == "boolean":
-        return bits
+        return bits.copy()
+    if coding == "bytes":
+        return bits * np.uint8(255)
     values: NDArray = bits.astype(dtype)
     if coding == "+-1":
         values += values
@@ -93,7 +94,9 @@ def unit_values(levels: Codes, max_code: int) -> NDArray[np.float64]:
 
 
 def read_levels(array: NDArray, noun: str, usual: Coding, max_code: int) -> tuple[Codes, Coding]:
-    """Grey values from 0 to 1, or binary ones in any coding."""
+    """Grey values from 0 to 1 or as bytes, or binary ones in any coding."""
+    if are_bytes(array, noun, usual):
+        return unit_levels(np.arange(256) / 255, noun, max_code)[array], "bytes"
     if not ((array == 0) | (abs(array) == 1)).all():
         return unit_levels(array, noun, max_code), "0/1"
     bits, coding = read_bits(array, noun, usual)
@@ -101,9 +104,11 @@ def read_levels(array: NDArray, noun: str, usual: Coding, max_code: int) -> tupl
 
 
 def write_states(states: NDArray, coding: Coding, max_code: int, dtype: type | np.dtype) -> NDArray:
-    """Bits or levels, in `coding` and `dtype`. If any is grey, as floats over its range."""
+    """Bits or levels, in `coding` and `dtype`. Grey is floats over its range, or else bytes."""
     if states.dtype.kind == "b":
         return write_bits(states, coding, dtype)
+    if coding == "bytes":
+        return np.rint(unit_values(states, max_code) * 255).astype(BYTE)
     if (abs(states) == max_code).all():
         return write_bits(states > 0, coding, dtype)
     return states / max_code if coding == "+-1" else unit_values(states, max_code)
@@ -111,14 +116,13 @@ def write_states(states: NDArray, coding: Coding, max_code: int, dtype: type | n
 
 def as_unit(values: NDArray) -> NDArray:
     """From 0 to 1, whatever coding they are in."""
+    if values.dtype == BYTE and values.max(initial=0) > 1:
+        return values / 255
     return (values + 1) / 2 if (values < 0).any() else values
 
 
-def read_patterns(
-    values: ArrayLike, size: int, usual: Coding, max_code: int | None
-) -> tuple[NDArray, Coding]:
+def read_patterns(rows: NDArray, usual: Coding, max_code: int | None) -> tuple[NDArray, Coding]:
     """Rows of levels up to `max_code`, or of bits if that is None."""
-    rows = np.atleast_2d(as_rows(values, size, "pattern"))
     if not len(rows):
         raise InputError("There are no patterns to store.")
     if max_code is not None:
@@ -134,18 +138,22 @@ def read_patterns(
 
 def first_copies(held: NDArray, new: NDArray) -> list[int]:
     """For each of `new`, the first row that equals it, counting through `held` and then `new`."""
-    firsts: dict[bytes, int] = {}
-    rows = enumerate(np.concatenate([held.astype(new.dtype), new]))
-    return [firsts.setdefault(row.tobytes(), index) for index, row in rows][len(held) :]
+    # Only rows with the sum of a new one need be looked at closely.
+    suspects = np.flatnonzero(np.isin(held.sum(axis=1), new.sum(axis=1))).tolist()
+    firsts = {held[index].astype(new.dtype).tobytes(): index for index in reversed(suspects)}
+    return [firsts.setdefault(row.tobytes(), index) for index, row in enumerate(new, len(held))]
 
 
-def read_names(names: Sequence[str] | None, slots: Sequence[int]) -> tuple[str, ...]:
-    """The names of the patterns in `slots`."""
-    if names is None:
-        return tuple(f"pattern {slot}" for slot in slots)
+def read_names(names: Sequence[str], count: int) -> tuple[str, ...]:
     if isinstance(names, str) or not isinstance(names, Iterable):
         names = [names]
     given = tuple(map(str, names))
-    if len(given) != len(slots):
-        raise InputError(f"There are {len(slots)} patterns, but {len(given)} names.")
+    if len(given) != count:
+        raise InputError(f"There are {count} patterns, but {len(given)} names.")
     return given
+
+
+def unused_names(held: Sequence[str], count: int) -> tuple[str, ...]:
+    """For patterns without names: after their slots, unless `held` has those already."""
+    numbered, taken = (f"pattern {slot}" for slot in itertools.count(len(held))), set(held)
+    return tuple(itertools.islice((name for name in numbered if name not in taken), count))

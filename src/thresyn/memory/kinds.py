@@ -14,11 +14,11 @@ from thresyn.common.errors import InputError, require_choice
 from thresyn.devices.array import as_graded
 from thresyn.memory import coding
 from thresyn.memory.coding import Coding
-from thresyn.memory.file import Notes
+from thresyn.memory.notes import Notes
 from thresyn.memory.rules import Rule
 from thresyn.memory.sigmoid import Sigmoid
 from thresyn.model.array.commands import MAX_STEPS, ORDERS
-from thresyn.model.array.interface import ArrayDevice, Codes, Recall, RecallOptions, Tally
+from thresyn.model.array.interface import ArrayDevice, Bits, Codes, Recall, RecallOptions, Tally
 from thresyn.model.array.trials import tally
 
 Slots = NDArray[np.intp] | slice
@@ -44,16 +44,6 @@ class PrototypeRecall(Recall):
     """The index of the nearest pattern, and of equally near ones the first."""
     distance: Any
     """The sum of |V - T|. Between binary patterns it is the number of bits that differ."""
-    label: Any
-    """The winner's name."""
-
-    def only(self, states: NDArray) -> "PrototypeRecall":
-        return PrototypeRecall(
-            **vars(super().only(states)),
-            winner=self.winner.item(),
-            distance=self.distance.item(),
-            label=self.label.item(),
-        )
 
 
 @dataclass(frozen=True)
@@ -72,16 +62,28 @@ class MemoryKind:
     def read_probes(self, rows: NDArray, usual: Coding) -> tuple[NDArray, Coding]:
         return coding.read_levels(rows, "probe", usual, self.device.config.max_code)
 
-    def recall(self, probes: NDArray, options: RecallOptions) -> Recall:
+    def recall(self, probes: NDArray, options: RecallOptions, free: Bits | None = None) -> Recall:
         raise NotImplementedError
 
     def trials(
-        self, flips: int, count: int, seed: int, options: RecallOptions, slots: Slots = ALL
+        self,
+        flips: int,
+        count: int,
+        seed: int,
+        options: RecallOptions,
+        slots: Slots = ALL,
+        hidden: int = 0,
     ) -> Tally:
         """On chip if the build can, and else with the same probes. Grey is made black and white."""
-        if slots is ALL and self.patterns.dtype == bool and self.device.config.trials:
-            return self.device.trials(flips, count, seed, options)
-        return tally(self.device, self.patterns[slots] > 0, flips, count, seed, options)
+        on_chip = slots is ALL and self.patterns.dtype == bool and self.device.config.trials
+        if on_chip and not (flips and hidden):
+            return self.device.trials(flips or hidden, count, seed, options, hide=hidden > 0)
+        patterns = self.patterns[slots] > 0
+        return tally(self.device, patterns, flips, count, seed, options, hidden or None)
+
+    def count_stable(self, first: int = 0) -> int:
+        """The patterns that recall leaves as they are, now that those from `first` on are new."""
+        return int(self.trials(0, 1, 0, RecallOptions("rounds", 0)).recalled.sum())
 
     def read_thresholds(self) -> Codes:
         """T - 0.5, in codes."""
@@ -94,8 +96,8 @@ class BinaryMemory(MemoryKind):
     def read_probes(self, rows: NDArray, usual: Coding) -> tuple[NDArray, Coding]:
         return coding.read_bits(rows, "probe", usual)
 
-    def recall(self, probes: NDArray, options: RecallOptions) -> Recall:
-        return self.device.recall(probes, options)
+    def recall(self, probes: NDArray, options: RecallOptions, free: Bits | None = None) -> Recall:
+        return self.device.recall(probes, options, free)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -107,37 +109,43 @@ class GradedMemory(MemoryKind):
     def keeps_grey(self, rule: Rule) -> bool:
         return rule.on_levels is not None and self.held_as != rule.on_bits
 
-    def recall(self, probes: NDArray, options: RecallOptions) -> Recall:
+    def recall(self, probes: NDArray, options: RecallOptions, free: Bits | None = None) -> Recall:
         activation = self.sigmoid.in_codes(self.device.config)
-        return as_graded(self.device).graded_recall(probes, activation, options)
+        return as_graded(self.device).graded_recall(probes, activation, options, free)
 
 
-@dataclass(frozen=True, kw_only=True)
 class PrototypeMemory(MemoryKind):
     """Each neuron keeps one pattern, and the nearest comes back whole."""
 
-    names: tuple[str, ...]
-
-    def recall(
-        self, probes: NDArray, options: RecallOptions, free: NDArray | None = None
-    ) -> Recall:
+    def recall(self, probes: NDArray, options: RecallOptions, free: Bits | None = None) -> Recall:
         """There are no steps to order or limit."""
         if not len(self.patterns):
             raise InputError("The memory holds no prototypes to match.")
         match = as_graded(self.device).match(probes, free)
+        states = self.patterns[match.winner]
         return PrototypeRecall(
-            self.patterns[match.winner],
+            np.where(free, states, probes) if free is not None and options.hold else states,
             np.ones(len(probes), bool),
             match.cycles,
             winner=match.winner,
             distance=match.distance / (2 * self.device.config.max_code),
-            label=np.array([self.names[winner] for winner in match.winner.tolist()], object),
         )
 
     def trials(
-        self, flips: int, count: int, seed: int, options: RecallOptions, slots: Slots = ALL
+        self,
+        flips: int,
+        count: int,
+        seed: int,
+        options: RecallOptions,
+        slots: Slots = ALL,
+        hidden: int = 0,
     ) -> Tally:
-        return tally(self, self.patterns[slots], flips, count, seed, options)
+        return tally(self, self.patterns[slots], flips, count, seed, options, hidden or None)
+
+    def count_stable(self, first: int = 0) -> int:
+        """A new prototype cannot be nearer to an earlier one than that is to itself."""
+        new = self.trials(0, 1, 0, RecallOptions("rounds", 0), slice(first, None))
+        return first + int(new.recalled.sum())
 
     def read_thresholds(self) -> Codes:
         return as_graded(self.device).read_prototypes().levels
@@ -145,7 +153,7 @@ class PrototypeMemory(MemoryKind):
 
 def kind_for(device: ArrayDevice, patterns: NDArray, held_as: str, notes: Notes) -> MemoryKind:
     if held_as == "prototype":
-        return PrototypeMemory(device, patterns, held_as, names=notes.names)
+        return PrototypeMemory(device, patterns, held_as)
     if notes.sigmoid is not None:
         return GradedMemory(device, patterns, held_as, sigmoid=notes.sigmoid)
     return BinaryMemory(device, patterns, held_as)

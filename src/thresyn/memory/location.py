@@ -76,7 +76,8 @@ class Place:
 def blank_contents(config: ArrayConfig, neurons: int, inputs: int) -> Contents:
     """Those of a new memory, if it fits. They are prototypes if it can hold nothing else."""
     if inputs != neurons or config.prototypes_only:
-        arrays.require_prototype_room(config, neurons, inputs)
+        # One size alone is the patterns' length, and the build says how many there can be.
+        arrays.require_prototype_room(config, 0 if inputs == neurons else neurons, inputs)
         none = Prototypes(np.empty((0, inputs), np.int32), np.empty(0, np.int64))
         return none.as_contents(config.threshold_bits)
     arrays.require_room(config, neurons, config.threshold_bits)

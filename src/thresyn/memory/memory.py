@@ -7,22 +7,26 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from thresyn.common import progress
-from thresyn.common.errors import InputError, option, require_int
+from thresyn.common.errors import InputError, require_int
 from thresyn.common.files import FilePath, Origin
 from thresyn.devices.backup import record_for
-from thresyn.devices.keeper import undoing_on_error
-from thresyn.memory import coding
-from thresyn.memory.file import Notes, SavedMemory, picture_shape, read_memory, write_memory
-from thresyn.memory.kinds import BinaryMemory, PrototypeMemory, kind_for, recall_options
+from thresyn.memory import coding, forgetting, storing
+from thresyn.memory.attaching import notes_on, remember
+from thresyn.memory.file import SavedMemory, read_memory, write_memory
+from thresyn.memory.host_rules import RuleFunction
+from thresyn.memory.kinds import BinaryMemory, MemoryKind, PrototypeMemory, kind_for, recall_options
+from thresyn.memory.layout import Layout, picture_shape, read_layout, without_unknown
 from thresyn.memory.location import Place, blank_contents
-from thresyn.memory.report import StoreReport, measure, refuse_near_duplicates, require_recallable
-from thresyn.memory.rules import Learned, LearningOptions, learn, rule_named
-from thresyn.memory.sigmoid import Sigmoid, sigmoid_for
+from thresyn.memory.notes import Notes
+from thresyn.memory.report import StoreReport
+from thresyn.memory.results import Result, result_of
+from thresyn.memory.rules import LearningOptions
+from thresyn.memory.sigmoid import sigmoid_for
+from thresyn.memory.temperature import anneal, check_choices
 from thresyn.memory.tracing import Trace, trace
 from thresyn.model.array.commands import MAX_TRIALS
 from thresyn.model.array.config import ArrayConfig
-from thresyn.model.array.interface import ArrayDevice, Contents, Recall, Tally, Training
+from thresyn.model.array.interface import ArrayDevice, Bits, Contents, RecallOptions, Tally
 
 MAX_SEED = 2**32 - 1
 
@@ -89,6 +93,7 @@ class Memory:
     def holding(cls, saved: SavedMemory, place: Place) -> Self:
         memory = cls.__new__(cls)
         memory._adopt(place, place.open_holding(saved), saved)
+        memory._become(memory._kind, saved.notes)
         return memory
 
     @classmethod
@@ -100,27 +105,31 @@ class Memory:
         board: str | None = None,
         preset: str | None = None,
     ) -> Self:
-        """The memory that a board already holds, such as one baked into its bitstream."""
+        """The memory that a board already holds, such as one baked into its bitstream.
+
+        It has its names, shape and sigmoid if this host stored, loaded or built them in.
+        """
         if on in ("model", "sim"):
             raise InputError("Only a board holds a memory of its own. Give its port, or auto.")
         memory, place = cls.__new__(cls), Place(on=on, board=board, preset=preset)
         with place.opening(2, None, None, graded=graded) as device:
             contents = device.snapshot()
-        count, inputs = contents.patterns.shape
-        notes = Notes(
-            neurons=device.config.neurons if contents.rule == "prototype" else inputs,
-            sigmoid=Sigmoid() if graded or contents.rule == "graded hebb" else None,
-            names=coding.read_names(None, range(count)),
-        )
+        notes = notes_on(contents, device.config, graded)
         memory._adopt(place, device, SavedMemory(notes, contents))
         return memory
 
     def _adopt(self, place: Place, device: ArrayDevice, saved: SavedMemory) -> None:
         """Become the memory that `device` holds."""
         notes, patterns = saved.notes, saved.contents.patterns
-        self.neurons, self.inputs, self.shape = notes.neurons, patterns.shape[1], notes.shape
+        self.neurons, self.inputs = notes.neurons, patterns.shape[1]
         self._place, self._notes, self._origin = place, notes, Origin()
         self._kind = kind_for(device, patterns, saved.contents.rule, notes)
+
+    def _become(self, kind: MemoryKind, notes: Notes) -> None:
+        """Follow a change to what the device holds."""
+        self._kind, self._notes, self._known = kind, notes, None
+        if self._place.on not in ("model", "sim"):
+            remember(kind, notes)
 
     @property
     def config(self) -> ArrayConfig:
@@ -137,16 +146,25 @@ class Memory:
 
     @property
     def rule(self) -> str | None:
-        return rule_named(self._kind.held_as)
+        return storing.rule_of(self._kind, self._notes)
 
     @property
     def names(self) -> tuple[str, ...]:
         return self._notes.names
 
     @property
+    def shape(self) -> tuple[int, ...] | None:
+        """The height and width of its pictures: as given, or else those of the first stored."""
+        return self._notes.shape
+
+    @shape.setter
+    def shape(self, shape: tuple[int, ...] | None) -> None:
+        self._become(self._kind, replace(self._notes, shape=picture_shape(shape, self.inputs)))
+
+    @property
     def patterns(self) -> NDArray:
         """The stored patterns, in the coding that they were given in."""
-        patterns = self._kind.patterns.copy()
+        patterns = self._kind.patterns
         return coding.write_states(patterns, self._notes.coding, self.config.max_code, int)
 
     @property
@@ -165,17 +183,18 @@ class Memory:
         kind, square = self._kind, (self.neurons, self.neurons)
         if isinstance(kind, PrototypeMemory):
             raise InputError("The thresholds of prototypes are their patterns. Use store.")
-        array = coding.as_rows(values, self.neurons, "row")
-        if array.shape != square:
-            raise InputError(f"Thresholds must have shape {square}, not {array.shape}.")
-        levels, self._known = coding.unit_levels(array, "row", self.config.max_code), None
+        given = read_layout(values, self.neurons, "row")
+        if given.shape != square:
+            raise InputError(f"Thresholds must have shape {square}, not {given.shape}.")
+        levels = coding.unit_levels(given.rows, "row", self.config.max_code)
+        self._become(kind, replace(self._notes, assigned=bool(levels.any() or self.names)))
         kind.device.write_weights(-levels)
         kind.device.hold(len(kind.patterns), kind.held_as)
 
     def store(
         self,
         patterns: ArrayLike,
-        rule: str = "perceptron",
+        rule: str | RuleFunction = "perceptron",
         *,
         strict: bool = True,
         names: Sequence[str] | None = None,
@@ -187,116 +206,168 @@ class Memory:
     ) -> StoreReport:
         """Add one pattern or several to the memory, and measure how well all are recalled.
 
-        A pattern that is held already is skipped.
+        A pattern that is held already is skipped. A `rule` that is a function gets all the
+        patterns, as rows of -1 and +1, and returns N x N weights at any scale.
 
         With the perceptron rule and `strict`, patterns that cannot be recalled raise `StoreError`
         and leave the memory as it was. `margin` fixes that rule's margin, and `passes` limits its
         passes at each. The Hebbian rule makes `passes` of `step` codes, and can relax the
         thresholds by one code after every `relax_every` patterns.
         """
-        literal = self._notes.sigmoid is not None and self._notes.sigmoid.synapse == "literal"
-        options = LearningOptions(rule, passes, margin, step, relax_every, literal)
-        strict = options.rule.converges and strict
-        if self.rule not in (None, rule):
-            raise InputError(
-                f"This memory uses the {self.rule} rule, which cannot be mixed with the {rule} "
-                f"rule. Pass {option('rule', self.rule)}, or start a new memory."
-            )
-        options.check(self.config, self.neurons)
-        seed, first = require_int("seed", seed, 0, MAX_SEED), len(self.names)
-        held, notes, skipped = self._with_added(patterns, names, options)
+        options = self._learning(rule, seed, passes, margin, step, relax_every)
+        given = read_layout(patterns, self.inputs, "pattern", self.shape)
+        held, notes, skipped = storing.with_added(self._kind, self._notes, given, names, options)
         device = self._place.with_room(
             self._kind.device, self.neurons, self.inputs, options.rule, len(held)
         )
         self._kind = replace(self._kind, device=device)
         grown = kind_for(device, held, options.rule.held_as(held), notes)
+        report = storing.grow(self._kind, grown, notes.names, options, strict, self._known)
+        self._become(grown, replace(notes, shape=given.picture))
+        return replace(report, skipped=skipped)
 
-        # With nothing new, only a rule that was given settings to train further by has work to do.
-        trains_on = options.rule.converges and options != LearningOptions(rule, literal=literal)
-        if len(held) == first and not trains_on:
-            nothing: Learned = Training(converged=False, passes=0), None
-            return measure(grown, notes.names, rule, nothing, skipped, seed)
-        if strict:
-            refuse_near_duplicates(held, notes.names)
-        with undoing_on_error(device, self._known):
-            with progress.task("Training") as update:
-                learned = learn(device, held, first, options, update)
-            report = measure(grown, notes.names, rule, learned, skipped, seed)
-            if strict:
-                require_recallable(report)
-        self._kind, self._notes, self._known = grown, notes, None
+    def forget(
+        self,
+        which: forgetting.Choice,
+        rule: str | RuleFunction | None = None,
+        *,
+        strict: bool = True,
+        seed: int = 0,
+        passes: int | None = None,
+        margin: int | None = None,
+        step: int | None = None,
+        relax_every: int | None = None,
+    ) -> StoreReport | None:
+        """Take out a pattern, by name or index, or a list of them. Reports on any that are left.
+
+        Those are learned again from blank thresholds, as they were before. If `rule` or a setting
+        is given, they are learned as `store` would with just those.
+        """
+        kept = forgetting.all_but(which, self.names)
+        if kept.all():
+            return None
+        given = rule, passes, margin, step, relax_every
+        if rule is None:
+            rule = forgetting.own_rule(self._kind, self._notes, kept)
+        options = self._learning(rule, seed, *given[1:])
+        as_before = all(each is None for each in given)
+        kind, notes, report = forgetting.keep_only(
+            self._kind, self._notes, kept, options, as_before=as_before, strict=strict
+        )
+        self._become(kind, notes)
         return report
 
-    def _with_added(
-        self, patterns: ArrayLike, names: Sequence[str] | None, options: LearningOptions
-    ) -> tuple[NDArray, Notes, tuple[str, ...]]:
-        """The patterns and notes with those of `patterns` that are new, and the others' names."""
-        max_code = self.config.max_code if self._kind.keeps_grey(options.rule) else None
-        new, given = coding.read_patterns(patterns, self.inputs, self._notes.coding, max_code)
-        held, first = self._kind.patterns.astype(new.dtype), len(self.names)
-        copies = np.array(coding.first_copies(held, new))
-        fresh = copies == first + np.arange(len(new))
-        # A pattern without a name is called after its slot, which a repeat shares.
-        slots = np.append(np.arange(first), first + fresh.cumsum() - 1)[copies]
-        called = np.array(coding.read_names(names, slots.tolist()), object)
-        notes = replace(self._notes, names=(*self.names, *called[fresh]), coding=given)
-        return np.concatenate([held, new[fresh]]), notes, tuple(called[~fresh])
+    def _learning(
+        self,
+        rule: str | RuleFunction,
+        seed: int,
+        passes: int | None,
+        margin: int | None,
+        step: int | None,
+        relax_every: int | None,
+    ) -> LearningOptions:
+        """The user's choices, checked."""
+        literal = self._notes.sigmoid is not None and self._notes.sigmoid.synapse == "literal"
+        seed = require_int("seed", seed, 0, MAX_SEED)
+        options = LearningOptions(rule, passes, margin, step, relax_every, literal, seed)
+        storing.require_same_rule(self.rule, options)
+        options.check(self.config, self.neurons)
+        return options
 
     def recall(
-        self, probes: ArrayLike, *, order: str = "rounds", limit: int | None = None
-    ) -> Recall:
+        self,
+        probes: ArrayLike,
+        *,
+        known: ArrayLike | None = None,
+        hold: bool = False,
+        order: str = "rounds",
+        limit: int | None = None,
+        temperature: ArrayLike | None = None,
+        sweeps: int | None = None,
+        seed: int = 0,
+    ) -> Result:
         """Update from one probe or a batch until the states settle, for at most `limit` steps.
+
+        `known` is a mask of the states that are known, for all the probes or for each. With `hold`
+        those never change. At a `temperature`, or at each of several, it makes `sweeps` instead.
 
         The states come back in the probes' shape and coding, as floats where any is grey. With
         prototypes they are the nearest pattern, which also gives `winner`, `distance` and `label`.
         """
-        kind, options = self._kind, recall_options(self.neurons, order, limit)
-        array = coding.as_rows(probes, self.inputs, "probe")
-        rows, given = kind.read_probes(
-            array if array.ndim == 2 else array[None], self._notes.coding
-        )
-        result = kind.recall(rows, options)
-        states = coding.write_states(result.states, given, self.config.max_code, array.dtype)
-        if array.ndim == 2:
-            return replace(result, states=states)
-        return result.only(states[0])
+        kind, notes = self._kind, self._notes
+        given, rows, free, options = self._probing(probes, known, hold, order, limit)
+        if temperature is not None:
+            check_choices(kind, order, limit)
+        elif sweeps is not None:
+            raise InputError("sweeps applies only at a temperature.")
+        start, their_coding = kind.read_probes(rows, notes.coding)
+        if temperature is None:
+            recall = kind.recall(start, options, free)
+        else:
+            seed = require_int("seed", seed, 0, MAX_SEED)
+            recall = anneal(kind, start, free, options, temperature, sweeps, seed)
+        states = coding.write_states(recall.states, their_coding, self.config.max_code, rows.dtype)
+        states = states.reshape(given.shape)
+        return result_of(recall, states, given.single, kind.patterns, notes.names)
+
+    def _probing(
+        self, probes: ArrayLike, known: ArrayLike | None, hold: bool, order: str, limit: int | None
+    ) -> tuple[Layout, NDArray, Bits | None, RecallOptions]:
+        """The probes' layout, their rows, the mask of their unknown states, and the options."""
+        options = recall_options(self.neurons, order, limit)
+        given = read_layout(probes, self.inputs, "probe", self._notes.shape)
+        if known is not None:
+            return given, *without_unknown(given, known), replace(options, hold=bool(hold))
+        if hold:
+            raise InputError("hold keeps the known states, so it needs a mask of those that are.")
+        return given, given.rows, None, options
 
     def trials(
         self,
-        flips: int,
+        flips: int = 0,
         count: int = 100,
         *,
+        hidden: int = 0,
         seed: int = 0,
         order: str = "rounds",
         limit: int | None = None,
     ) -> Tally:
-        """Recall `count` copies of each stored pattern with exactly `flips` bits flipped."""
+        """Recall `count` copies of each pattern, with `hidden` bits unknown and `flips` flipped."""
         if not self.names:
             raise InputError("The memory holds no patterns to try.")
+        hidden = require_int("hidden", hidden, 0, self.inputs - 1)
         return self._kind.trials(
-            require_int("flips", flips, 0, self.inputs),
+            require_int("flips", flips, 0, self.inputs - hidden),
             require_int("count", count, 1, MAX_TRIALS),
             require_int("seed", seed, 0, MAX_SEED),
             recall_options(self.neurons, order, limit),
+            hidden=hidden,
         )
 
-    def trace(self, probe: ArrayLike, *, order: str = "rounds", limit: int | None = None) -> Trace:
+    def trace(
+        self,
+        probe: ArrayLike,
+        *,
+        known: ArrayLike | None = None,
+        hold: bool = False,
+        order: str = "rounds",
+        limit: int | None = None,
+    ) -> Trace:
         """The states and energy at each step of one recall, and what it ended in."""
         if not isinstance(self._kind, BinaryMemory):
             raise InputError("Only a memory with binary states can be traced.")
-        rows = np.atleast_2d(coding.as_rows(probe, self.neurons, "probe"))
+        given, rows, free, options = self._probing(probe, known, hold, order, limit)
         if len(rows) != 1:
             raise InputError(f"A trace follows one probe, not {len(rows):,}.")
-        options = recall_options(self.neurons, order, limit)
-        return trace(self._kind, self.names, rows, self._notes.coding, options)
+        shape = given.shape if given.single else given.shape[1:]
+        return trace(self._kind, self.names, rows, free, shape, self._notes.coding, options)
 
     def save(self, path: FilePath) -> None:
         """Write the thresholds and patterns to `path`, whole or not at all.
 
         The file that the memory was loaded from is refused if something else has changed it since.
         """
-        notes = replace(self._notes, shape=picture_shape(self.shape, self.inputs))
-        saved = SavedMemory(notes, self._kind.device.snapshot())
+        saved = SavedMemory(self._notes, self._kind.device.snapshot())
         with self._origin.saving(path):
             write_memory(path, saved)
             record_for(self._place.on, saved.contents, path)

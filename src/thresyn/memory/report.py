@@ -8,8 +8,8 @@ import numpy as np
 from thresyn.common import progress
 from thresyn.common.errors import StoreError, option
 from thresyn.common.wording import counted, listed, printable
-from thresyn.memory.kinds import GradedMemory, MemoryKind, recall_options
-from thresyn.memory.rules import Learned
+from thresyn.memory.kinds import ALL, GradedMemory, MemoryKind, Slots, recall_options
+from thresyn.memory.rules import Learned, LearningOptions
 from thresyn.model.array.interface import Bits
 
 NOISE_PERCENTS = (2, 5, 10, 15, 20, 25, 30, 35, 40)
@@ -18,6 +18,8 @@ RELIABLE = 0.9
 """The share of probes that must come back exactly for a level of noise to count as survived."""
 SUSPECTS, PROBES_A_SUSPECT = 5, 40
 """A level gives each pattern too few probes to judge it by, so the worst few are tried again."""
+SAMPLED = 32
+"""After a small addition, a level tries only the new patterns and others, to make up this many."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,10 +37,14 @@ class StoreReport:
     """Patterns that recall leaves as they are."""
     recall: dict[int, float]
     """For each number of flipped bits tried, the share of seeded probes recalled exactly."""
+    probes: dict[int, int]
+    """For each of those numbers, how many probes there were."""
+    sampled: int | None
+    """After a small addition, how many of the patterns were tried. None if all were."""
     weakest: str
     """The pattern that came back least often, at the noise survived or else the least tried."""
     weakest_recall: float
-    skipped: tuple[str, ...]
+    skipped: tuple[str, ...] = ()
     """The names of the patterns given that were held already, or given twice."""
     cycles: int | None
     """Spent on learning alone. None on the model."""
@@ -65,6 +71,8 @@ class StoreReport:
             f"{verdict}: {self.recall[flips]:.0%} of probes came back exactly"
             + (", measured with binary states." if self.graded else "."),
         ]
+        if self.sampled:
+            lines.append(f"That is from {self.sampled:,} of the patterns, the new among them.")
         if self.patterns > 1 and self.weakest_recall < 1:
             lines.append(f"The weakest is {self.weakest}, at {self.weakest_recall:.0%}.")
         if self.skipped:
@@ -75,65 +83,100 @@ class StoreReport:
 def measure(
     memory: MemoryKind,
     names: Sequence[str],
-    rule: str,
+    options: LearningOptions,
     learned: Learned,
-    skipped: tuple[str, ...],
-    seed: int,
+    first: int = 0,
 ) -> StoreReport:
-    """Raise the noise until recall is no longer reliable, and then find the weakest pattern."""
-    (held, size), (training, margin) = memory.patterns.shape, learned
-    count, options = -(-PROBES_A_LEVEL // held), recall_options(size)
-    recalled, shares = {}, {}
+    """Raise the noise until recall is no longer reliable, and then find the weakest pattern.
+
+    The patterns from slot `first` on are new. If they are few, only a sample is tried, except at
+    the noise by which a rule that converges is judged.
+    """
+    (held, size), (training, margin), seed = memory.patterns.shape, learned, options.seed
+    sample, recalling = _sample(held, first, seed), recall_options(size)
+    failures, shares, probes = {}, {}, {}
     with progress.task("Measuring recall") as update:
-        stable = memory.trials(0, 1, seed, recall_options(size, limit=0)).recalled
-        for flips in sorted({max(1, round(size * percent / 100)) for percent in NOISE_PERCENTS}):
+        stable = memory.count_stable(first)
+        for flips in _noise_levels(size):
             update(f"{flips} flipped bits")
-            recalled[flips] = memory.trials(flips, count, seed, options).recalled
-            shares[flips] = float(recalled[flips].sum() / (held * count))
+            slots = ALL if options.rule.converges and not shares else sample
+            count = -(-PROBES_A_LEVEL // held) if slots is ALL else 1
+            recalled = memory.trials(flips, count, seed, recalling, slots).recalled
+            failures[flips] = np.full(held, -1)  # What was not tried is the last to be suspected.
+            failures[flips][slots] = count - recalled
+            probes[flips] = len(recalled) * count
+            shares[flips] = float(recalled.sum() / probes[flips])
             if shares[flips] < RELIABLE:
                 break
 
         flips = _survived(shares) or min(shares)
         # Of patterns that did equally well there, those that failed most at other levels go first.
-        suspects = np.lexsort((np.sum(list(recalled.values()), axis=0), recalled[flips]))[:SUSPECTS]
-        again = memory.trials(flips, PROBES_A_SUSPECT, seed ^ 2**30, options, suspects).recalled
+        worst_first = np.lexsort((-np.sum(list(failures.values()), axis=0), -failures[flips]))
+        suspects = worst_first[: SUSPECTS if sample is ALL else 1]
+        again = memory.trials(flips, PROBES_A_SUSPECT, seed ^ 2**30, recalling, suspects).recalled
     return StoreReport(
-        rule=rule,
+        rule=options.name,
         neurons=size,
         patterns=held,
         margin=margin,
         passes=training.passes,
         converged=None if margin is None else training.converged,
-        stable=int(stable.sum()),
+        stable=stable,
         recall=shares,
+        probes=probes,
+        sampled=probes[flips] if probes[flips] < held else None,
         weakest=names[suspects[again.argmin()]],
         weakest_recall=float(again.min() / PROBES_A_SUSPECT),
-        skipped=skipped,
         cycles=training.cycles,
         graded=isinstance(memory, GradedMemory),
     )
+
+
+def is_recallable(memory: MemoryKind, seed: int) -> bool:
+    """Whether it survives the least noise that `measure` tries."""
+    held, size = memory.patterns.shape
+    count = -(-PROBES_A_LEVEL // held)
+    tally = memory.trials(_noise_levels(size)[0], count, seed, recall_options(size))
+    return tally.recalled.mean() / count >= RELIABLE
+
+
+def _noise_levels(size: int) -> list[int]:
+    return sorted({max(1, round(size * percent / 100)) for percent in NOISE_PERCENTS})
+
+
+def _sample(held: int, first: int, seed: int) -> Slots:
+    """The slots to try, of which those from `first` on are new."""
+    new = held - first
+    if held <= SAMPLED or not 0 < new <= SAMPLED // 4:
+        return ALL
+    earlier = np.random.default_rng([seed, held]).choice(first, SAMPLED - new, replace=False)
+    return np.append(earlier, np.arange(first, held))
 
 
 def _survived(shares: dict[int, float]) -> int:
     return max((flips for flips, share in shares.items() if share >= RELIABLE), default=0)
 
 
-def refuse_near_duplicates(patterns: Bits, names: Sequence[str]) -> None:
-    """The neuron in which two such patterns differ gets the same inputs from both."""
+def refuse_near_duplicates(patterns: Bits, names: Sequence[str], first: int = 0) -> None:
+    """The neuron in which two such patterns differ gets the same inputs from both.
+
+    Those before slot `first` are not compared with each other.
+    """
     signs, size = np.where(patterns, np.float32(1), np.float32(-1)), patterns.shape[1]
-    overlaps = signs @ signs.T
+    overlaps = signs @ signs[first:].T
     for overlap, how in ((size - 2, ""), (2 - size, " once one of them is inverted")):
-        for first, second in np.argwhere(np.triu(overlaps == overlap, 1))[:1]:
+        for one, new in np.argwhere(np.triu(overlaps == overlap, 1 - first))[:1]:
             raise StoreError(
-                f"{names[first]} and {names[second]} differ in just one bit{how}, and no "
+                f"{names[one]} and {names[first + new]} differ in just one bit{how}, and no "
                 "thresholds can hold both. Leave one out, or make them differ more."
             )
 
 
 def require_recallable(report: StoreReport) -> None:
     advice = (
-        "The memory is as it was. Store fewer or less similar patterns, use more neurons or "
-        f"threshold bits, or pass {option('strict', False)} to keep the result anyway."
+        "The memory is as it was. Prototypes hold a pattern for each neuron, however alike: start "
+        f"a memory with {option('rule', 'prototype')}. Or store fewer or less similar patterns, "
+        f"use more neurons or threshold bits, or pass {option('strict', False)} to keep the result."
     )
     what = f"{report.patterns:,} patterns in {report.neurons:,} neurons"
     if not report.converged:

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,11 +11,15 @@ from numpy.typing import NDArray
 from thresyn.common.errors import InputError, require_choice, require_int
 from thresyn.common.progress import Update, unwatched
 from thresyn.devices.array import as_graded
+from thresyn.memory.host_rules import SUPPLIED, RuleFunction, as_codes, learned_weights
 from thresyn.model.array.commands import MAX_STEPS
 from thresyn.model.array.config import ArrayConfig
-from thresyn.model.array.interface import ArrayDevice, Training
+from thresyn.model.array.interface import ArrayDevice, Codes, Training
 
 PASSES_A_MARGIN = 100
+CUSTOM = "custom"
+"""What devices call every rule that learns on the host, and what users' own functions go by."""
+SETTINGS = ("passes", "margin", "step", "relax_every")
 
 Learned = tuple[Training, int | None]
 """The training, and its last margin if the rule has one."""
@@ -24,17 +29,40 @@ Learned = tuple[Training, int | None]
 class LearningOptions:
     """A rule and its settings. None is the default."""
 
-    name: str
+    chosen: str | RuleFunction
     passes: int | None = None
     margin: int | None = None
     step: int | None = None
     relax_every: int | None = None
     literal: bool = False
     """On graded patterns, use the paper's own form of the Hebbian rule."""
+    seed: int = 0
+    weights: Codes | None = field(default=None, compare=False)
+    """Those that the device has already, if learning is to carry on from what they have reached."""
+
+    @property
+    def name(self) -> str:
+        return CUSTOM if callable(self.chosen) else self.chosen
 
     @property
     def rule(self) -> "Rule":
-        return RULES[require_choice("rule", self.name, tuple(RULES))]
+        if callable(self.chosen):
+            return ON_HOST
+        return RULES[require_choice("rule", self.chosen, tuple(RULES))]
+
+    @property
+    def settings(self) -> dict[str, int]:
+        """Those that were given."""
+        return {name: int(value) for name in SETTINGS if (value := getattr(self, name)) is not None}
+
+    @property
+    def trains_further(self) -> bool:
+        """Whether there is work to do even if no pattern is new."""
+        return callable(self.chosen) or (self.rule.converges and bool(self.settings))
+
+    def with_settings(self, settings: dict[str, int]) -> Self:
+        every: dict[str, Any] = dict.fromkeys(SETTINGS) | settings
+        return replace(self, **every)
 
     def check(self, config: ArrayConfig, size: int) -> None:
         # The bound on the margin is the same on every build.
@@ -82,7 +110,7 @@ def learn(
 def rule_named(held_as: str) -> str | None:
     """The users' name for the rule that a device reports. None if it is blank."""
     names = (name for name, rule in RULES.items() if held_as in (rule.on_bits, rule.on_levels))
-    return next(names, None)
+    return CUSTOM if held_as == CUSTOM else next(names, None)
 
 
 def hebb_step(config: ArrayConfig) -> int:
@@ -102,7 +130,7 @@ def _perceptron(
         update(f"margin {margin:,}")
         runs.append(device.perceptron(margin, options.passes or PASSES_A_MARGIN))
         if runs[-1].converged or options.margin is not None or margin == 0:
-            return _total(runs, sum(run.passes for run in runs)), margin
+            return total(runs, sum(run.passes for run in runs)), margin
         margin = margin * 3 // 4
 
 
@@ -132,7 +160,7 @@ def _hebb(
             shown, start = shown + stop - start, stop
             if shown % period == 0:
                 device.relax()
-    return _total(runs, passes), None
+    return total(runs, passes), None
 
 
 def _prototype(
@@ -146,6 +174,18 @@ def _prototype(
     return Training(converged=False, passes=1), None
 
 
+def _on_host(
+    device: ArrayDevice, patterns: NDArray, first: int, options: LearningOptions, update: Update
+) -> Learned:
+    """A function works out all the weights, from all the patterns."""
+    function = options.chosen if callable(options.chosen) else SUPPLIED[options.chosen]
+    codes = as_codes(learned_weights(function, patterns), device.config.max_code)
+    _fill_slots(device, patterns, first, options.rule)
+    device.write_weights(codes)
+    return Training(converged=False, passes=1), None
+
+
+ON_HOST = Rule(learn=_on_host, on_bits=CUSTOM)
 RULES = {
     "perceptron": Rule(
         learn=_perceptron, on_bits="perceptron", settings=("passes", "margin"), converges=True
@@ -157,6 +197,7 @@ RULES = {
         settings=("passes", "step", "relax_every"),
     ),
     "prototype": Rule(learn=_prototype, on_levels="prototype"),
+    **dict.fromkeys(SUPPLIED, ON_HOST),
 }
 """By the names that users give. The API, the command line and sweeps all read this table."""
 
@@ -167,6 +208,6 @@ def _fill_slots(device: ArrayDevice, patterns: NDArray, first: int, rule: Rule) 
     device.hold(len(patterns), rule.held_as(patterns))
 
 
-def _total(runs: list[Training], passes: int) -> Training:
+def total(runs: list[Training], passes: int) -> Training:
     cycles = None if runs[0].cycles is None else sum(run.cycles or 0 for run in runs)
     return Training(runs[-1].converged, passes, cycles)

@@ -22,7 +22,7 @@ class Trace:
     """Row 0 of each array is the probe, and row k follows k steps: rounds, or single flips."""
 
     states: NDArray
-    """In the probe's coding."""
+    """In the probe's coding and shape. Row 0 has any unknown states filled in."""
     energy: NDArray[np.float64]
     """-1/2 sum over i and j of (0.5 - T_ij) s_i s_j, with s = +-1."""
     distances: NDArray[np.int64]
@@ -41,7 +41,8 @@ class Trace:
     @property
     def flipped(self) -> NDArray[np.int64]:
         """How many neurons changed on the way to each row."""
-        return np.append(0, (self.states[1:] != self.states[:-1]).sum(axis=1))
+        rows = self.states.reshape(len(self.states), -1)
+        return np.append(0, (rows[1:] != rows[:-1]).sum(axis=1))
 
     def __str__(self) -> str:
         rows = enumerate(zip(self.flipped, self.energy, strict=True))
@@ -64,12 +65,14 @@ def trace(
     memory: BinaryMemory,
     names: Sequence[str],
     probe: NDArray,
+    free: Bits | None,
+    shape: tuple[int, ...],
     usual: coding.Coding,
     options: RecallOptions,
 ) -> Trace:
-    """Follow the recall of `probe`, a batch of one. Every state is the device's own."""
+    """Follow the recall of `probe`, a batch of one in `shape`. Every state is the device's own."""
     start, given = memory.read_probes(probe, usual)
-    results = _follow(memory, start, options)
+    results = _follow(memory, start, free, options)
     bits = np.concatenate([result.states for result in results])
 
     # Whole codes keep the sums exact, so that equal energies compare equal.
@@ -79,7 +82,7 @@ def trace(
     end = endings(results[-1], memory.patterns)
     slot = end.pattern.item()
     return Trace(
-        states=coding.write_bits(bits, given, probe.dtype),
+        states=coding.write_bits(bits, given, probe.dtype).reshape(-1, *shape),
         energy=energy,
         distances=hamming_distances(bits, memory.patterns),
         ending=end.ending.item(),
@@ -88,9 +91,11 @@ def trace(
     )
 
 
-def _follow(memory: BinaryMemory, probe: Bits, options: RecallOptions) -> list[Recall]:
+def _follow(
+    memory: BinaryMemory, probe: Bits, free: Bits | None, options: RecallOptions
+) -> list[Recall]:
     def after(steps: int) -> Recall:
-        return memory.recall(probe, replace(options, limit=steps))
+        return memory.recall(probe, replace(options, limit=steps), free)
 
     if options.limit > MAX_TRACE_STEPS and not after(MAX_TRACE_STEPS).settled.item():
         raise InputError(

@@ -1,0 +1,70 @@
+"""Recall at a temperature, and annealing through several."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from thresyn.common.errors import InputError, require_int
+from thresyn.devices.array import require_temperature
+from thresyn.memory.kinds import BinaryMemory, MemoryKind
+from thresyn.model.array.commands import MAX_STEPS
+from thresyn.model.array.interface import Bits, Recall, RecallOptions
+from thresyn.model.array.sampling import temperature_code
+
+HOTTEST = 256
+SWEEPS = 20
+
+
+def anneal(
+    memory: MemoryKind,
+    probes: Bits,
+    free: Bits | None,
+    options: RecallOptions,
+    temperatures: ArrayLike,
+    sweeps: int | None,
+    seed: int,
+) -> Recall:
+    """Make `sweeps` at each temperature in turn. Unknown states are first completed, cold."""
+    device, stages = memory.device, _read_temperatures(temperatures)
+    sweeps = require_int("sweeps", SWEEPS if sweeps is None else sweeps, 1, MAX_STEPS)
+    require_temperature(device.config, probes.shape[1])
+    result = Recall(probes, None)
+    if free is not None:
+        result = device.recall(probes, replace(options, hold=True), free)
+    if free is None or not options.hold:
+        free = np.ones((1, probes.shape[1]), bool)
+    for stage, temperature in enumerate(stages):
+        # A probe's noise depends on its place in the batch, and not on the batch's length.
+        seeds = np.random.default_rng([seed, stage]).integers(2**32, size=len(probes))
+        code, spent = temperature_code(temperature, device.config), result.cycles
+        result = device.sample(result.states, free, code, sweeps, seeds)
+        if spent is not None:
+            result = replace(result, cycles=result.cycles + spent)
+    return result
+
+
+def check_choices(memory: MemoryKind, order: str, limit: int | None) -> None:
+    if not isinstance(memory, BinaryMemory):
+        raise InputError(
+            "Only a memory with binary states recalls at a temperature, and not one with graded "
+            "states or prototypes."
+        )
+    if order != "rounds" or limit is not None:
+        raise InputError(
+            "order and limit do not apply at a temperature, where each sweep visits every neuron "
+            "in turn."
+        )
+
+
+def _read_temperatures(given: ArrayLike) -> list[float]:
+    wanted = f"temperature must be from 0 to {HOTTEST}, or up to {MAX_STEPS:,} such in a sequence"
+    try:
+        values = np.atleast_1d(given)
+    except ValueError:
+        values = np.empty(0)
+    if values.dtype.kind not in "iuf" or values.ndim > 1 or not 1 <= len(values) <= MAX_STEPS:
+        raise InputError(f"{wanted}, not {given!r:.60}.")
+    for value in values[~((values >= 0) & (values <= HOTTEST))][:1]:
+        raise InputError(f"{wanted}, not {value:g}.")
+    return values.tolist()
