@@ -31,9 +31,10 @@ class FrameSender(wiring.Component):
         wiring.connect(m, ring.entries, wiring.flipped(self.bytes))
 
         byte, tail = Signal(8, reset_less=True), Signal.like(ring.head)
-        code, code_place, block_full = Signal(8), Signal.like(ring.head), Signal()
         closing, crc_bytes = Signal(), Signal(3)
         crc_sent = crc_bytes[2]
+        code, code_place = Signal(8, reset_less=True), Signal.like(ring.head, reset_less=True)
+        block_full = Signal(reset_less=True)
         zero = register(m, byte == 0, "zero")
         room = register(m, ~ring.full_at(tail), "room")
         m.d.comb += [ring.address.eq(tail), ring.data.eq(byte)]
