@@ -23,11 +23,11 @@ SPACINGS = (1, 2, 4, 8, 16, 32, 64)
 def spacing_for(size: int, threshold_bits: int) -> int:
     """An update of the perceptron rule touches one synapse in this many.
 
-    It is the widest k with k max_code <= (2 size)**(2/3), which was found by experiment. Beyond
-    8 bits the increment grows with max_code, so those count as 8.
+    From 8 bits up, plain updates learn best. Below, it is the widest k with 3 k max_code <= size.
+    Both were found by experiment.
     """
-    max_code = 2 ** (min(threshold_bits, 8) - 1) - 1
-    return max((k for k in SPACINGS if (k * max_code) ** 3 <= (2 * size) ** 2), default=1)
+    widest = size // (3 * (2 ** (threshold_bits - 1) - 1)) if threshold_bits < 8 else 1
+    return max((k for k in SPACINGS if k <= widest), default=1)
 
 
 @dataclass(frozen=True, kw_only=True)

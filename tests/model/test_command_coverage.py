@@ -17,7 +17,7 @@ from thresyn.model.array.recall import TOGETHER
 from thresyn.model.commands import pack_fields, unpack_fields
 from thresyn.sim.checks.suites import checks_for, random_commands
 
-WHOLE = ArrayConfig(neurons=12, threshold_bits=3, trials=True, graded=True, temperature=True)
+WHOLE = ArrayConfig(neurons=20, threshold_bits=3, trials=True, graded=True, temperature=True)
 
 
 class Recorder:

@@ -182,7 +182,7 @@ def test_the_spacing_never_falls_as_the_size_grows(bits):
     spacings = [spacing_for(size, bits) for size in range(2, MAX_NEURONS + 1)]
     assert spacings == sorted(spacings)
     assert set(spacings) <= {1, 2, 4, 8, 16, 32, 64}
-    assert bits < 8 or spacing_for(256, bits) == 1
+    assert bits < 8 or spacings[-1] == 1
 
 
 @given(SEEDS, st.integers(2, 9), BITS, st.sampled_from([0, 30, 700, 5000, MAX_TEMPERATURE]))

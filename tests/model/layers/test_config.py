@@ -29,7 +29,7 @@ def test_implied_fields_follow_a_change_and_chosen_ones_do_not():
 
 
 def test_a_network_that_does_not_fit_is_told_what_would():
-    with pytest.raises(InputError, match=r"16-16-4 network needs 100 rows .* weight_rows=100"):
+    with pytest.raises(InputError, match=r"16-16-4 network needs 100 rows .*weight_rows=100"):
         LayersConfig(weight_rows=99).require_room([16, 16, 4], "multiply")
 
 
