@@ -21,7 +21,7 @@ ZERO, ONE = np.array(0, np.float32), np.array(1, np.float32)
 """As arrays, since converting a Python number takes as long as the arithmetic on a whole probe."""
 CACHED_VALUES = 2**17
 """About this many values stay in the processor's cache while they are worked on."""
-SCATTERED_COST = 10
+SCATTERED_COST = 6
 """Changing one neuron's row and column takes about as long as sweeping over this many columns."""
 
 
@@ -97,19 +97,21 @@ def adjust(
     table = (
         change(examples[:, None], examples).astype(weights.dtype, copy=False).take(kinds, axis=1)
     )
+    bound = weights.dtype.type(max_code)
+
+    def changed(lines: Exact, neurons: NDArray | slice) -> Exact:
+        lines += table.take(kinds[neurons], axis=0)
+        return lines.clip(-bound, bound, out=lines)
+
     # Weights that fit in the cache are always quicker to sweep.
     if around is not None and len(around) * SCATTERED_COST + block < size:
-        changes = table[kinds[around]]
-        rows, columns = weights[around] + changes, weights.T[around] + changes
-        weights[around] = rows.clip(-max_code, max_code)
-        weights.T[around] = columns.clip(-max_code, max_code)
+        rows, columns = changed(weights[around], around), changed(weights.T[around], around)
+        weights[around], weights.T[around] = rows, columns
+        weights[around, around] = 0
     else:
-        bound = weights.dtype.type(max_code)
         for start in range(0, size, block):
-            columns = weights.T[start : start + block]
-            columns += table.take(kinds[start : start + block], axis=0)
-            columns.clip(-bound, bound, out=columns)
-    weights.flat[:: size + 1] = 0
+            changed(weights.T[start : start + block], slice(start, start + block))
+        weights.flat[:: size + 1] = 0
 
 
 def adjust_spaced(

@@ -133,7 +133,7 @@ def fine_updates(scoreboard: Scoreboard[Any], rng: Generator) -> None:
         scoreboard.run("read weights", methodcaller("read_weights"), "neuron", "input")
 
     _hold_patterns(scoreboard, rng, config.max_size)
-    train(config.max_size // config.max_spacing, 2, config.max_spacing)
+    train(min(config.max_size // config.max_spacing, config.max_margin), 2, config.max_spacing)
     for log_spacing in reversed(range(config.max_spacing.bit_length())):
         size = _small_network(scoreboard, rng)
         margin = one_of(rng, 0, rng.integers(config.max_code + 1), config.max_margin)

@@ -68,7 +68,7 @@ def test_every_schedule_is_short_and_within_what_a_build_takes(size, bits):
 
 
 def test_a_large_overload_gets_few_passes():
-    assert sum(passes for _, passes in stages(784, 500, 127, 1, None)) < 50
+    assert sum(passes for _, passes in stages(784, 500, 127, 1, None)) < 80
 
 
 def test_adding_patterns_singly_is_cheap_and_keeps_the_margin_up():

@@ -106,5 +106,5 @@ def patience(size: int, count: int, spacing: int) -> int:
     load = count / size
     passes = max(PRESENTATIONS / count, min(360 * load**2, 800 / math.sqrt(size)))
     if load > OVERLOAD:
-        passes = min(passes, 2**29 / (count * size**2))
+        passes = min(passes, 2**30 / (count * size**2))
     return min(math.ceil(passes) * spacing, PATIENT)
