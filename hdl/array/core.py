@@ -2,7 +2,8 @@
 
     dispatcher -> control blocks -> units -> arbiter -> lanes
 
-A part that gives jobs to another has a port with that one's name.
+A part that gives jobs to another has a port with that one's name. The status block is the
+`counter` of steps.
 """
 
 from typing import Any
@@ -47,7 +48,8 @@ class ArrayCore(wiring.Component):
     """The threshold array, holding `contents` at power-up.
 
     Either stream may stall at any time. A reset abandons the command in progress, and keeps the
-    memory, except that a single-port build with binary states starts blank.
+    memory, except that a single-port build with binary states starts blank. A command that
+    writes is left partly done.
     """
 
     def __init__(self, config: ArrayConfig, contents: Contents | None = None) -> None:

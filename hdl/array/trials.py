@@ -6,7 +6,7 @@ from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In
 
 from thresyn.hdl.array.lanes.beats import BIT_IN_WORD
-from thresyn.hdl.array.noise import Noise
+from thresyn.hdl.array.corrupter import Corrupter
 from thresyn.hdl.lib.pipeline import register
 from thresyn.hdl.lib.states import StateMachine
 from thresyn.hdl.lib.streams import ENGINE, RESULT_WORD, Trailer, pack, view
@@ -40,7 +40,7 @@ class TrialEngine(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        m.submodules.noise = noise = Noise(self.config)
+        m.submodules.corrupter = corrupter = Corrupter(self.config)
         command, result, array = self.command, self.result, self.array
         engaged, listening = Signal(), Signal()
         with m.If(engaged):
@@ -60,18 +60,18 @@ class TrialEngine(wiring.Component):
             self._to_host.eq(self._to_host & ~result.ready),
         ]
         m.d.comb += [
-            noise.seed.eq(command.payload),
-            noise.flips.eq(view(TRIALS.parameters[0], self._choice).flips),
-            noise.last_neuron.eq(self.last_neuron),
+            corrupter.seed.eq(command.payload),
+            corrupter.flips.eq(view(TRIALS.parameters[0], self._choice).flips),
+            corrupter.last_neuron.eq(self.last_neuron),
         ]
         with StateMachine(m, platform, "HEADER") as fsm:
-            self._take_command(m, fsm, noise, engaged, listening)
-            self._run(m, fsm, noise)
+            self._take_command(m, fsm, corrupter, engaged, listening)
+            self._run(m, fsm, corrupter)
             self._reply(m, fsm, engaged)
         return m
 
     def _take_command(
-        self, m: Module, fsm: StateMachine, noise: Noise, engaged: Value, listening: Value
+        self, m: Module, fsm: StateMachine, corrupter: Corrupter, engaged: Value, listening: Value
     ) -> None:
         command, result = self.command, self.result
         with fsm.state("HEADER"):
@@ -100,24 +100,26 @@ class TrialEngine(wiring.Component):
                 with m.If(command.valid):
                     fsm.goto(then)
         with fsm.state("SEED"):
-            m.d.comb += noise.reseed.eq(1)
+            m.d.comb += corrupter.reseed.eq(1)
             with m.If(command.valid):
                 m.d.sync += listening.eq(0)
                 fsm.goto("ASK")
 
-    def _run(self, m: Module, fsm: StateMachine, noise: Noise) -> None:
+    def _run(self, m: Module, fsm: StateMachine, corrupter: Corrupter) -> None:
         pattern = Memory(shape=WORD_BITS, depth=self.config.state_words, init=[])
         m.submodules.pattern = pattern
         reader, writer = pattern.read_port(domain="comb"), pattern.write_port()
         received = register(m, self.array.result.valid, "received")
         reply = register(m, self.array.result.payload, "reply")
-        word, differs, ending = noise.word, Signal(), view(TRAILER, reply.data)
+        word, differs, ending = corrupter.word, Signal(), view(TRAILER, reply.data)
         asked, choice = view(TRIALS.header, self._header), view(TRIALS.parameters[0], self._choice)
         too_many = register(m, choice.flips > register(m, self.last_neuron + 1, "size"), "too_many")
         none_left = register(m, self._left == 0, "none_left")
-        spoiled = Mux(self._hiding, reader.data & ~noise.mask_word, reader.data ^ noise.mask_word)
+        spoiled = Mux(
+            self._hiding, reader.data & ~corrupter.mask_word, reader.data ^ corrupter.mask_word
+        )
         masking = Signal()
-        probe = register(m, Mux(masking, noise.mask_word, spoiled), "probe")
+        probe = register(m, Mux(masking, corrupter.mask_word, spoiled), "probe")
         m.d.comb += [reader.addr.eq(word), writer.addr.eq(word), writer.data.eq(reply.data)]
 
         read = pack(m, READ_PATTERN.header, opcode=READ_PATTERN.opcode, slot=choice.slot)
@@ -132,12 +134,12 @@ class TrialEngine(wiring.Component):
                 m.d.comb += writer.en.eq(1)
                 m.d.sync += word.eq(word + 1)
         with fsm.state("BEGIN"):
-            m.d.comb += noise.draw.eq(~self._refused)
+            m.d.comb += corrupter.draw.eq(~self._refused)
             fsm.goto("MORE?")
 
         opcode = Mux(self._hiding, COMPLETE.opcode, RECALL.opcode)
         recall = pack(m, RECALL.header, opcode=opcode, limit=asked.limit, order=asked.order)
-        with fsm.state("MORE?"), m.If(noise.ready):
+        with fsm.state("MORE?"), m.If(corrupter.ready):
             m.d.sync += [word.eq(0), differs.eq(0), masking.eq(self._hiding)]
             with m.If(none_left | self._refused):
                 fsm.goto("RECALLED")
@@ -154,7 +156,7 @@ class TrialEngine(wiring.Component):
                 with m.If(~masking):
                     fsm.goto("DRAW")
         with fsm.state("DRAW"):
-            m.d.comb += noise.draw.eq(1)
+            m.d.comb += corrupter.draw.eq(1)
             fsm.goto("COMPARE")
 
         wrong = register(m, received & ~reply.last & (reply.data != reader.data), "wrong")

@@ -21,6 +21,7 @@ def command_port(config: EngineConfig) -> wiring.Signature:
     return wiring.Signature(
         {
             # `header` and `running` are valid from the pulse of `start` to that of `done`.
+            # Between commands they follow whatever is on the stream, valid or not.
             "start": In(1),
             "header": In(WORD_BITS),
             "running": In(running),
@@ -56,7 +57,9 @@ class Dispatcher(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         command, result, port = self.command, self.result, self.port
-        header, parameter = (Signal(WORD_BITS, name=n, reset_less=True) for n in ("header", "kept"))
+        header, parameter = (
+            Signal(WORD_BITS, name=n, reset_less=True) for n in ("header", "parameter")
+        )
         running = Signal.like(port.running, reset_less=True)
         unknown = register(m, ~running.as_value().any(), "unknown")
         flag, refused, ending = Signal(), Signal(), Signal()

@@ -6,7 +6,7 @@ from amaranth.lib.wiring import In, Out
 
 
 class UpdateUnit(wiring.Component):
-    """updated = clip(weight + change + carry, -limit, limit), with limit = 2**(bits - 1) - 1.
+    """updated = clip(weight + change + carry, -max_code, max_code), for codes of `bits` bits.
 
     Combinational. `carry` lets the caller negate a change by inverting it, or round one to
     nearest, without a second adder. `saturated` is high when the clip changed the result.
@@ -26,7 +26,7 @@ class UpdateUnit(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        limit = 2 ** (self.bits - 1) - 1
+        max_code = 2 ** (self.bits - 1) - 1
         total = add_with_carry(self.weight, self.change, self.carry)
         negative, low = total[-1], total[: self.bits - 1]
         # Bit tests, because comparisons would put a second carry chain after the adder.
@@ -35,7 +35,9 @@ class UpdateUnit(wiring.Component):
         most_negative = negative & (low == 0)
         m.d.comb += [
             self.saturated.eq(overflow | most_negative),
-            self.updated.eq(Mux(overflow, Mux(negative, -limit, limit), total) | most_negative),
+            self.updated.eq(
+                Mux(overflow, Mux(negative, -max_code, max_code), total) | most_negative
+            ),
         ]
         return m
 

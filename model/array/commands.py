@@ -27,7 +27,7 @@ STATUS = Command(
 CLEAR = Command(
     name="CLEAR",
     opcode=0x02,
-    summary="Set the size in use, zero every weight, and hold no patterns.",
+    summary="Set the size in use, zero every weight, and hold no patterns. Write slots anew.",
     arguments={"size": 16},
 )
 WRITE_COLUMN = Command(

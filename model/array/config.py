@@ -212,12 +212,12 @@ class ArrayConfig(EngineConfig):
             levels = (WORKING_SLOTS + self.patterns) * self.slot_levels
             memories.append((self.threshold_bits, levels))
             memories.append((LABEL_BITS, self.neurons))
+        if self.temperature:
+            memories.append((16, 1024))  # The table of logarithms.
         return memories
 
     @property
     def multipliers(self) -> list[tuple[int, int]]:
-        """The lanes have none. Graded builds share one for the gain and one for the rate."""
-        return [
-            (self.sum_bits - 1, 16),
-            (self.threshold_bits - 1, self.threshold_bits + 1),
-        ] * self.graded
+        """The lanes have none. They share one each for the gain, the rate and the temperature."""
+        graded = [(self.sum_bits - 1, 16), (self.threshold_bits - 1, self.threshold_bits + 1)]
+        return graded * self.graded + [(18, 16)] * self.temperature

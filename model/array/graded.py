@@ -26,7 +26,10 @@ def synapse(v: NDArray, w: NDArray, max_code: int, literal: bool) -> NDArray:
 
 
 def activate(sums: NDArray, levels: Codes, config: ArrayConfig, gain: int) -> Codes:
-    """v = max_code tanh(gain sum / max_code). A gain of 0 is a hard threshold; a tie keeps v."""
+    """v = max_code tanh(k / 64), where k = round(gain sum / 2**(bits - 1)) and `gain` is a code.
+
+    A gain of 0 is a hard threshold, at which a tie keeps v.
+    """
     if not gain:
         return np.where(sums == 0, levels, np.sign(sums) * config.max_code).astype(np.int32)
     argument = scale(sums, gain, config.threshold_bits - 1)

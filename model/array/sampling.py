@@ -25,6 +25,7 @@ def temperature_code(temperature: float, config: ArrayConfig) -> int:
 
 def margins(temperature: int, threshold_bits: int) -> NDArray[np.int64]:
     """The noise, in codes and rounded down, for each value of a draw's low 11 bits."""
+    # The temperature has 10 fraction bits and the table 12, and 1 is 2**(bits - 1) codes.
     magnitudes = temperature * logistic_table().astype(np.int64) >> 23 - threshold_bits
     return np.concatenate([magnitudes, -magnitudes - 1])
 

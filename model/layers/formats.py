@@ -12,7 +12,7 @@ Codes = NDArray[np.int64]
 
 @dataclass(frozen=True)
 class Format:
-    """Signed codes of `bits` bits, from -limit to limit, in which 2**fraction stands for 1."""
+    """Signed codes of `bits` bits, up to `max_code` either way. 2**fraction stands for 1."""
 
     bits: int
     fraction: int

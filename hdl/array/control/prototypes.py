@@ -154,7 +154,7 @@ class PrototypeControl(ControlBlock):
         capacity_fits = at_most(asked.capacity, config.neurons) & (asked.capacity != 0)
         acceptable = register(m, rate_fits & capacity_fits, "fits")
         right = register(m, (self._own_label == self._label) & (committed != 0), "right")
-        free = register(m, committed < asked.capacity, "free")
+        has_room = register(m, committed < asked.capacity, "has_room")
 
         self.take_parameter(m, fsm, "TEACH", "BEGIN_SAMPLES")
         with fsm.state("BEGIN_SAMPLES"):
@@ -173,7 +173,7 @@ class PrototypeControl(ControlBlock):
             fsm.branch(self.port.refused, "MORE_SAMPLES?", "RIGHT?")
         with fsm.state("RIGHT?"):
             m.d.comb += self.counter.count.eq(~right)
-            with m.If(~right & free):
+            with m.If(~right & has_room):
                 m.d.sync += [self._neuron.eq(committed), committed.eq(committed + 1)]
                 fsm.goto("ERASE")
             with m.Else():

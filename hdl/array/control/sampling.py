@@ -23,6 +23,7 @@ from thresyn.model.commands import WORD_BITS
 
 ENTRY_BITS = (LOGISTIC_ENTRIES - 1).bit_length()
 NOISE_LATENCY = 6
+"""The RAM, two registers on each side of the multiplier, and the clip."""
 
 
 class SamplingControl(ControlBlock):
@@ -114,5 +115,6 @@ class SamplingControl(ControlBlock):
         logarithm = delayed(m, ram.read_data, 2, "logarithm")[-1]
         temperature = register(m, self.parameters(SAMPLE).temperature, "temperature")
         product = delayed(m, logarithm * temperature, 2, "product")[-1]
+        # The temperature has 10 fraction bits and the table 12, and 1 is 2**(bits - 1) codes.
         size, bits = product[23 - self.config.threshold_bits :], most.bit_length()
         return register(m, Mux(size[bits:].any(), most, size[:bits]), "noise")

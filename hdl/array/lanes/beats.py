@@ -74,7 +74,7 @@ class Bias(Enum):
     TIE = 1
     """One code off one of the two states' sums, so that zero counts as it should."""
     WHOLE = 2
-    """limit + 1, against the state."""
+    """max_code + 1, against the state."""
     REST = 3
     """The margin's bits below that, against the state."""
 
@@ -112,7 +112,7 @@ def beat_layout(config: ArrayConfig) -> data.StructLayout:
 
 
 def lane_request(config: ArrayConfig) -> wiring.Signature:
-    """What a unit asks of the lanes. `beat` and `mode` count only while it has a `claim`."""
+    """What a unit asks of the lanes. Without a `claim`, it may have no valid beat."""
     beat = stream.Signature(beat_layout(config))
     return wiring.Signature({"claim": Out(1), "beat": Out(beat), "mode": Out(Mode)})
 

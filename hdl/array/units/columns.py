@@ -54,6 +54,7 @@ class ColumnShifter(wiring.Component):
             with fsm.state("IDLE"), m.If(jobs.read | jobs.write):
                 m.d.sync += fold.eq(0)
                 fsm.branch(jobs.read, "ROW", "SHIFT")
+            # The lanes are idle, so they take the row at once.
             with fsm.state("ROW"):
                 m.d.comb += self.lanes.beat.valid.eq(1)
                 fsm.goto("DRAIN")

@@ -142,15 +142,17 @@ class Flipper(wiring.Component):
     def _choose(self, m: Module) -> tuple[Value, Value]:
         """The bits of the word that may flip, and when they are ready for `one_error`.
 
-        The cursor's bit is decoded as a row and a column, which the next LUT has room to join.
+        The cursor's bit is decoded as a byte and a bit, which the next LUT has room to join.
         """
         one, neuron = self.jobs.one_error, self.neuron
         here = self.words.word == neuron[BIT_IN_WORD:]
-        rows = register(m, Cat(~one | here & (neuron[3:BIT_IN_WORD] == k) for k in range(4)), "row")
-        columns = register(m, Cat(~one | (neuron[:3] == k) for k in range(8)), "column")
+        in_word = register(
+            m, Cat(~one | here & (neuron[3:BIT_IN_WORD] == k) for k in range(4)), "byte"
+        )
+        in_byte = register(m, Cat(~one | (neuron[:3] == k) for k in range(8)), "bit")
         # The lanes take two cycles to turn from the cursor's errors to this word's.
         ready = one & delayed(m, one, 2, "one")[-1]
-        return Cat(row & column for row in rows for column in columns), ready
+        return Cat(byte & bit for byte in in_word for bit in in_byte), ready
 
     def _pick(self, m: Module, flips: Value, word: Value, waiting: Value) -> Value:
         """Send each bank's flips, lowest first. Returns whether any remain."""

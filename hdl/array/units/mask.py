@@ -15,7 +15,11 @@ MASK_PORT = wiring.Signature({"take": Out(1), "taken": In(1), "release": Out(1)}
 
 
 class FreeMask(wiring.Component):
-    """Every command starts with all neurons `free`."""
+    """Every command starts with all neurons `free`.
+
+    The mask's words come by way of the flipper's `last_target`, which saves a register: unless it
+    is presenting a pattern, the pattern store passes every command word there.
+    """
 
     def __init__(self, config: ArrayConfig) -> None:
         self.config = config

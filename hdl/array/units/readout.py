@@ -102,5 +102,5 @@ class Readout(wiring.Component):
         latency = scaling + 3 + signing
         tie = delayed(m, hard & (value == 0), latency - 1, "tie")[-1]
         old = delayed(m, self.level, centring - LEVEL_LATENCY + latency, "old")[-1]
-        held = delayed(m, ~self.free & ~row, centring - LEVEL_LATENCY + latency - 1, "held")[-1]
-        return Mux(register(m, tie | held, "unchanged"), old, level), old, latency
+        fixed = delayed(m, ~self.free & ~row, centring - LEVEL_LATENCY + latency - 1, "fixed")[-1]
+        return Mux(register(m, tie | fixed, "unchanged"), old, level), old, latency

@@ -13,7 +13,7 @@ from thresyn.model.array.config import ArrayConfig
 from thresyn.model.commands import WORD_BITS
 
 
-class Noise(wiring.Component):
+class Corrupter(wiring.Component):
     """After `draw`, sets exactly `flips` bits of a mask, and is `ready`. Three cycles a draw.
 
     `reseed` takes `seed`. Each `draw` steps it by the stride and starts a generator from it.
