@@ -6,11 +6,14 @@ from workloads import Table
 
 from thresyn import Memory
 
+CASES = ("random", 100, 44, 10), ("random", 100, 46, 10), ("digits", 64, 15, 6)
+"""The patterns, their size and number, and the flipped bits."""
+
 
 def capacity(seed: int) -> Table:
     """Means over 20 draws. The RTL must give the same thresholds and states as the model."""
     digits, table = load_digits().data > 7, [["Patterns", "Flipped bits", "Recalled exactly"]]
-    for what, size, held, flips in (("random", 100, 44, 10), ("digits", 64, 15, 6)):
+    for what, size, held, flips in CASES:
         shares, rng = [], np.random.default_rng(seed)
         while len(shares) < 20:
             drawn = (

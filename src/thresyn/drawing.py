@@ -1,4 +1,4 @@
-"""Rows of small pictures, drawn for a terminal or as an image. Ink is 1 and paper is 0."""
+"""Rows of small pictures, for a terminal or as an image. Ink is 1, paper 0 and hidden NaN."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -14,6 +14,9 @@ Row = tuple[str, Sequence[NDArray]]
 
 GAP, TITLE, SIDE = 12, 28, 96
 FRAME_MS, PAUSE_MS, ACROSS = 300, 1200, 8
+GROUND, HIDDEN = (232, 232, 232), (126, 176, 230)
+BLOCKS = np.array([list(" ▄░"), list("▀█▒"), list("░▒░")])
+"""For an upper and a lower pixel, each of which is paper, ink or hidden."""
 
 
 def as_pictures(patterns: NDArray, shape: tuple[int, ...]) -> NDArray:
@@ -22,6 +25,10 @@ def as_pictures(patterns: NDArray, shape: tuple[int, ...]) -> NDArray:
         side = math.isqrt(shape[0])
         shape = (side, side) if side**2 == shape[0] else (1, shape[0])
     return patterns.reshape(-1, *shape)
+
+
+def with_hidden(values: NDArray, known: NDArray) -> NDArray:
+    return np.where(known, values, np.nan)
 
 
 def as_grid(picture: NDArray) -> str:
@@ -34,14 +41,19 @@ def as_grid(picture: NDArray) -> str:
 
 def as_text(pictures: Sequence[NDArray], gap: int = 1) -> str:
     """Side by side, with two pixels to a character."""
-    strip = np.hstack([np.pad(picture > 0.5, [(0, 0), (0, gap)]) for picture in pictures])
+    kinds = (np.where(np.isnan(picture), 2, picture > 0.5) for picture in pictures)
+    strip = np.hstack([np.pad(each, [(0, 0), (0, gap)]) for each in kinds])
     strip = np.pad(strip, [(0, len(strip) % 2), (0, 0)])
-    lines = np.array(list(" ▀▄█"))[strip[::2] + 2 * strip[1::2]]
+    lines = BLOCKS[strip[::2], strip[1::2]]
     return "\n".join("".join(line).rstrip() for line in lines.tolist())
 
 
 def as_image(picture: NDArray, scale: int = 1) -> Image.Image:
-    image = Image.fromarray(np.rint(255 * (1 - picture.astype(float))).astype(np.uint8))
+    """In grey, unless it has hidden pixels, which are blue."""
+    shades = np.rint(255 * (1 - picture.astype(float)))
+    if (hidden := np.isnan(shades)).any():
+        shades = np.where(hidden[..., None], HIDDEN, shades[..., None])
+    image = Image.fromarray(shades.astype(np.uint8))
     return image.resize((image.width * scale, image.height * scale), Image.Resampling.NEAREST)
 
 
@@ -53,9 +65,9 @@ def as_sheet(rows: Sequence[Row]) -> Image.Image:
     widest = max(
         max(len(pictures) * across, int(font.getlength(title)) + GAP) for title, pictures in rows
     )
-    sheet = Image.new("L", (GAP + widest, len(rows) * down), 232)
+    sheet = Image.new("RGB", (GAP + widest, len(rows) * down), GROUND)
     for line, (title, pictures) in enumerate(rows):
-        ImageDraw.Draw(sheet).text((GAP, line * down + 6), title, fill=0, font=font)
+        ImageDraw.Draw(sheet).text((GAP, line * down + 6), title, fill="black", font=font)
         for place, picture in enumerate(pictures):
             sheet.paste(as_image(picture, scale), (GAP + place * across, line * down + TITLE))
     return sheet

@@ -15,6 +15,7 @@ def test_the_demo_recalls_every_letter_in_rtl(thresyn_cli):
     assert (status, report["mismatches"]) == (0, 0)
     assert report["rules"]["perceptron"]["exact"] == 7 > report["rules"]["hebb"]["exact"]
     assert min(report["rules"]["perceptron"]["cycles"]) > 0
+    assert report["rules"]["perceptron"]["completed"]["exact"] == 7
     assert Image.open("thresyn-demo.png").width > 700
 
 

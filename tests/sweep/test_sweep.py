@@ -15,7 +15,8 @@ OPTIONS = [f"--{name}={value}" for name, value in SMALL.items()]
 
 
 def test_the_rtl_gives_the_models_table():
-    axes = {"patterns": [2, 6], "flips": [3, 10], "threshold_bits": 8}
+    axes = {"patterns": [2, 6], "flips": [0, 3, 10], "hidden": [0, 12], "threshold_bits": 8}
+    axes["rules"] = "perceptron", "hebb", "storkey"
     model, rtl = (sweep(on=on, **axes, **SMALL) for on in ("model", "sim"))
     assert as_csv(rtl.rows) == as_csv(model.rows)
     assert len({row["recall"] for row in rtl.rows}) > 5
@@ -57,6 +58,29 @@ def test_a_point_depends_on_the_seed_and_not_on_the_other_points():
     assert alone != point(1, patterns=6, flips=8)
 
 
+def test_hiding_is_an_axis_with_a_plot_of_its_own(thresyn_cli):
+    options = ["--patterns=8", "--bits=8", "--orders=rounds", "--rules=pseudo-inverse", *OPTIONS]
+    rows = thresyn_cli("sweep", *options, "--hidden=8,30", "-o", "out", "--json")[1]["rows"]
+    recall = {(r["flips"], r["hidden"]): r["recall"] for r in rows if r["rule"] != "hopfield"}
+    assert recall.keys() == {(0, 8), (0, 30)}
+    assert recall[0, 8] == 1 and recall[0, 30] < 0.5
+    assert Path("out/hidden.png").exists()
+    assert thresyn_cli("sweep", *options, "-o", "out")[0] == 0
+    assert not Path("out/hidden.png").exists()
+
+
+def test_functions_are_rules_and_each_has_rows_of_its_own(tmp_path):
+    def hebb(s):
+        return s.T @ s
+
+    rules = ["hebb", hebb, lambda s: s.T @ s, lambda s: -s.T @ s]
+    result = sweep(rules=rules, patterns=2, flips=2, threshold_bits=8, orders="rounds", **SMALL)
+    recall = {"hebb": 1, "function hebb": 1, "function <lambda>": 1, "function <lambda> (2)": 0}
+    assert {row["rule"]: row["recall"] for row in result.rows} == recall | {"hopfield": 1}
+    result.save(tmp_path)
+    assert json.loads((tmp_path / "run.json").read_text())["rules"] == list(recall)
+
+
 def test_a_plot_shows_its_slice_of_the_table():
     result = sweep(patterns=[4, 8], flips=[3, 9], threshold_bits=[2, 8], rules="hebb", **SMALL)
     wanted = {"rule": "hebb", "flips": 3, "threshold_bits": 8, "order": "rounds"}.items()
@@ -84,6 +108,7 @@ def test_points_that_do_not_fit_a_board_are_named():
         ("--patterns=1:999999999999", "patterns must have from 1 to 4,097 values"),
         ("--patterns=,", "patterns must have from 1"),
         ("--patterns=1:4000", "Give fewer values"),
+        ("--hidden=100", "hidden must be a whole number from 0 to 99"),
         ("--bits=17", "threshold_bits must be"),
         ("--rules=oja", "rules must be one of"),
         ("--networks=1", "networks must be"),

@@ -10,13 +10,14 @@ from thresyn.cli.flags import with_flags
 from thresyn.common.errors import ThresynError
 
 COMMANDS = {
-    "demo": "learn pictures and recall them from noise, in RTL",
+    "demo": "learn pictures, recall them from noise and complete them, in RTL",
     "store": "learn pictures, arrays or text grids",
-    "recall": "recall stored patterns from noisy ones",
+    "recall": "recall stored patterns from noisy or partly hidden ones",
+    "forget": "take patterns out of a saved memory",
     "train": "train a classifier on a table",
     "predict": "classify the rows of a table",
     "reproduce": "reproduce the results of the sources",
-    "sweep": "measure recall against load, noise, threshold bits, rule and order",
+    "sweep": "measure recall against load, noise, hiding, threshold bits, rule and order",
     "verify": "compare the RTL with the golden model under cocotb",
     "export": "write Verilog, a C header and a bench for your own design",
     "boards": "list the supported boards and their builds",

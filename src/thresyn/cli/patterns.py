@@ -1,8 +1,8 @@
-"""What `store` and `recall` share: the options for reading patterns, and showing them."""
+"""What `store`, `recall` and `forget` share: the options for reading patterns, and showing them."""
 
 import re
 import shutil
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,8 +19,9 @@ from thresyn.memory.memory import Memory
 MOST_DRAWN = 32
 
 
-def add_pattern_options(parser: ArgumentParser) -> None:
-    parser.add_argument(
+def add_pattern_options(parser: ArgumentParser) -> Action:
+    """Returns the argument for the files."""
+    files = parser.add_argument(
         "files", nargs="+", type=Path, metavar="FILE", help="picture, array, text grid or folder"
     )
     parser.add_argument("--size", type=_size, metavar="WxH", help="resize to this, as in 16x16")
@@ -29,11 +30,22 @@ def add_pattern_options(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--layout", choices=LAYOUTS, help="whether an array or grid is one picture, or one a row"
     )
+    return files
+
+
+def add_strict_option(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--no-strict", action="store_true", help="keep patterns even if they cannot be recalled"
+    )
+
+
+def chosen_first(args: Namespace) -> int | None:
+    return None if args.first is None else require_int("--first", args.first, 1, MAX_VALUES)
 
 
 def chosen_patterns(args: Namespace, memory: Memory | None) -> Patterns:
     like = None if memory is None else memory.shape or (memory.inputs,)
-    first = None if args.first is None else require_int("--first", args.first, 1, MAX_VALUES)
+    first = chosen_first(args)
     patterns = read_patterns(
         args.files, size=args.size, like=like, layout=args.layout, invert=args.invert, first=first
     )

@@ -1,61 +1,48 @@
-"""Recall from pictures, .npy arrays or text grids, and name the pattern that each ends in."""
+"""Recall from pictures, .npy arrays or text grids, and name the pattern that each ends in.
 
-from argparse import ArgumentParser, Namespace
-from dataclasses import dataclass
+Without FILE, the probes are the stored patterns, for --noise or --hide to spoil. Without MEMORY,
+the memory is the one that the board --on holds, which stays as it is.
+"""
+
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from thresyn.cli.options import add_device_options, add_seed_option, chosen_device, share
+from thresyn.cli.options import add_device_options, add_seed_option, chosen_device
 from thresyn.cli.output import Outcome
-from thresyn.cli.patterns import MOST_DRAWN, add_pattern_options, chosen_patterns
-from thresyn.common.errors import InputError, require_choice, require_int
-from thresyn.common.files import check_writable, write_atomically
-from thresyn.common.wording import counted, printable
-from thresyn.drawing import as_pictures, as_sheet, as_text, save_animation
+from thresyn.cli.patterns import MOST_DRAWN, add_pattern_options
+from thresyn.cli.probes import Probes, add_spoiling_options, chosen_probes
+from thresyn.cli.verdicts import summary, verdicts
+from thresyn.common.errors import InputError, require_choice
+from thresyn.common.files import archive_kind, check_writable, write_atomically
+from thresyn.common.wording import printable
+from thresyn.drawing import as_pictures, as_sheet, as_text, save_animation, with_hidden
 from thresyn.io.results import result_paths, write_results
-from thresyn.memory.endings import endings
+from thresyn.memory.coding import as_unit
 from thresyn.memory.memory import Memory
+from thresyn.memory.temperature import SWEEPS
 from thresyn.model.array.commands import ORDERS
-from thresyn.model.array.interface import Recall
-from thresyn.model.array.trials import noise
 
 EVERY_STEP = 40
 """After this many steps, an animation shows a long recall less and less often."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class Verdict:
-    """How one recall ended, by the patterns' names. The fields are keys of the JSON."""
-
-    settled: bool
-    match: str | None
-    inverse_of: str | None
-    nearest: str | None
-    distance: float
-
-    def __str__(self) -> str:
-        if self.match is not None:
-            apart = f", at a distance of {self.distance:,g}" if self.distance else ""
-            return f"matches {self.match}{apart}"
-        text = "matches no stored pattern" if self.settled else "did not settle"
-        if self.inverse_of is not None:
-            return f"{text}, but is the inverse of {self.inverse_of}"
-        if self.nearest is None:
-            return text
-        return f"{text}; the nearest is {self.nearest}, {counted(int(self.distance), 'pixel')} away"
-
-
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("memory", type=Path, metavar="MEMORY", help="from `thresyn store`")
-    add_pattern_options(parser)
-    spoil = parser.add_mutually_exclusive_group()
-    spoil.add_argument(
-        "--noise", type=share, metavar="SHARE", help="first flip this share, as in 0.1 or 10%%"
-    )
-    spoil.add_argument("--flips", type=int, default=0, metavar="N", help="first flip N pixels")
+    parser.usage = "%(prog)s [MEMORY] [FILE ...] [options]"
+    memory = parser.add_argument("memory", type=Path, metavar="MEMORY", help="from `thresyn store`")
+    # With nargs "?" and "*", Python 3.11 would refuse a file that comes after an option.
+    memory.required = add_pattern_options(parser).required = False
+    add_spoiling_options(parser)
+    parser.add_argument("--hold", action="store_true", help="never change the known pixels")
     parser.add_argument("--order", choices=ORDERS, default=ORDERS[0], help="of the updates")
+    parser.add_argument(
+        "--temperature", type=_temperatures, metavar="T", help="or several, as 4,2,1, to anneal"
+    )
+    parser.add_argument("--sweeps", type=int, metavar="N", help=f"at each (default: {SWEEPS})")
     parser.add_argument(
         "-o", "--output", type=Path, help="for the results: a picture, .npy, .txt or a folder"
     )
@@ -66,76 +53,98 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Outcome:
+    if args.animation and args.temperature:
+        raise InputError("--animation follows steps, and a recall at a --temperature has none.")
+    if _names_no_memory(args):
+        args.files = [args.memory, *(args.files or ())] if args.memory else []
+        with Memory.attach(**chosen_device(args)) as memory:
+            return _recall(args, memory, *_prepare(args, memory))
     # Everything is checked on the model first, since loading a board replaces what it holds.
     memory = Memory.load(args.memory)
-    read, size = chosen_patterns(args, memory), memory.inputs
-    flips = args.flips if args.noise is None else round(args.noise * size)
-    require_int("--flips", flips, 0, size)
-    outputs = result_paths(args.output, read.names)
-    _check_outputs(args, outputs, [args.memory, *read.files])
-    flipped = noise(size, flips, args.seed, np.arange(len(read.names)))
-    probes = np.abs(flipped - read.graded(memory.rule)) if memory.graded else flipped ^ read.bits
+    probes, outputs = _prepare(args, memory)
     if (args.on, args.board, args.preset) != ("model", None, None):
         memory = Memory.load(args.memory, **chosen_device(args))
     with memory:
-        result = memory.recall(probes, order=args.order)
-        found = _verdicts(memory, result)
-        if args.animation:
-            steps = _steps(memory, probes[:MOST_DRAWN], args.order)
-            with write_atomically(args.animation) as file:
-                save_animation(
-                    file, {n: as_pictures(step, read.shape) for n, step in steps.items()}
-                )
+        return _recall(args, memory, probes, outputs)
 
-    states = result.states.clip(0) if memory.graded else result.states
-    before, after = as_pictures(probes, read.shape), as_pictures(states, read.shape)
+
+def _names_no_memory(args: Namespace) -> bool:
+    """Whether a board's own memory is meant. No file is both a saved memory and a probe."""
+    if args.on in ("model", "sim"):
+        if args.memory is None:
+            raise InputError("Name a saved memory, or pass --on for the one that a board holds.")
+        return False
+    with suppress(InputError):
+        return args.memory is None or not archive_kind(args.memory)
+    return True
+
+
+def _prepare(args: Namespace, memory: Memory) -> tuple[Probes, list[Path]]:
+    """The probes, and the files for their results."""
+    probes = chosen_probes(args, memory)
+    if args.hold and probes.known.all():
+        raise InputError("With every pixel known, --hold leaves none to change. Pass --hide.")
+    outputs = result_paths(args.output, probes.names)
+    _check_outputs(args, outputs, [*filter(None, [args.memory]), *probes.files])
+    return probes, outputs
+
+
+def _recall(args: Namespace, memory: Memory, probes: Probes, outputs: list[Path]) -> Outcome:
+    result = memory.recall(probes.values, **_options(args, probes.known))
+    found, states = verdicts(result.endings, probes.expected, memory.names), as_unit(result.states)
+    shown = with_hidden(probes.values[:MOST_DRAWN], probes.known[:MOST_DRAWN])
+    before, after = as_pictures(shown, probes.shape), as_pictures(states, probes.shape)
     cycles = [None] * len(found) if result.cycles is None else result.cycles.tolist()
-    spoiled = f" with {counted(flips, 'pixel')} flipped" if flips else ""
-    verdicts = [
-        printable(f"{name}{spoiled}: {outcome}{f' ({spent:,} cycles)' if spent else ''}")
-        for name, outcome, spent in zip(read.names, found, cycles, strict=True)
+    titles = [
+        printable(f"{title}: {verdict}{f' ({spent:,} cycles)' if spent else ''}")
+        for title, verdict, spent in zip(probes.titles, found, cycles, strict=True)
     ]
-    rows = [(verdicts[n], [before[n], after[n]]) for n in range(min(len(found), MOST_DRAWN))]
-    write_results(outputs, after, states.reshape(-1, *read.shape))
+    rows = [(titles[n], [before[n], after[n]]) for n in range(len(before))]
+
+    if args.animation:
+        steps = {0: shown} | _steps(args, memory, probes)
+        with write_atomically(args.animation) as file:
+            save_animation(file, {n: as_pictures(step, probes.shape) for n, step in steps.items()})
+    write_results(outputs, after, states.reshape(-1, *probes.shape))
     if args.sheet:
         with write_atomically(args.sheet) as file:
             as_sheet(rows).save(file, "PNG")
 
     written = [str(path) for path in (args.output, args.sheet, args.animation) if path]
-    matched = sum(outcome.match is not None for outcome in found)
-    lines = [f"{verdict}\n{as_text(pair, gap=4)}\n" for verdict, pair in rows]
-    lines += [*verdicts[MOST_DRAWN:], *read.notes]
-    lines.append(f"{matched:,} of {counted(len(found), 'probe')} ended in a stored pattern.")
+    lines = [f"{title}\n{as_text(pair, gap=4)}\n" for title, pair in rows]
+    lines += [*titles[MOST_DRAWN:], *probes.notes, *summary(found)]
     lines += [f"Wrote {', '.join(written)}."] * bool(written)
+    columns = probes.names, found, (~probes.known).sum(axis=1), probes.flips, cycles, states * 1
     results = [
-        {"probe": name, **vars(outcome), "cycles": spent, "state": state}
-        for name, outcome, spent, state in zip(read.names, found, cycles, states * 1, strict=True)
+        {"probe": name, **vars(verdict), "hidden": hidden, "flips": flips}
+        | {"cycles": spent, "state": state}
+        for name, verdict, hidden, flips, spent, state in zip(*columns, strict=True)
     ]
-    data = {"results": results, "matched": matched, "flips": flips, "notes": read.notes}
+    data = {
+        "results": results,
+        "matched": sum(verdict.match is not None for verdict in found),
+        "paired": sum(verdict.right is not None for verdict in found),
+        "right": sum(verdict.right is True for verdict in found),
+        "flips": probes.flips.max(),
+        "notes": probes.notes,
+    }
     return Outcome("\n".join(lines), data)
 
 
-def _verdicts(memory: Memory, result: Recall) -> list[Verdict]:
-    ends, names = endings(result, memory.patterns), [*memory.names, None]  # Slot -1 is none.
-    columns = ends.ending, ends.pattern, ends.nearest, ends.distance
-    return [
-        Verdict(
-            settled=ending != "unsettled",
-            match=names[slot] if ending == "stored" else None,
-            inverse_of=names[slot] if ending == "inverse" else None,
-            nearest=names[nearest],
-            distance=distance,
-        )
-        for ending, slot, nearest, distance in zip(*(c.tolist() for c in columns), strict=True)
-    ]
+def _options(args: Namespace, known: NDArray) -> dict[str, Any]:
+    """As `Memory.recall` takes them."""
+    options = {name: getattr(args, name) for name in ("order", "temperature", "sweeps", "seed")}
+    return options if known.all() else options | {"known": known, "hold": args.hold}
 
 
-def _steps(memory: Memory, probes: NDArray, order: str) -> dict[int, NDArray]:
-    """The states after each number of steps, until all are final or the limit is near."""
-    final, steps, limit = memory.recall(probes, order=order).states, {0: probes}, 0
-    while not np.array_equal(steps[limit], final) and limit < 2**15:
+def _steps(args: Namespace, memory: Memory, probes: Probes) -> dict[int, NDArray]:
+    """The first probes' states after each number of steps, until final or the limit is near."""
+    values, options = probes.values[:MOST_DRAWN], _options(args, probes.known[:MOST_DRAWN])
+    final, steps, limit = as_unit(memory.recall(values, **options).states), {}, 0
+    states = with_hidden(values, probes.known[:MOST_DRAWN])
+    while not np.array_equal(states, final) and limit < 2**15:
         limit += 1 if limit < EVERY_STEP else limit // 2
-        steps[limit] = memory.recall(probes, order=order, limit=limit).states
+        states = steps[limit] = as_unit(memory.recall(values, limit=limit, **options).states)
     return steps
 
 
@@ -154,3 +163,10 @@ def _check_outputs(args: Namespace, results: list[Path], inputs: list[Path]) -> 
         args.output.mkdir(exist_ok=True)
     for path in paths:
         check_writable(path, inputs=inputs)
+
+
+def _temperatures(text: str) -> list[float]:
+    try:
+        return [float(each) for each in text.split(",")]
+    except ValueError:
+        raise ArgumentTypeError(f"must be a number or several, as 4,2,0.5, not {text!r}") from None

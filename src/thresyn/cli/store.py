@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from thresyn.cli.options import add_device_options, add_seed_option, chosen_device
 from thresyn.cli.output import Outcome
-from thresyn.cli.patterns import add_pattern_options, chosen_patterns, gallery
+from thresyn.cli.patterns import add_pattern_options, add_strict_option, chosen_patterns, gallery
 from thresyn.common.errors import InputError
 from thresyn.common.files import check_writable, holds_anything, locked
 from thresyn.common.wording import counted, listed, printable
@@ -22,7 +22,7 @@ from thresyn.memory.file import read_memory
 from thresyn.memory.location import Place
 from thresyn.memory.memory import Memory
 from thresyn.memory.report import refuse_near_duplicates
-from thresyn.memory.rules import RULES
+from thresyn.memory.rules import CUSTOM, RULES
 from thresyn.model.array.config import MAX_NEURONS, MAX_PATTERNS
 
 ANEW = "To start a new memory in its place, pass --replace."
@@ -35,9 +35,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--rule", choices=RULES, help="default: MEMORY's, or perceptron")
     parser.add_argument("--graded", action="store_true", help="keep grey, with 0.5 as unknown")
     parser.add_argument("--threshold-bits", "--bits", type=int, metavar="B", help="default: 8")
-    parser.add_argument(
-        "--no-strict", action="store_true", help="keep patterns even if they cannot be recalled"
-    )
+    add_strict_option(parser)
     add_device_options(parser, "model")
     add_seed_option(parser)
 
@@ -104,6 +102,11 @@ def _earlier_memory(args: Namespace) -> Memory | None:
         memory = Memory.load(args.output)
     except InputError as error:
         raise InputError(f"{error} {ANEW}") from None
+    if memory.rule == CUSTOM:
+        raise InputError(
+            f"{args.output} learned by a function, so only Python can add to it, with that "
+            f"function as the rule. {ANEW}"
+        )
     for option, given, own in (
         ("--threshold-bits", args.threshold_bits, memory.threshold_bits),
         ("--rule", args.rule, memory.rule or args.rule),

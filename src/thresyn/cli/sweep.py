@@ -14,7 +14,7 @@ from thresyn.cli.experiments import add_experiment_options, check_output, rig_op
 from thresyn.cli.output import Outcome, paragraphs, table
 from thresyn.experiments.records import claim_folder, device_name
 from thresyn.model.array.commands import ORDERS
-from thresyn.sweep.grid import BINARY_RULES
+from thresyn.sweep.grid import BINARY_RULES, USUAL_RULES
 from thresyn.sweep.plots import PLOTS
 from thresyn.sweep.running import FILES, TABLE, Sweep, sweep
 
@@ -22,8 +22,9 @@ FOLDER = "thresyn-sweep"
 AXES = {
     "patterns": ("--patterns", "patterns stored (default: from 5%% to 50%% of the neurons)"),
     "flips": ("--flips", "bits of noise (default: from 5%% to 40%% of the neurons)"),
+    "hidden": ("--hidden", "bits that are unknown (default: 0). With it, --flips defaults to 0"),
     "threshold_bits": ("--bits", "of each threshold (default: 4,5,8, or the build's)"),
-    "rules": ("--rules", f"(default: {','.join(BINARY_RULES)})"),
+    "rules": ("--rules", f"of {', '.join(BINARY_RULES)} (default: {','.join(USUAL_RULES)})"),
     "orders": ("--orders", f"(default: {','.join(ORDERS)})"),
 }
 
@@ -50,10 +51,11 @@ def run(args: Namespace) -> Outcome:
     folder = args.output or claim_folder(FOLDER)
     result.save(folder)
     usual = result.grid.usual
+    hidden = f" and {usual['hidden']} hidden" if usual["hidden"] else ""
     text = paragraphs(
         f"Exact recall in {args.neurons:,} neurons on {device_name(result.facts)}, with "
-        f"{usual['flips']} flipped bits, {usual['threshold_bits']}-bit thresholds and the order "
-        f"{usual['order']}:",
+        f"{usual['flips']} flipped{hidden} bits, {usual['threshold_bits']}-bit thresholds and the "
+        f"order {usual['order']}:",
         _summary(result),
         *result.facts["left_out"],
         f"All {len(result.rows):,} points, with the plots beside them, are in\n{folder / TABLE}",

@@ -45,10 +45,11 @@ class RandomNetwork:
         self.cycles += 0 if result.cycles is None else int(result.cycles.sum())
         return result
 
-    def trials(self, flips: int, probes: int, order: str) -> tuple[Tally, int]:
-        """Recall at least `probes` noisy patterns, as many of each. Returns their number too."""
+    def trials(self, flips: int, probes: int, order: str, hidden: int = 0) -> tuple[Tally, int]:
+        """Recall at least `probes` spoiled patterns, as many of each. Returns their number too."""
         count, memory = -(-probes // len(self.patterns)), BinaryMemory(self.device, self.patterns)
-        tally = memory.trials(flips, count, self._noise_seed, recall_options(self.size, order))
+        options = recall_options(self.size, order)
+        tally = memory.trials(flips, count, self._noise_seed, options, hidden=hidden)
         self.cycles += tally.cycles or 0
         return tally, count * len(self.patterns)
 

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from thresyn.common import progress
 from thresyn.common.errors import InputError, option
 from thresyn.common.files import FilePath
+from thresyn.common.ink import FLAT, extremes, ink_in
 from thresyn.common.wording import as_people_sort, listed, printable
 from thresyn.io.arrays import MAX_VALUES, NoPatternsError
 from thresyn.io.pictures import SUFFIXES, Levels, Pattern, Shape
@@ -21,7 +22,6 @@ from thresyn.io.shaping import Shaper, fits, is_pictured, spell
 from thresyn.model.array.config import MAX_NEURONS
 
 LAYOUTS = ("picture", "rows")
-FLAT = 0.015  # Shades that differ by less than this are one shade.
 _NAMES = re.compile(rf"{SUFFIXES}|\.(txt|csv|tsv|dat|grid|pat|npz)$|(\.npy|idx\d?|ubyte)(\.gz)?$")
 
 
@@ -35,34 +35,33 @@ class Patterns:
     files: list[Path]
     notes: list[str]
     pictured: NDArray[np.bool_]  # Which of them came from picture files.
+    shrunk_from: frozenset[Shape] = frozenset()  # The shapes of the pictures that were too large.
 
     def graded(self, rule: str | None) -> Levels:
         """Except for prototypes, pictures are stretched to full contrast. Mid-grey stays 0.5."""
         if rule == "prototype":
             return self.levels
         centred = self.levels - np.float32(0.5)
-        low, high = centred.min(axis=1, keepdims=True), centred.max(axis=1, keepdims=True)
-        grey = np.abs(centred) < FLAT
+        (low, high), grey = extremes(centred, self.known), np.abs(centred) < FLAT
         # An area of mid-grey has blurred edges, which a stretch about any other shade makes ink.
-        even, reach = grey.mean(axis=1, keepdims=True) > 0.05, np.maximum(high, -low)
+        even = (grey & self.known).mean(axis=1, keepdims=True) > 0.05
+        reach, unknown = np.maximum(high, -low), grey | ~self.known
         low, span = np.where(even, -reach, low), np.where(even, 2 * reach, high - low)
         stretched = np.where(span < FLAT, self.levels, (centred - low) / span.clip(FLAT))
-        return np.where(self.pictured[:, None], np.where(grey, 0.5, stretched), self.levels)
+        return np.where(self.pictured[:, None], np.where(unknown, 0.5, stretched), self.levels)
 
     @property
     def ink(self) -> NDArray[np.bool_]:
         """What is known, and darker than halfway between a pattern's darkest and lightest."""
-        low, high = self.levels.min(axis=1), self.levels.max(axis=1)
-        halfway = np.where(high - low < FLAT, 0.5, (low + high) / 2)
-        return self.known & (self.levels > halfway[:, None])
+        return ink_in(self.levels, self.known)
 
     @property
     def bits(self) -> NDArray[np.bool_]:
         """`ink`, for a use that needs every pixel to be known."""
         for at in np.flatnonzero(~self.known.all(axis=1))[:1]:
             raise InputError(
-                f"{printable(self.names[at])} has ? in it, and here every pixel must be ink or "
-                f"paper. Only a probe for a memory made with {option('graded', True)} can have ?."
+                f"{printable(self.names[at])} has ? in it, and every pixel of a pattern to store "
+                "must be ink or paper. A probe can have ?."
             )
         return self.ink
 
@@ -120,7 +119,8 @@ def read_patterns(
     pictured = np.array([is_pictured(path) for _, path, _ in found])
     known, transparent = ~hidden | pictured[:, None], hidden & pictured[:, None]
     levels = 1 - levels if invert else levels
-    return Patterns(names, levels, known, transparent, like or shape, [*files], notes, pictured)
+    shape, shrunk = like or shape, frozenset(shaper.shrunk.values())
+    return Patterns(names, levels, known, transparent, shape, [*files], notes, pictured, shrunk)
 
 
 def _find(paths: list[Path]) -> tuple[dict[Path, str], list[str]]:

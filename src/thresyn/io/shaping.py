@@ -41,7 +41,7 @@ class Shaper:
     layout: str | None
     alone: bool
     notes: list[str] = field(default_factory=list)
-    shrunk: dict[str, None] = field(default_factory=dict)
+    shrunk: dict[str, Shape] = field(default_factory=dict)
 
     def read(self, path: Path) -> Iterator[Pattern]:
         if is_pictured(path):
@@ -100,7 +100,7 @@ class Shaper:
         like = self.like
         if self.size or not like or len(like) == 1 or own == like or min(own) < min(like):
             return self._shape_for(path, own)
-        self.shrunk[path.name] = None
+        self.shrunk[path.name] = own
         return like
 
     def _shape_for(self, path: Path, own: Shape) -> Shape:

@@ -1,4 +1,4 @@
-"""Recall against patterns, noise, threshold bits, rule and update order."""
+"""Recall against patterns, noise, hidden states, threshold bits, rule and update order."""
 
 from thresyn.sweep.running import Sweep, sweep
 

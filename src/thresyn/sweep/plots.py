@@ -14,11 +14,13 @@ from thresyn.sweep.grid import BASELINE, Grid
 LABELS = {
     "patterns": "Patterns",
     "flips": "Flipped bits",
+    "hidden": "Hidden bits",
     "threshold_bits": "Threshold bits",
     "order": "Order",
     "rule": "Rule",
 }
 NAMES = {"hebb": "Hebbian", "perceptron": "Perceptron", BASELINE: "Hopfield, floating point"}
+NAMES |= {"pseudo-inverse": "Pseudo-inverse", "storkey": "Storkey"}
 MAX_LINES = 10
 
 
@@ -54,13 +56,17 @@ class Plot:
                     handles[NAMES.get(value, value)] = axes.errorbar(
                         x, y, error, fmt="o-", color=colour, markersize=4, capsize=2
                     )
-            axes.set(xlabel=LABELS[self.x], ylim=(-0.03, 1.03), title=NAMES.get(rule or ""))
+            axes.set(xlabel=LABELS[self.x], ylim=(-0.03, 1.03), title=NAMES.get(rule or "", rule))
             axes.xaxis.set_major_locator(whole_ticks())
         panels[0].set_ylabel("Probability of exact recall")
         figure.legend(
             handles.values(), handles, title=LABELS[self.lines], loc="outside right center"
         )
-        held = (f"{LABELS[axis].lower()}: {value}" for axis, value in self.held(grid).items())
+        held = (
+            f"{LABELS[axis].lower()}: {value}"
+            for axis, value in self.held(grid).items()
+            if (axis, value) != ("hidden", 0)
+        )
         figure.suptitle(
             f"{grid.neurons:,} neurons, {', '.join(held)}\n{facts['networks']:,} networks a point, "
             f"seed {facts['seed']}, thresyn {facts['version']} on {device_name(facts)}",
@@ -86,6 +92,7 @@ def _values(rows: Sequence[Row], axis: str) -> list[Any]:
 PLOTS = {
     "patterns": Plot("patterns", "rule"),
     "noise": Plot("flips", "patterns"),
+    "hidden": Plot("hidden", "patterns"),
     "bits": Plot("threshold_bits", "patterns"),
     "order": Plot("patterns", "order"),
 }

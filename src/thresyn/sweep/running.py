@@ -1,8 +1,9 @@
 """Running a sweep, and writing it down."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import partial
 from itertools import product
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +20,7 @@ from thresyn.experiments.records import RUN_FILE, Row
 from thresyn.experiments.rig import Rig, Task
 from thresyn.memory.rules import RULES, LearningOptions
 from thresyn.model.array.config import MAX_NEURONS, ArrayConfig
-from thresyn.sweep.grid import BASELINE, Grid, Names, Numbers
+from thresyn.sweep.grid import BASELINE, Grid, Names, Numbers, Rules
 from thresyn.sweep.plots import PLOTS
 
 TABLE = "recall.csv"
@@ -38,19 +39,22 @@ class Sweep:
     """Version, seed, axes, device, builds, cycles, and the points that did not fit the build."""
 
     def plot(self, name: str) -> Figure:
-        """Recall against "patterns", "noise", "bits" or "order"."""
+        """Recall against "patterns", "noise", "hidden", "bits" or "order"."""
         plot = PLOTS[require_choice("name", name, tuple(PLOTS))]
         return plot.draw(self.rows, self.grid, self.facts)
 
     def save(self, folder: FilePath) -> None:
         """Write `FILES`. The CSV does not depend on the device."""
         files = {TABLE: records.as_csv(self.rows), RUN_FILE: records.as_json(self.facts)}
-        files |= {f"{name}.png": records.as_png(self.plot(name)) for name in PLOTS}
+        plots = [name for name in PLOTS if name != "hidden" or any(self.grid.hidden)]
+        files |= {f"{name}.png": records.as_png(self.plot(name)) for name in plots}
         records.write_folder(folder, files)
+        for name in set(FILES) - set(files):  # It would pass for one of this sweep's.
+            Path(folder, name).unlink(missing_ok=True)
 
 
 class _Lesson(NamedTuple):
-    """What takes a training of its own. Each is then recalled at every noise and in every order."""
+    """What takes a training of its own. Each is then recalled in every one of the grid's ways."""
 
     rule: str
     threshold_bits: int | None
@@ -61,7 +65,7 @@ class _Result(NamedTuple):
     converged: bool
     probes: int
     shares: NDArray[np.float64]
-    """Recalled and unsettled, for each order and number of flips."""
+    """Recalled and unsettled, for each of the grid's `recalls`."""
 
 
 def sweep(
@@ -69,8 +73,9 @@ def sweep(
     neurons: int = 100,
     patterns: Numbers = None,
     flips: Numbers = None,
+    hidden: Numbers = None,
     threshold_bits: Numbers = None,
-    rules: Names = None,
+    rules: Rules = None,
     orders: Names = None,
     networks: int = 5,
     probes: int = 50,
@@ -82,15 +87,16 @@ def sweep(
 ) -> Sweep:
     """Measure exact recall of random patterns at every combination of the values given.
 
-    Each axis takes one value or several. A point has `networks` networks, each with at least
-    `probes` probes. A floating-point Hopfield network on the host gets the same ones.
+    Each axis takes one value or several, and a rule may be a function, as for `Memory.store`. A
+    point has `networks` networks, each with at least `probes` probes. A floating-point Hopfield
+    network on the host gets the same ones.
     """
     neurons = require_int("neurons", neurons, 2, MAX_NEURONS)
     probes = require_int("probes", probes, 1, MAX_PROBES)
     with Rig(on, board=board, preset=preset, networks=networks, seed=seed, jobs=jobs) as rig:
         if threshold_bits is None and rig.fixed:
             threshold_bits = rig.fixed.threshold_bits
-        grid = Grid.of(neurons, patterns, flips, threshold_bits, rules, orders)
+        grid = Grid.of(neurons, patterns, flips, hidden, threshold_bits, rules, orders)
         _require_modest(grid, rig.networks)
         builds, left_out = _lessons(rig, grid)
         tasks = [
@@ -98,7 +104,7 @@ def sweep(
             for lesson, build in builds.items()
         ]
         results = rig.run("Sweeping", tasks)
-    settings = asdict(grid) | {"probes": probes, "left_out": left_out}
+    settings = vars(grid) | {"rules": list(grid.rules), "probes": probes, "left_out": left_out}
     facts = records.run_facts(rig, settings, filter(None, builds.values()))
     rows = [row for each in zip(builds, results, strict=True) for row in _rows(*each, grid, facts)]
     return Sweep(grid, rows, facts)
@@ -106,7 +112,7 @@ def sweep(
 
 def _require_modest(grid: Grid, networks: int) -> None:
     kinds = len(grid.rules) * len(grid.threshold_bits) + 1
-    points = kinds * len(grid.patterns) * len(grid.flips) * len(grid.orders)
+    points = kinds * len(grid.patterns) * len(grid.flips) * len(grid.hidden) * len(grid.orders)
     if points * networks > MAX_RESULTS:
         raise InputError(
             f"{points:,} points of {networks:,} networks make more than the {MAX_RESULTS:,} "
@@ -133,9 +139,10 @@ def _lessons(rig: Rig, grid: Grid) -> tuple[dict[_Lesson, ArrayConfig | None], l
 
 
 def _measure(lesson: _Lesson, grid: Grid, probes: int, network: RandomNetwork) -> _Result:
-    converged, shares = network.teach(lesson.patterns, LearningOptions(lesson.rule)), []
-    for order, flips in product(grid.orders, grid.flips):
-        tally, tried = network.trials(flips, probes, order)
+    options = LearningOptions(grid.rules.get(lesson.rule, BASELINE))
+    converged, shares = network.teach(lesson.patterns, options), []
+    for order, flips, hidden in grid.recalls:
+        tally, tried = network.trials(flips, probes, order, hidden)
         shares.append((tally.recalled.sum() / tried, tally.unsettled.sum() / tried))
     return _Result(converged, tried, np.array(shares))
 
@@ -143,13 +150,14 @@ def _measure(lesson: _Lesson, grid: Grid, probes: int, network: RandomNetwork) -
 def _rows(lesson: _Lesson, results: list[_Result], grid: Grid, facts: Row) -> list[Row]:
     means, errors = (each.tolist() for each in estimate([result.shares for result in results]))
     converged = sum(result.converged for result in results) / len(results)
-    points = zip(product(grid.orders, grid.flips), means, errors, strict=True)
+    points = zip(grid.recalls, means, errors, strict=True)
     return [
         {
             "neurons": grid.neurons,
             **lesson._asdict(),
             "order": order,
             "flips": flips,
+            "hidden": hidden,
             "recall": recall,
             "error": error,
             "unsettled": unsettled,
@@ -161,5 +169,5 @@ def _rows(lesson: _Lesson, results: list[_Result], grid: Grid, facts: Row) -> li
             "seed": facts["seed"],
             "version": facts["version"],
         }
-        for (order, flips), (recall, unsettled), (error, _) in points
+        for (order, flips, hidden), (recall, unsettled), (error, _) in points
     ]
