@@ -5,8 +5,8 @@ from amaranth.lib import wiring
 from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In
 
-from thresyn.hdl.array.lanes.beats import BIT_IN_WORD
 from thresyn.hdl.array.corrupter import Corrupter
+from thresyn.hdl.array.lanes.beats import BIT_IN_WORD
 from thresyn.hdl.lib.pipeline import register
 from thresyn.hdl.lib.states import StateMachine
 from thresyn.hdl.lib.streams import ENGINE, RESULT_WORD, Trailer, pack, view
