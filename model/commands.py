@@ -8,6 +8,7 @@ definitions.
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -51,20 +52,24 @@ class Command:
 
 def pack_fields(layout: Layout, values: Mapping[str, ArrayLike]) -> Words:
     """Pack the fields of `layout` into one word, or into one word for each element of arrays."""
-    word, offset = np.zeros((), np.int64), 0
+    word: Any = 0
+    offset = 0
     for name, bits in layout.items():
-        value = np.asarray(values[name], np.int64)
-        if (value >> bits).any():
+        # Plain numbers stay out of numpy, whose every call costs a microsecond.
+        value: Any = values[name]
+        plain = isinstance(value, int)
+        value = value if plain else np.asarray(value, np.int64)
+        if value >> bits if plain else (value >> bits).any():
             raise OverflowError(f"{name}={value} does not fit its field of {bits} bits")
         word = word | value << offset
         offset += bits
-    return word.astype(np.uint32)
+    return np.asarray(word, np.int64).astype(np.uint32)[()]
 
 
 def unpack_fields(layout: Layout, words: Words) -> dict[str, NDArray[np.int64]]:
-    fields, offset = {}, 0
+    fields, offset, wide = {}, 0, words.astype(np.int64)
     for name, bits in layout.items():
-        fields[name] = words.astype(np.int64) >> offset & (1 << bits) - 1
+        fields[name] = wide >> offset & (1 << bits) - 1
         offset += bits
     return fields
 
@@ -86,6 +91,8 @@ def pack_values(values: NDArray, value_bits: int) -> Words:
         packed = np.packbits(values, axis=1, bitorder="little")
     else:
         packed = values.astype(f"<u{cell // 8}", order="C").view(np.uint8)
+    if packed.shape[1] % 4 == 0 and packed.size:
+        return np.ascontiguousarray(packed).view("<u4")
     padded = np.zeros((rows, 4 * words_for(count, value_bits)), np.uint8)
     padded[:, : packed.shape[1]] = packed
     return padded.view("<u4")

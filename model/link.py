@@ -12,7 +12,7 @@ from typing import Self
 
 from thresyn.common.cobs import LONGEST_RUN
 from thresyn.model.baud import OPENING_BAUD, RATES
-from thresyn.model.commands import Layout, pack_fields
+from thresyn.model.commands import Layout
 from thresyn.model.config import EngineConfig
 
 PROTOCOL = 2
@@ -21,6 +21,8 @@ OLDEST_PROTOCOL = 1
 """The host talks to every version from this one up to its own."""
 
 HEADER: Layout = {"nonce": 16, "sequence": 14, "kind": 2}
+HEADER_HALVES = struct.Struct("<HH")
+"""The nonce, and then the other two."""
 OVERHEAD = 8
 """Bytes of header and CRC."""
 
@@ -38,9 +40,11 @@ class Kind(IntEnum):
 
 def frame(kind: Kind, nonce: int = 0, sequence: int = 0, payload: bytes = b"") -> bytes:
     """A frame before COBS encoding."""
-    header = pack_fields(HEADER, {"nonce": nonce, "sequence": sequence, "kind": kind})
-    body = struct.pack("<I", header) + payload
-    return body + struct.pack("<I", zlib.crc32(body))
+    return sealed(HEADER_HALVES.pack(nonce, sequence | kind << HEADER["sequence"]) + payload)
+
+
+def sealed(body: bytes) -> bytes:
+    return body + zlib.crc32(body).to_bytes(4, "little")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -86,7 +86,7 @@ def test_the_next_rate_is_tried_after_any_refusal(error, refusing):
     tried = refusing(error)
     with pytest.raises(DeviceError, match="no such rate"):
         connect("COM3")
-    assert [baud for _, baud in tried] == [3_000_000, 115_200]
+    assert [baud for _, baud in tried] == [115_200, 3_000_000]
 
 
 def test_replies_do_not_overflow_the_systems_buffer_during_a_long_write():

@@ -4,24 +4,28 @@ The cobs package needs a C compiler to install, which users may not have.
 """
 
 LONGEST_RUN = 254
+CODES = [bytes([length + 1]) for length in range(LONGEST_RUN + 1)]
 
 
 def encode(data: bytes) -> bytes:
     """Each run of bytes up to a zero becomes its length plus one, then the run itself."""
-    blocks = []
-    for run in data.split(b"\0"):
-        for start in range(0, len(run) + 1, LONGEST_RUN):
-            block = run[start : start + LONGEST_RUN]
-            blocks += [bytes([len(block) + 1]), block]
-    return b"".join(blocks)
+    runs = data.split(b"\0")
+    if len(data) >= LONGEST_RUN and max(map(len, runs)) >= LONGEST_RUN:
+        runs = [
+            run[k : k + LONGEST_RUN] for run in runs for k in range(0, len(run) + 1, LONGEST_RUN)
+        ]
+    return b"".join([CODES[len(run)] + run for run in runs])
 
 
 def decode(encoded: bytes) -> bytes | None:
     """None unless the blocks end exactly where `encoded` does."""
-    blocks, start = [], 0
-    while start < len(encoded) and (code := encoded[start]):
-        blocks.append(encoded[start + 1 : start + code])
-        start += code
-        if code <= LONGEST_RUN and start < len(encoded):
-            blocks.append(b"\0")
-    return b"".join(blocks) if start == len(encoded) else None
+    data, place, end = bytearray(encoded), 0, len(encoded)
+    while place < end and (code := data[place]):
+        data[place] = 0
+        place += code
+        if (
+            code > LONGEST_RUN and place < end
+        ):  # No zero follows, so the rest is as a frame of its own.
+            rest = decode(encoded[place:])
+            return None if rest is None else bytes(data[1:place]) + rest
+    return bytes(data[1:]) if place == end else None

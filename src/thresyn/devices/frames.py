@@ -1,35 +1,29 @@
 """The host's side of the link's frames, whatever carries them."""
 
-import struct
 import zlib
-from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple
 
-import numpy as np
+from thresyn.model.link import HEADER, HEADER_HALVES, OVERHEAD, Kind, frame
 
-from thresyn.model.commands import unpack_fields
-from thresyn.model.link import HEADER, OVERHEAD, Kind, frame
+KINDS = tuple(Kind)
+SEQUENCES = 2 ** HEADER["sequence"]
+RESIDUE = zlib.crc32(bytes(4))
+"""The CRC-32 of anything that ends in its own CRC-32."""
 
 
-@dataclass(frozen=True)
-class Frame:
+class Frame(NamedTuple):
     kind: Kind
     nonce: int
     sequence: int
     payload: bytes
 
     def encode(self) -> bytes:
-        return frame(self.kind, self.nonce, self.sequence, self.payload)
+        return frame(*self)
 
-    @classmethod
-    def decode(cls, body: bytes) -> Self | None:
+    @staticmethod
+    def decode(body: bytes) -> "Frame | None":
         """None unless `body` is an intact frame."""
-        if (
-            len(body) < OVERHEAD
-            or len(body) % 4
-            or body[-4:] != struct.pack("<I", zlib.crc32(body[:-4]))
-        ):
+        if len(body) < OVERHEAD or len(body) % 4 or zlib.crc32(body) != RESIDUE:
             return None
-        header = unpack_fields(HEADER, np.frombuffer(body, "<u4", 1))
-        kind, nonce, sequence = (header[name].item() for name in ("kind", "nonce", "sequence"))
-        return cls(Kind(kind), nonce, sequence, body[4:-4])
+        nonce, rest = HEADER_HALVES.unpack_from(body)
+        return Frame(KINDS[rest // SEQUENCES], nonce, rest % SEQUENCES, body[4:-4])

@@ -13,6 +13,7 @@ from thresyn.drivers.engines import driver_for
 from thresyn.model.array.commands import ORDERS
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.array.interface import ArrayDevice, Bits, Recall, RecallOptions
+from thresyn.model.baud import ladder
 from thresyn.model.engines import model_for
 from thresyn.sim.checks.scoreboard import Scoreboard
 from thresyn.sim.line import SimulatedPort
@@ -31,7 +32,11 @@ def check_gates(design: Design, pins: Pins, *, size: int = 12, seed: int = 0) ->
     wire, clock_hz = Wire(pins, design.uart.divisor), design.link.clock_hz
     wire.run(int(POWER_UP_SECONDS * clock_hz))
     port = SimulatedPort(wire, clock_hz)
-    link = Link(UartTransport(port, "the simulated pins", port.clock))
+    transport = UartTransport(port, "the simulated pins", port.clock)
+    # Gates simulate too slowly to greet at the opening rate, or to try each rung.
+    if rates := ladder(clock_hz, design.uart.top_baud or 0):
+        transport.select(*max(rates.items()))
+    link = Link(transport)
     checked_config(link, config := design.config)
     scoreboard: Scoreboard[ArrayDevice] = Scoreboard(driver_for(config, link), model_for(config))
     if design.contents is not None:

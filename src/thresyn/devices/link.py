@@ -7,9 +7,10 @@ from typing import Protocol
 
 import numpy as np
 
-from thresyn.common.errors import DeviceError, option
-from thresyn.devices.frames import Frame
+from thresyn.common.errors import DeviceError
+from thresyn.devices.frames import SEQUENCES, Frame
 from thresyn.devices.handover import Handover, Mark, read_handover
+from thresyn.devices.ladder import Ladder
 from thresyn.devices.window import Window
 from thresyn.drivers.patience import HungError
 from thresyn.model.array.commands import STATUS
@@ -37,6 +38,8 @@ MAX_RESENDS = 60
 """In a row, with no request answered."""
 SPARE_HEARTBEATS = 50
 LONGEST_IDENTITY = 64
+SPARE_BYTES = 32
+"""More than framing adds to the replies that are grouped in one frame."""
 
 
 class Transport(Protocol):
@@ -71,8 +74,9 @@ class Link:
     def __init__(self, transport: Transport) -> None:
         self.transport, self.name, self.close = transport, transport.name, transport.close
         self._nonce = 1 + secrets.randbelow(2 ** HEADER["nonce"] - 1)
-        numbers = 2 ** HEADER["sequence"]
-        self._numbers = (number % numbers for number in count(secrets.randbelow(numbers)))
+        self._numbers = (number % SEQUENCES for number in count(secrets.randbelow(SEQUENCES)))
+        self.ladder: Ladder | None = None
+        """Chooses the rate, on a UART that has a choice."""
         self._patience = 0
         """Cycles for the longest request that the board may still be running."""
         self.resends = 0
@@ -102,19 +106,20 @@ class Link:
 
     def exchange(self, commands: Words, reply_words: int, *, once: bool, patience: int) -> Words:
         about, longest = self.identity, 4 * max(commands.shape[1], reply_words)
-        group = 1 if once else max(1, min(len(commands), self.transport.frame_bytes // longest))
+        room = min(self.transport.frame_bytes, about.window // 2, about.reply_buffer - SPARE_BYTES)
+        group = 1 if once else max(1, min(len(commands), room // longest))
         if encoded_size(4 * commands.shape[1]) + 4 > about.window or (
             encoded_size(4 * reply_words) >= about.reply_buffer
         ):
             raise DeviceError("The command or its reply is too long for the board's buffers.")
-        words = commands.astype("<u4")
-        requests = [words[k : k + group].tobytes() for k in range(0, len(words), group)]
+        data, size = commands.astype("<u4", copy=False).tobytes(), 4 * group * commands.shape[1]
+        requests = [data[start : start + size] for start in range(0, len(data), size)]
         window = Window(requests, about.window - 4, self._numbers, once=once)
 
         # The board's own heartbeats count its cycles, however slowly it runs. It also beats
         # while it receives.
         self._patience, resends = max(self._patience, group * patience), self.resends
-        receiving = min(words.nbytes, about.window) // BYTES_A_HEARTBEAT
+        receiving = min(len(data), about.window) // BYTES_A_HEARTBEAT
         working = self._patience // least_heartbeat(about.clock_hz)
         heartbeats = working + receiving + SPARE_HEARTBEATS
         replies = bytearray().join(self._converse(Kind.RUN, window, group * longest, heartbeats))
@@ -132,41 +137,54 @@ class Link:
 
         The board has hung after more than `heartbeats` BUSY frames in a row.
         """
-        clock = self.transport.clock
-        crossing = self.transport.seconds_for(encoded_size(longest) + 4 * BYTES_A_HEARTBEAT)
-        silence = crossing + (GREETING_SILENCE if kind == Kind.HELLO else SILENCE)
+        clock, ladder, nonce = self.transport.clock, self.ladder, self._nonce
         began = heard = quiet_since = clock()
+        silence, busy = GREETING_SILENCE if kind == Kind.HELLO else SILENCE, Kind.BUSY
         tries = beats = 0
         while not window.finished:
-            frames = [Frame(kind, self._nonce, *request) for request in window.sendable()]
-            for frame in self._transfer(frames):
-                if frame.kind == Kind.HELLO and not frame.payload:
+            # The rate changes only once nothing is in flight.
+            due = ladder is not None and ladder.due
+            draining = due and bool(window.flying)
+            if ladder is not None and due and not draining:
+                alive, quiet_since = ladder.climb(), clock()
+                heard = quiet_since if alive else heard
+            requests = () if draining else window.sendable()
+            frames = self._transfer([Frame(kind, nonce, *request) for request in requests])
+            now, answered, lost = clock(), 0, 0
+            for its_kind, its_nonce, sequence, payload in frames:
+                if not payload and its_kind == Kind.HELLO:
                     continue  # Our own, from a port that echoes.
-                heard = quiet_since = clock()
-                beats = beats + 1 if frame.kind == Kind.BUSY else 0
-                if frame.nonce != self._nonce or not window.has_sent(frame.sequence):
+                heard = quiet_since = now
+                beats = beats + 1 if its_kind is busy else 0
+                if its_nonce != nonce or sequence not in window.sent:
                     continue
-                if frame.kind == Kind.UNCONNECTED:
+                if its_kind is kind:
+                    lost += window.answer(sequence, payload)
+                    answered, tries = answered + 1, 0
+                elif its_kind == Kind.UNCONNECTED:
                     raise DeviceError(
                         f"The board on {self.name} has been reset or reprogrammed, or another "
                         "program has taken it, and has lost its memory. Connect and load it again."
                     )
-                if frame.kind == kind:
-                    self.resends += window.answer(frame.sequence, frame.payload)
-                    tries = 0
+            self.resends += lost
+            if ladder is not None:
+                ladder.note(answered, lost)
 
-            if (now := clock()) - heard > silence:
+            crossing = self.transport.seconds_for(encoded_size(longest) + 4 * BYTES_A_HEARTBEAT)
+            if now - heard > (waited := silence + crossing):
                 raise SilentError(
-                    f"No answer from {self.name} in {silence:.0f} s. Check that the board is "
+                    f"No answer from {self.name} in {waited:.0f} s. Check that the board is "
                     "powered and holds a thresyn bitstream; `thresyn doctor` checks the rest."
                 )
             if now - quiet_since > QUIET + crossing:
                 quiet_since, tries, beats = now, tries + 1, 0
                 self.resends += window.give_up()
+                if ladder is not None:
+                    ladder.note_silence()
             if tries > MAX_RESENDS:
                 raise DeviceError(
                     f"The board on {self.name} is alive, but {MAX_RESENDS} tries in a row were "
-                    f"garbled. Check the cable, or build with a lower {option('baud')}."
+                    "garbled. Check the cable, and on a serial port try a lower baud rate."
                 )
             if heartbeats is not None and beats > heartbeats:
                 raise HungError(self._patience)

@@ -87,7 +87,7 @@ class ArrayDriver(Driver, ArrayDevice):
     def trials(
         self, flips: int, count: int, seed: int, options: RecallOptions, *, hide: bool = False
     ) -> Tally:
-        slots = np.arange(self.status().count)
+        slots = np.arange(self.status().count if self._held is None else self._held)
         replies = self.call(
             c.HIDING_TRIALS if hide else c.TRIALS,
             slot=slots,

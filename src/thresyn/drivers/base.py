@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from thresyn.common.errors import DeviceError
 from thresyn.drivers.patience import patience_for
-from thresyn.model.array.commands import HOLD, STATUS
+from thresyn.model.array.commands import CLEAR, HOLD, HOLD_PROTOTYPES, STATUS, TEACH
 from thresyn.model.commands import TRAILER, Command, Words, pack_fields, unpack_fields
 from thresyn.model.config import EngineConfig
 
@@ -84,7 +84,7 @@ class Driver:
         if data is not None:
             words[:, len(head) :] = data
 
-        if command is HOLD:
+        if command in (HOLD, CLEAR, HOLD_PROTOTYPES, TEACH):
             self._held = None
         replies = self.channel.exchange(
             words,
@@ -100,6 +100,6 @@ class Driver:
         for index, layout in enumerate(command.report):
             report |= unpack_fields(layout, replies[:, index])
         if command in (HOLD, STATUS):
-            self._held = int(np.max({**fields, **report}["count"]))
+            self._held = int(np.ravel({**fields, **report}["count"])[-1])
         data = replies[:, len(command.report) : -1]
         return Replies(report, data, trailer["flag"].astype(bool), trailer["cycles"])

@@ -36,7 +36,8 @@ def patience_for(config: EngineConfig, fields: Mapping[str, ArrayLike], held: in
     """
 
     def most(name: str) -> int:
-        return int(np.max(fields[name], initial=0)) if name in fields else 0
+        value = fields.get(name, 0)
+        return value if isinstance(value, int) else int(np.max(value, initial=0))
 
     if isinstance(config, ArrayConfig):
         # The lanes take a column in `folds` cycles. A walk waits for each before the next.

@@ -11,11 +11,19 @@ import serial
 from thresyn.common import cobs
 from thresyn.common.errors import DeviceError, InputError
 from thresyn.devices.frames import Frame
+from thresyn.devices.ladder import Ladder
 from thresyn.devices.link import SILENCE, InUseError, Link, SilentError
 from thresyn.devices.ports import candidate_ports, refuse_port_a
 from thresyn.hdl.link.uart import BITS_A_BYTE
+from thresyn.model.baud import OPENING_BAUD, ladder
+from thresyn.model.link import sealed
 
-BAUD_RATES = (115_200, 3_000_000)
+BAUD_RATES = (OPENING_BAUD, 3_000_000)
+"""Gateware of protocol version 1 has one of these as its fixed rate."""
+FRAME_BYTES = 240
+"""This keeps framing under 5%, and a resend cheap."""
+CHECKED_FRAME_BYTES = 480
+"""At a rate that is left if it loses frames."""
 READ_TIMEOUT = 0.02
 BYTES_A_WRITE = 1024
 """Nothing is read during a write, and Linux keeps only 4 KB of what comes meanwhile."""
@@ -34,7 +42,7 @@ NOT_OPEN = {
 
 def delimited(frame: Frame) -> bytes:
     """The leading zero ends whatever junk, or whatever cut-off frame, came before."""
-    return b"\0" + cobs.encode(frame.encode()) + b"\0"
+    return b"\0%b\0" % cobs.encode(frame.encode())
 
 
 class FrameDecoder:
@@ -52,8 +60,7 @@ class FrameDecoder:
 class Port(Protocol):
     """As much of a pyserial port as is needed. Reads time out after `READ_TIMEOUT`."""
 
-    @property
-    def baudrate(self) -> int: ...
+    baudrate: int
 
     @property
     def in_waiting(self) -> int: ...
@@ -66,12 +73,29 @@ class Port(Protocol):
 
 
 class UartTransport:
-    frame_bytes = 240
-    """This keeps framing under 5%, and a resend cheap."""
-
     def __init__(self, port: Port, name: str, clock: Callable[[], float] = time.monotonic) -> None:
         self._port, self.name, self.clock, self.close = port, name, clock, port.close
-        self._decoder = FrameDecoder()
+        self._decoder, self.frame_bytes = FrameDecoder(), FRAME_BYTES
+
+    def fall_back(self) -> None:
+        try:
+            self._set_baud(OPENING_BAUD, FRAME_BYTES)
+        except Exception as error:  # termios has an exception of its own.
+            raise self._lost(error) from None
+
+    def select(self, rung: int, baud: int) -> bool:
+        try:
+            self._port.write(b"\0%b\0" % cobs.encode(sealed(bytes(rung))))
+            # Not every bridge says when it has sent all, so wait for as long as a read does.
+            self._port.read(LONGEST)
+            self._set_baud(baud, CHECKED_FRAME_BYTES)
+        except Exception:  # Each system refuses a rate in its own way. Falling back finds a loss.
+            return False
+        return True
+
+    def _set_baud(self, baud: int, frame_bytes: int) -> None:
+        self._port.baudrate = baud
+        self._decoder, self.frame_bytes = FrameDecoder(), frame_bytes
 
     def seconds_for(self, size: int) -> float:
         return size * BITS_A_BYTE / self._port.baudrate
@@ -85,10 +109,21 @@ class UartTransport:
                 port.write(outgoing[start : start + BYTES_A_WRITE])
             incoming += port.read(port.in_waiting or int(not incoming))
         except OSError as error:
-            raise DeviceError(
-                f"Lost {self.name}: {error}. Is the board still plugged in?"
-            ) from None
+            raise self._lost(error) from None
         return self._decoder.feed(incoming)
+
+    def _lost(self, error: Exception) -> DeviceError:
+        return DeviceError(f"Lost {self.name}: {error}. Is the board still plugged in?")
+
+
+def link_over(transport: UartTransport, most_baud: int | None = None) -> Link:
+    """Greet the board, and go on to the fastest rate that works, up to `most_baud`."""
+    link = Link(transport)
+    offered = ladder(link.identity.clock_hz, link.identity.top_baud)
+    if rates := {rung: baud for rung, baud in offered.items() if baud <= (most_baud or baud)}:
+        link.ladder = Ladder(transport, rates)
+        link.ladder.climb()
+    return link
 
 
 def open_link(address: str) -> Link:
@@ -96,15 +131,18 @@ def open_link(address: str) -> Link:
     name, at, baud = address.partition("@")
     if at and not (baud.isdecimal() and 0 < int(baud) < 2**31):
         raise InputError(f"Write a port's baud rate as PORT@BAUD, not {address!r}.")
-    rates = [int(baud)] if at else BAUD_RATES
+    most_baud = int(baud) if at else None
     if name == "auto":
-        return _only_board(rates)
+        return _only_board(most_baud)
     refuse_port_a(name)
-    return greet(name, rates)
+    return greet(name, most_baud)
 
 
-def greet(name: str, rates: Sequence[int] = BAUD_RATES) -> Link:
-    """Open the port and shake hands, trying each baud rate in turn."""
+def greet(name: str, most_baud: int | None = None) -> Link:
+    """Open the port and shake hands, at each rate in turn that a board may be listening at."""
+    rates: Sequence[int] = BAUD_RATES
+    if most_baud is not None:
+        rates = (most_baud, OPENING_BAUD) if most_baud > OPENING_BAUD else (most_baud,)
     silent, refusal = [], None
     for baud in rates:
         # A write may have to wait for the system's own buffer, of about 4 KB, to drain.
@@ -123,7 +161,7 @@ def greet(name: str, rates: Sequence[int] = BAUD_RATES) -> Link:
         with suppress(AttributeError, NotImplementedError, ValueError):
             port.set_low_latency_mode(True)
         try:
-            return Link(UartTransport(port, name))
+            return link_over(UartTransport(port, name), most_baud)
         except BaseException as error:
             port.close()
             if not isinstance(error, SilentError):
@@ -137,11 +175,11 @@ def greet(name: str, rates: Sequence[int] = BAUD_RATES) -> Link:
     )
 
 
-def _only_board(rates: Sequence[int]) -> Link:
+def _only_board(most_baud: int | None) -> Link:
     links, reasons = [], []
     for port in candidate_ports():
         try:
-            links.append(greet(port.device, rates))
+            links.append(greet(port.device, most_baud))
         except DeviceError as error:
             reasons.append(str(error))
     if len(links) == 1:
