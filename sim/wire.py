@@ -56,11 +56,13 @@ class Wire:
         places = (self._phase + np.arange(cycles) / self.cycles_a_bit).astype(int)
         rx = np.append(self._bits[: places[-1] + 1], np.uint8(1)).take(places, mode="clip")
         self._phase, done = math.modf(self._phase + cycles / self.cycles_a_bit)
-        active, self._bits = len(self._bits), self._bits[int(done) :]
+        active, self._bits = len(self._bits) > 0, self._bits[int(done) :]
         if not len(self._bits):
             self._phase = 0.0
-        tx = self.pins.run(rx)
-        self._quiet = 0 if active or self.pins.busy or not tx.all() else self._quiet + cycles
+        # Work that has only just ended may have left a reply on its way to the pin.
+        was_busy, tx = self.pins.busy, self.pins.run(rx)
+        active = active or was_busy or self.pins.busy or not tx.all()
+        self._quiet = 0 if active else self._quiet + cycles
         return self._decode(np.concatenate([self._heard, tx]))
 
     def _decode(self, line: Waveform) -> bytes:

@@ -102,11 +102,12 @@ def test_the_top_rate_stands_the_error_that_a_build_allows(power_up, error):
 
 def test_errors_in_mid_batch_lower_the_rate_and_it_is_regained_later(power_up):
     port = power_up()
-    scoreboard, write, start = connect(port), port.write, port.clock()
+    scoreboard, write = connect(port), port.write
     learn(scoreboard)
+    start = port.clock()
 
     def failing(data):
-        port.most_baud = 2_000_000 if port.clock() > start + 0.01 else TOP
+        port.most_baud = 2_000_000 if port.clock() > start + 0.003 else TOP
         return write(data)
 
     port.write = failing

@@ -49,7 +49,7 @@ def board_that_says(about):
 
     def transfer(frames):
         sent.extend(frames)
-        return [replace(frame, payload=about) for frame in frames]
+        return [frame._replace(payload=about) for frame in frames]
 
     return SimpleNamespace(
         name="the stand-in",
