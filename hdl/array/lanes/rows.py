@@ -35,7 +35,8 @@ def row_layout(config: ArrayConfig) -> data.StructLayout:
 
 class RowPipeline(wiring.Component):
     """Issues a row in each cycle that a beat is valid and `hold` is low, and takes the beat with
-    its last row. A source may drop `valid` between rows. Columns past `size` are made inactive.
+    its last row. A source may drop `valid` between rows. From stage 1, columns past `size` are
+    inactive.
 
     `rows` has the row that is in each stage, up to `last_stage`.
     """
@@ -62,7 +63,7 @@ class RowPipeline(wiring.Component):
             first, last = Signal(init=1), Signal()
             with m.If(issue):
                 m.d.sync += [first.eq(last), last.eq(fold == config.folds - 2)]
-        rows = delayed(m, row, len(self.rows) - 1, "row")
+        rows = [row, *delayed(m, self._in_use(m, row), len(self.rows) - 2, "row")]
         busy = Cat(self.beat.valid, *(each.valid for each in rows[:-1])).any()
         m.d.comb += [
             self.beat.ready.eq(free & last),
@@ -81,7 +82,7 @@ class RowPipeline(wiring.Component):
             asked, bank = beat.banks[index], row.banks[index]
             place = asked.column[(config.columns - 1).bit_length() :]
             m.d.sync += [
-                bank.active.eq(issue & asked.active & (asked.column < self.size)),
+                bank.active.eq(issue & asked.active),
                 bank.column.eq(asked.column),
             ]
             own = asked.column
@@ -95,6 +96,13 @@ class RowPipeline(wiring.Component):
                     bank.own_lane.eq(bank.own_lane - config.lanes),
                 ]
         return m
+
+    def _in_use(self, m: Module, row: data.View) -> data.View:
+        """The comparison has a stage to itself, since the way through the arbiter is long."""
+        later = register(m, row, "row")
+        for bank, before in zip(later.banks, row.banks, strict=True):
+            m.d.sync += bank.active.eq(before.active & (before.column < self.size))
+        return later
 
     def _searching(self, m: Module) -> Value:
         """A search needs each fold's sums to stay while it steps through them."""
