@@ -6,7 +6,9 @@ from typing import Any
 from thresyn.common.errors import InputError, option
 from thresyn.common.files import FilePath, archive_kind
 from thresyn.devices.array import require_graded, require_room_for
+from thresyn.memory.attaching import remember
 from thresyn.memory.file import read_memory
+from thresyn.memory.notes import Notes
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.array.interface import Contents
 from thresyn.model.config import EngineConfig
@@ -27,6 +29,13 @@ class Preload:
     """A build that is just large enough."""
     facts: dict[str, Any]
     """What a host needs besides: the patterns' names, or the features' scaling and the classes."""
+    notes: Notes | None = None
+    """Those of a memory."""
+
+    def remember(self) -> None:
+        """Let `Memory.attach` find the names again, on a board that powers up holding this."""
+        if self.notes is not None and isinstance(self.contents, Contents):
+            remember(self.contents, self.notes)
 
     def require_fit(self, config: EngineConfig) -> None:
         contents, own = self.contents, self.config
@@ -68,7 +77,7 @@ def _memory(path: FilePath) -> Preload:
     facts = {"size": contents.patterns.shape[1], "shape": notes.shape, "names": list(notes.names)}
     if notes.sigmoid is not None:
         facts |= asdict(notes.sigmoid.in_codes(config))
-    return Preload(path=path, contents=contents, config=config, facts=facts)
+    return Preload(path=path, contents=contents, config=config, facts=facts, notes=notes)
 
 
 def _network(path: FilePath) -> Preload:

@@ -76,6 +76,7 @@ def chosen_design(args: Namespace, load: Path | None = None) -> Choice:
     config = start.changed(**_overrides(args))
     if preload is not None:
         preload.require_fit(config)
+        preload.remember()
     return Choice(config=config, preset=preset, variant=variant, preload=preload)
 
 

@@ -3,6 +3,7 @@
 kinds.py      binary, graded and prototype memories: what differs between them
 storing.py    adding patterns; forgetting.py takes them out
 rules.py      the table of learning rules; host_rules.py has those that are Python functions
+schedule.py   the perceptron rule's margins; rounding.py brings a function's weights to codes
 report.py     how well stored patterns come back, and when that is too badly
 results.py    what a recall gives; endings.py says which stored pattern it ended in
 tracing.py    the steps of one recall; temperature.py has recall with noise

@@ -12,7 +12,6 @@ from thresyn.common.files import write_atomically
 from thresyn.devices import backup
 from thresyn.memory import coding
 from thresyn.memory.file import read_memory
-from thresyn.memory.kinds import MemoryKind
 from thresyn.memory.notes import Notes, as_facts, from_facts
 from thresyn.memory.sigmoid import Sigmoid
 from thresyn.model.array.config import ArrayConfig
@@ -22,10 +21,11 @@ FOLDER = "notes"
 NO_WEIGHTS = np.empty((0, 0), np.int32)
 
 
-def remember(memory: MemoryKind, notes: Notes) -> None:
-    """Failing to costs no more than the names, the next time that the board is attached."""
-    bits = memory.device.config.threshold_bits
-    contents = Contents(bits, NO_WEIGHTS, memory.patterns, memory.held_as)
+def remember(contents: Contents, notes: Notes) -> None:
+    """Keep `notes` for a board that has these patterns and this rule, whatever its weights.
+
+    Failing to costs no more than the names, the next time that the board is attached.
+    """
     if notes.names:
         with suppress(OSError, InputError):
             backup.state_folder(FOLDER).mkdir(parents=True, exist_ok=True)

@@ -6,12 +6,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from thresyn.common.errors import InputError
-from thresyn.model.array.interface import Bits, Codes
+from thresyn.model.array.interface import Bits
 
 Floats = NDArray[np.float64]
 RuleFunction = Callable[[Floats], ArrayLike]
 
-ROWS_TO_JUDGE_BY = 64
 
 
 def pseudo_inverse(s: Floats) -> Floats:
@@ -66,30 +65,3 @@ def learned_weights(function: RuleFunction, patterns: Bits) -> Floats:
     if not weights.any() and function not in SUPPLIED.values():
         raise InputError(f"{rule} returned only zeros off the diagonal, which hold nothing.")
     return weights
-
-
-def as_codes(weights: Floats, max_code: int) -> Codes:
-    """At the one scale that keeps the neurons' decisions best, even if it clips the largest.
-
-    A neuron decides by the direction of its row of weights. The chance that rounding changes its
-    decision on a random state is the angle that the row turns through, over pi.
-    """
-    rows = weights[weights.any(axis=1)]
-    if not len(rows):
-        return np.zeros(weights.shape, np.int32)
-    rows = rows[np.linspace(0, len(rows) - 1, min(len(rows), ROWS_TO_JUDGE_BY)).astype(int)]
-    directions = rows / abs(rows).max(axis=1, keepdims=True)
-    directions /= np.linalg.norm(directions, axis=1, keepdims=True)
-
-    def rounded(values: Floats, top: float) -> Floats:
-        return np.rint(values.clip(-top, top) / top * max_code)
-
-    def mean_angle(top: float) -> float:
-        codes = rounded(rows, top)
-        cosines = (codes * directions).sum(axis=1) / np.linalg.norm(codes, axis=1).clip(1)
-        return np.arccos(cosines.clip(max=1)).mean()
-
-    # The candidates clip none, and then one, two, four and so on of these rows' weights.
-    descending = np.sort(abs(rows[rows != 0]))[::-1]
-    tops = abs(weights).max(), *descending[2 ** np.arange((len(descending) - 1).bit_length())]
-    return rounded(weights, min(dict.fromkeys(tops), key=mean_angle)).astype(np.int32)

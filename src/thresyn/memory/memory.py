@@ -11,7 +11,7 @@ from thresyn.common.errors import InputError, require_int
 from thresyn.common.files import FilePath, Origin
 from thresyn.devices.backup import record_for
 from thresyn.memory import coding, forgetting, storing
-from thresyn.memory.attaching import notes_on, remember
+from thresyn.memory.attaching import NO_WEIGHTS, notes_on, remember
 from thresyn.memory.file import SavedMemory, read_memory, write_memory
 from thresyn.memory.host_rules import RuleFunction
 from thresyn.memory.kinds import BinaryMemory, MemoryKind, PrototypeMemory, kind_for, recall_options
@@ -129,7 +129,7 @@ class Memory:
         """Follow a change to what the device holds."""
         self._kind, self._notes, self._known = kind, notes, None
         if self._place.on not in ("model", "sim"):
-            remember(kind, notes)
+            remember(Contents(self.threshold_bits, NO_WEIGHTS, kind.patterns, kind.held_as), notes)
 
     @property
     def config(self) -> ArrayConfig:

@@ -11,12 +11,13 @@ from numpy.typing import NDArray
 from thresyn.common.errors import InputError, require_choice, require_int
 from thresyn.common.progress import Update, unwatched
 from thresyn.devices.array import as_graded
-from thresyn.memory.host_rules import SUPPLIED, RuleFunction, as_codes, learned_weights
+from thresyn.memory import schedule
+from thresyn.memory.host_rules import SUPPLIED, RuleFunction, learned_weights
+from thresyn.memory.rounding import as_codes
 from thresyn.model.array.commands import MAX_STEPS
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.array.interface import ArrayDevice, Codes, Training
 
-PASSES_A_MARGIN = 100
 CUSTOM = "custom"
 """What devices call every rule that learns on the host, and what users' own functions go by."""
 SETTINGS = ("passes", "margin", "step", "relax_every")
@@ -121,17 +122,30 @@ def hebb_step(config: ArrayConfig) -> int:
 def _perceptron(
     device: ArrayDevice, patterns: NDArray, first: int, options: LearningOptions, update: Update
 ) -> Learned:
-    """The margin starts at max_code * sqrt(N) / 2, and falls by a quarter until it converges."""
     _fill_slots(device, patterns, first, options.rule)
-    margin, runs = options.margin, []
-    if margin is None:
-        margin = math.isqrt(device.config.max_code**2 * patterns.shape[1]) // 2
-    while True:
-        update(f"margin {margin:,}")
-        runs.append(device.perceptron(margin, options.passes or PASSES_A_MARGIN))
-        if runs[-1].converged or options.margin is not None or margin == 0:
-            return total(runs, sum(run.passes for run in runs)), margin
-        margin = margin * 3 // 4
+    count, size = patterns.shape
+    return schedule.train(
+        device,
+        size,
+        count,
+        seed=options.seed,
+        margin=options.margin,
+        passes=options.passes,
+        earlier=_reached(options.weights, patterns[:first]),
+        update=update,
+    )
+
+
+def _reached(weights: Codes | None, patterns: NDArray) -> schedule.Earlier | None:
+    """The largest margin that `weights` give all of `patterns`, if they hold them.
+
+    It is read off the weights, so it is right after loading, attaching or assigning too.
+    """
+    if weights is None or not len(patterns):
+        return None
+    s = np.where(patterns, 1.0, -1.0)
+    margin = int((s * (s @ weights.T)).min()) - 1
+    return schedule.Earlier(len(patterns), margin) if margin >= 0 else None
 
 
 def _hebb(
@@ -179,7 +193,7 @@ def _on_host(
 ) -> Learned:
     """A function works out all the weights, from all the patterns."""
     function = options.chosen if callable(options.chosen) else SUPPLIED[options.chosen]
-    codes = as_codes(learned_weights(function, patterns), device.config.max_code)
+    codes = as_codes(learned_weights(function, patterns), patterns, device.config.max_code)
     _fill_slots(device, patterns, first, options.rule)
     device.write_weights(codes)
     return Training(converged=False, passes=1), None
