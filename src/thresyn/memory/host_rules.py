@@ -12,7 +12,6 @@ Floats = NDArray[np.float64]
 RuleFunction = Callable[[Floats], ArrayLike]
 
 
-
 def pseudo_inverse(s: Floats) -> Floats:
     """w = S+ S, which projects a state onto the span of the patterns."""
     # Without the rounding, errors would be all that is left where the patterns span everything.

@@ -1,4 +1,4 @@
-"""The shapes that users' arrays come in: one row or picture, or a batch of them, and masks."""
+"""The shapes that users' arrays come in: one row or picture, or a batch of them."""
 
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -7,8 +7,6 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from thresyn.common.errors import InputError, require_int
-from thresyn.common.wording import counted
-from thresyn.model.array.interface import Bits
 
 Shape = tuple[int, ...]
 
@@ -54,31 +52,6 @@ def read_layout(values: ArrayLike, size: int, noun: str, picture: Shape | None =
         f"This memory takes a {noun} of {size:,} values, in shape ({size},) or ({sides}), or "
         f"several in shape (count, {size}) or (count, {sides}), not shape {given}."
     )
-
-
-def without_unknown(probes: Layout, known: ArrayLike) -> tuple[NDArray, Bits]:
-    """The probes' rows with nothing left of their unknown values, and the mask of those.
-
-    Each is overwritten by a known value of its probe, which keeps the probe's coding and range.
-    """
-    rows, (count, size) = probes.rows, probes.rows.shape
-    mask = read_layout(known, size, "mask", probes.picture).rows
-    if len(mask) not in (1, count):
-        raise InputError(
-            f"There are {len(mask):,} masks for {counted(count, 'probe')}. "
-            "Give one mask for all, or one for each."
-        )
-    if mask.dtype != bool and not ((mask == 0) | (mask == 1)).all():
-        raise InputError("A mask must hold booleans, or 0 and 1, with True where a state is known.")
-    mask = mask.astype(bool, copy=False)
-    if not (any_known := mask.any(axis=1)).all():
-        raise InputError(
-            f"Nothing is known of probe {any_known.argmin()}, so there is nothing to recall from."
-        )
-    if rows.dtype != bool:
-        first = rows[np.arange(count), mask.argmax(axis=1), None]
-        rows = np.where(mask, rows, np.where(first == first, first, 1))  # NaN is not spread.
-    return rows, ~mask
 
 
 def picture_shape(shape: Any, size: int) -> tuple[int, int] | None:

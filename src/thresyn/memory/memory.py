@@ -15,9 +15,10 @@ from thresyn.memory.attaching import NO_WEIGHTS, notes_on, remember
 from thresyn.memory.file import SavedMemory, read_memory, write_memory
 from thresyn.memory.host_rules import RuleFunction
 from thresyn.memory.kinds import BinaryMemory, MemoryKind, PrototypeMemory, kind_for, recall_options
-from thresyn.memory.layout import Layout, picture_shape, read_layout, without_unknown
+from thresyn.memory.layout import picture_shape, read_layout
 from thresyn.memory.location import Place, blank_contents
 from thresyn.memory.notes import Notes
+from thresyn.memory.probes import read_probes
 from thresyn.memory.report import StoreReport
 from thresyn.memory.results import Result, result_of
 from thresyn.memory.rules import LearningOptions
@@ -26,7 +27,7 @@ from thresyn.memory.temperature import anneal, check_choices
 from thresyn.memory.tracing import Trace, trace
 from thresyn.model.array.commands import MAX_TRIALS
 from thresyn.model.array.config import ArrayConfig
-from thresyn.model.array.interface import ArrayDevice, Bits, Contents, RecallOptions, Tally
+from thresyn.model.array.interface import ArrayDevice, Contents, Tally
 
 MAX_SEED = 2**32 - 1
 
@@ -294,33 +295,16 @@ class Memory:
         The states come back in the probes' shape and coding, as floats where any is grey. With
         prototypes they are the nearest pattern, which also gives `winner`, `distance` and `label`.
         """
-        kind, notes = self._kind, self._notes
-        given, rows, free, options = self._probing(probes, known, hold, order, limit)
-        if temperature is not None:
-            check_choices(kind, order, limit)
-        elif sweeps is not None:
-            raise InputError("sweeps applies only at a temperature.")
-        start, their_coding = kind.read_probes(rows, notes.coding)
+        kind, notes, options = self._kind, self._notes, recall_options(self.neurons, order, limit)
+        if temperature is not None or sweeps is not None:
+            check_choices(kind, temperature, order, limit)
+        start = read_probes(kind, notes, probes, known, hold, options)
         if temperature is None:
-            recall = kind.recall(start, options, free)
+            recall = kind.recall(start.states, start.options, start.free)
         else:
             seed = require_int("seed", seed, 0, MAX_SEED)
-            recall = anneal(kind, start, free, options, temperature, sweeps, seed)
-        states = coding.write_states(recall.states, their_coding, self.config.max_code, rows.dtype)
-        states = states.reshape(given.shape)
-        return result_of(recall, states, given.single, kind.patterns, notes.names)
-
-    def _probing(
-        self, probes: ArrayLike, known: ArrayLike | None, hold: bool, order: str, limit: int | None
-    ) -> tuple[Layout, NDArray, Bits | None, RecallOptions]:
-        """The probes' layout, their rows, the mask of their unknown states, and the options."""
-        options = recall_options(self.neurons, order, limit)
-        given = read_layout(probes, self.inputs, "probe", self._notes.shape)
-        if known is not None:
-            return given, *without_unknown(given, known), replace(options, hold=bool(hold))
-        if hold:
-            raise InputError("hold keeps the known states, so it needs a mask of those that are.")
-        return given, given.rows, None, options
+            recall = anneal(kind.device, start, temperature, sweeps, seed)
+        return result_of(recall, start, kind, notes.names)
 
     def trials(
         self,
@@ -356,11 +340,9 @@ class Memory:
         """The states and energy at each step of one recall, and what it ended in."""
         if not isinstance(self._kind, BinaryMemory):
             raise InputError("Only a memory with binary states can be traced.")
-        given, rows, free, options = self._probing(probe, known, hold, order, limit)
-        if len(rows) != 1:
-            raise InputError(f"A trace follows one probe, not {len(rows):,}.")
-        shape = given.shape if given.single else given.shape[1:]
-        return trace(self._kind, self.names, rows, free, shape, self._notes.coding, options)
+        options = recall_options(self.neurons, order, limit)
+        start = read_probes(self._kind, self._notes, probe, known, hold, options)
+        return trace(self._kind, self.names, start)
 
     def save(self, path: FilePath) -> None:
         """Write the thresholds and patterns to `path`, whole or not at all.

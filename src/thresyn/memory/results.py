@@ -5,10 +5,10 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from thresyn.memory.endings import Endings, endings
-from thresyn.memory.kinds import PrototypeRecall
+from thresyn.memory.kinds import MemoryKind, PrototypeRecall
+from thresyn.memory.probes import Probes
 from thresyn.model.array.interface import Recall
 
 
@@ -51,11 +51,11 @@ class PrototypeResult(Result, PrototypeRecall):
         return self.name
 
 
-def result_of(
-    recall: Recall, states: NDArray, single: bool, patterns: NDArray, names: tuple[str, ...]
-) -> Result:
-    """A device's `recall`, with its `states` as the user gets them."""
-    settled, cycles, source = recall.settled, recall.cycles, (recall, patterns, names)
+def result_of(recall: Recall, probes: Probes, memory: MemoryKind, names: tuple[str, ...]) -> Result:
+    """A device's `recall`, in the form that the probes were given in."""
+    states = probes.as_given(recall.states, memory.device.config.max_code)
+    states, single = states.reshape(probes.given.shape), probes.given.single
+    settled, cycles, source = recall.settled, recall.cycles, (recall, memory.patterns, names)
     if single:
         settled, cycles = settled.item(), None if cycles is None else cycles.item()
     if not isinstance(recall, PrototypeRecall):

@@ -8,8 +8,9 @@ from numpy.typing import ArrayLike
 from thresyn.common.errors import InputError, require_int
 from thresyn.devices.array import require_temperature
 from thresyn.memory.kinds import BinaryMemory, MemoryKind
+from thresyn.memory.probes import Probes
 from thresyn.model.array.commands import MAX_STEPS
-from thresyn.model.array.interface import Bits, Recall, RecallOptions
+from thresyn.model.array.interface import ArrayDevice, Recall
 from thresyn.model.array.sampling import temperature_code
 
 HOTTEST = 256
@@ -17,26 +18,20 @@ SWEEPS = 20
 
 
 def anneal(
-    memory: MemoryKind,
-    probes: Bits,
-    free: Bits | None,
-    options: RecallOptions,
-    temperatures: ArrayLike,
-    sweeps: int | None,
-    seed: int,
+    device: ArrayDevice, probes: Probes, temperatures: ArrayLike, sweeps: int | None, seed: int
 ) -> Recall:
     """Make `sweeps` at each temperature in turn. Unknown states are first completed, cold."""
-    device, stages = memory.device, _read_temperatures(temperatures)
+    stages, free, (count, size) = _read_temperatures(temperatures), probes.free, probes.states.shape
     sweeps = require_int("sweeps", SWEEPS if sweeps is None else sweeps, 1, MAX_STEPS)
-    require_temperature(device.config, probes.shape[1])
-    result = Recall(probes, None)
+    require_temperature(device.config, size)
+    result = Recall(probes.states, None)
     if free is not None:
-        result = device.recall(probes, replace(options, hold=True), free)
-    if free is None or not options.hold:
-        free = np.ones((1, probes.shape[1]), bool)
+        result = device.recall(probes.states, replace(probes.options, hold=True), free)
+    if free is None or not probes.options.hold:
+        free = np.ones((1, size), bool)
     for stage, temperature in enumerate(stages):
         # A probe's noise depends on its place in the batch, and not on the batch's length.
-        seeds = np.random.default_rng([seed, stage]).integers(2**32, size=len(probes))
+        seeds = np.random.default_rng([seed, stage]).integers(2**32, size=count)
         code, spent = temperature_code(temperature, device.config), result.cycles
         result = device.sample(result.states, free, code, sweeps, seeds)
         if spent is not None:
@@ -44,7 +39,10 @@ def anneal(
     return result
 
 
-def check_choices(memory: MemoryKind, order: str, limit: int | None) -> None:
+def check_choices(memory: MemoryKind, temperature: object, order: str, limit: int | None) -> None:
+    """For a recall that was given a temperature or sweeps."""
+    if temperature is None:
+        raise InputError("sweeps applies only at a temperature.")
     if not isinstance(memory, BinaryMemory):
         raise InputError(
             "Only a memory with binary states recalls at a temperature, and not one with graded "

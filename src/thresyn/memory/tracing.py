@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from thresyn.common.errors import InputError
 from thresyn.common.wording import counted
-from thresyn.memory import coding
 from thresyn.memory.endings import endings, hamming_distances
 from thresyn.memory.kinds import BinaryMemory
-from thresyn.model.array.interface import Bits, Recall, RecallOptions
+from thresyn.memory.probes import Probes
+from thresyn.model.array.interface import Recall
 
 MAX_TRACE_STEPS = 1000
 """Each step is a recall of its own from the probe, so the time grows with the square."""
@@ -61,28 +61,22 @@ class Trace:
         )
 
 
-def trace(
-    memory: BinaryMemory,
-    names: Sequence[str],
-    probe: NDArray,
-    free: Bits | None,
-    shape: tuple[int, ...],
-    usual: coding.Coding,
-    options: RecallOptions,
-) -> Trace:
-    """Follow the recall of `probe`, a batch of one in `shape`. Every state is the device's own."""
-    start, given = memory.read_probes(probe, usual)
-    results = _follow(memory, start, free, options)
+def trace(memory: BinaryMemory, names: Sequence[str], probe: Probes) -> Trace:
+    """Every state is the device's own."""
+    if len(probe.states) != 1:
+        raise InputError(f"A trace follows one probe, not {len(probe.states):,}.")
+    results, max_code = _follow(memory, probe), memory.device.config.max_code
+    shape = probe.given.shape if probe.given.single else probe.given.shape[1:]
     bits = np.concatenate([result.states for result in results])
 
     # Whole codes keep the sums exact, so that equal energies compare equal.
-    signs, scale = np.where(bits, 1.0, -1.0), 4 * memory.device.config.max_code
+    signs, scale = np.where(bits, 1.0, -1.0), 4 * max_code
     energy = 0.0 + ((signs @ memory.read_thresholds()) * signs).sum(axis=1) / scale
 
     end = endings(results[-1], memory.patterns)
     slot = end.pattern.item()
     return Trace(
-        states=coding.write_bits(bits, given, probe.dtype).reshape(-1, *shape),
+        states=probe.as_given(bits, max_code).reshape(-1, *shape),
         energy=energy,
         distances=hamming_distances(bits, memory.patterns),
         ending=end.ending.item(),
@@ -91,11 +85,11 @@ def trace(
     )
 
 
-def _follow(
-    memory: BinaryMemory, probe: Bits, free: Bits | None, options: RecallOptions
-) -> list[Recall]:
+def _follow(memory: BinaryMemory, probe: Probes) -> list[Recall]:
+    options = probe.options
+
     def after(steps: int) -> Recall:
-        return memory.recall(probe, replace(options, limit=steps), free)
+        return memory.recall(probe.states, replace(options, limit=steps), probe.free)
 
     if options.limit > MAX_TRACE_STEPS and not after(MAX_TRACE_STEPS).settled.item():
         raise InputError(
