@@ -121,6 +121,13 @@ def test_a_wrong_pattern_is_no_success(cli):
     assert "1 of 1 other probe ended in a stored pattern." in text
 
 
+def test_a_probe_whose_name_and_pixels_disagree_is_not_paired(cli):
+    Path("T.txt").write_text("\n".join(as_grid(R).splitlines()[:5] + ["?" * 10] * 5))
+    assert recall(cli, "m.npz", "T.txt")["paired"] == 0
+    Path("T.txt").write_text(as_grid(R))
+    assert recall(cli, "m.npz", "T.txt", "--hide=bottom")["results"][0]["expected"] == "R.png"
+
+
 def test_a_name_is_paired_only_when_it_is_certain():
     stored = ["a.png", "a.txt", "b.png", "b.png (2)", "set.npy (1)", "set.npy (2)", "cat", "v1.2"]
     slots = {"a.txt": 1, "a.gif": -1, "A.png": -1, "b.png": -1, "set.txt (2)": 5, "set.npy": -1}

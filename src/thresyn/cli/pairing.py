@@ -17,6 +17,12 @@ COPY = re.compile(r" \(\d+\)$")
 """What `store` adds to a name that is taken."""
 
 
+def agreed(first: Counts, second: Counts) -> Counts:
+    """The slot that either gives, unless the other gives another."""
+    disputed = (first >= 0) & (second >= 0) & (first != second)
+    return np.where(disputed, -1, np.maximum(first, second))
+
+
 def made_from(probes: NDArray, known: Bits, stored: NDArray, memory: Memory) -> Counts:
     """The pattern that equals each probe wherever it is known. Values are from 0 to 1."""
     slots, max_code = np.full(len(probes), -1), memory.config.max_code

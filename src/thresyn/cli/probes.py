@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from thresyn.cli.hiding import PARTS, hidden_pixels
 from thresyn.cli.options import share
-from thresyn.cli.pairing import made_from, named_after
+from thresyn.cli.pairing import agreed, made_from, named_after
 from thresyn.cli.patterns import chosen_first, chosen_patterns
 from thresyn.common.errors import InputError, require_int
 from thresyn.common.wording import counted, printable
@@ -70,9 +70,10 @@ def chosen_probes(args: Namespace, memory: Memory) -> Probes:
         known &= values != 0.5
     for at in np.flatnonzero(~known.any(axis=1))[:1]:
         raise InputError(f"No pixel of {printable(read.names[at])} is known.")
+    expected = named_after(read.names, memory.names)
     if not known.all():
-        partly = made_from(values_of(visible, grey=holds_grey), known, stored, memory)
-        source = np.where(source < 0, partly, source)
+        in_part = made_from(values_of(visible, grey=holds_grey), known, stored, memory)
+        expected = agreed(expected, in_part)
 
     flipped = _flipped(args, known)
     flips = flipped.sum(axis=1)
@@ -82,7 +83,7 @@ def chosen_probes(args: Namespace, memory: Memory) -> Probes:
         values=values ^ flipped if values.dtype == bool else np.abs(flipped - values),
         known=known,
         flips=flips,
-        expected=np.where(source < 0, named_after(read.names, memory.names), source),
+        expected=np.where((source >= 0) & read.known.all(axis=1), source, expected),
         shape=read.shape,
         files=read.files + masks,
         notes=read.notes,
