@@ -31,11 +31,11 @@ def _ecp5(clock_mhz: float, **parameters: Any) -> Preset:
 _PICTURES = {"inputs": 28 * 28, "patterns": 1, "prototypes_only": True}
 _ICEBREAKER_PRESETS = {
     "default": _array(42, neurons=100, lanes=20, sums_in_ram=8),
-    "trials": _array(42, neurons=64, lanes=8, sums_in_ram=8, trials=True),
-    "graded": _array(39, neurons=64, lanes=8, sums_in_ram=8, patterns=62, graded=True),
+    "trials": _array(39, neurons=64, lanes=8, sums_in_ram=8, trials=True),
+    "graded": _array(36, neurons=64, lanes=8, sums_in_ram=8, patterns=62, graded=True),
     # Eight lanes are as wide as the four SPRAMs. With 320 neurons the part is too full to route.
-    "large": _array(42, neurons=256, lanes=8, sums_in_ram=8, single_port=True),
-    "pictures": _array(42, neurons=160, lanes=8, sums_in_ram=8, single_port=True, **_PICTURES),
+    "large": _array(39, neurons=256, lanes=8, sums_in_ram=8, single_port=True),
+    "pictures": _array(39, neurons=160, lanes=8, sums_in_ram=8, single_port=True, **_PICTURES),
 }
 _FULL = {"trials": True, "temperature": True}
 _ROOMY = {"patterns": 256, **_FULL}
