@@ -94,7 +94,7 @@ def measure(
     """
     (held, size), (training, margin), seed = memory.patterns.shape, learned, options.seed
     sample, recalling = _sample(held, first, seed), recall_options(size)
-    failures, shares, probes = {}, {}, {}
+    failures, shares, probes = {}, dict[int, float](), {}
     with progress.task("Measuring recall") as update:
         stable = memory.count_stable(first)
         for flips in _noise_levels(size):

@@ -21,7 +21,7 @@ GOLDEN = (5**0.5 - 1) / 2
 
 def as_codes(weights: Floats, patterns: Bits, max_code: int) -> Codes:
     """Symmetric weights stay symmetric, and zeros stay zeros."""
-    size, (neurons,) = len(weights), weights.any(axis=1).nonzero()
+    size, neurons = len(weights), np.flatnonzero(weights.any(axis=1))
     if not len(neurons):
         return np.zeros(weights.shape, np.int32)
     rng = np.random.default_rng(0)

@@ -31,7 +31,7 @@ def anneal(
         free = np.ones((1, size), bool)
     for stage, temperature in enumerate(stages):
         # A probe's noise depends on its place in the batch, and not on the batch's length.
-        seeds = np.random.default_rng([seed, stage]).integers(2**32, size=count)
+        seeds = np.random.default_rng([seed, stage]).integers(2**32, size=(count,))
         code, spent = temperature_code(temperature, device.config), result.cycles
         result = device.sample(result.states, free, code, sweeps, seeds)
         if spent is not None:
