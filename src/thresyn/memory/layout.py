@@ -1,7 +1,8 @@
 """The shapes that users' arrays come in: one row or picture, or a batch of them."""
 
 from contextlib import suppress
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,7 +12,8 @@ from thresyn.common.errors import InputError, require_int
 Shape = tuple[int, ...]
 
 
-class Layout(NamedTuple):
+@dataclass(slots=True)  # One is made for each recall, and this is the quickest kind to make.
+class Layout:
     rows: NDArray
     """A row for each pattern or probe."""
     shape: Shape

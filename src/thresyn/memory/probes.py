@@ -1,7 +1,6 @@
 """Users' probes as a device takes them, and its states as users get them back."""
 
-from dataclasses import replace
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -15,7 +14,8 @@ from thresyn.memory.notes import Notes
 from thresyn.model.array.interface import Bits, RecallOptions
 
 
-class Probes(NamedTuple):
+@dataclass(slots=True)
+class Probes:
     states: NDArray
     """A row of bits or levels for each."""
     options: RecallOptions
