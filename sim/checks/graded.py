@@ -10,6 +10,7 @@ from thresyn.model.array.commands import ORDERS
 from thresyn.model.array.interface import Activation, Codes, GradedDevice, RecallOptions
 from thresyn.model.commands import words_for
 from thresyn.sim.checks.choices import one_of
+from thresyn.sim.checks.networks import STATES
 from thresyn.sim.checks.refusals import refused
 from thresyn.sim.checks.scoreboard import Scoreboard
 
@@ -21,45 +22,41 @@ LEARNING_SIZE = 32
 
 def graded_states(scoreboard: GradedScoreboard, rng: Generator, size: int | None = None) -> None:
     config = scoreboard.model.config
-    size, bits, limit = (
-        size or min(config.max_size, LEARNING_SIZE),
-        config.threshold_bits,
-        config.max_code,
-    )
-    patterns = _levels(rng, min(2, config.patterns), size, limit)
+    size, max_code = size or min(config.max_size, LEARNING_SIZE), config.max_code
+    full_rate = 2**config.threshold_bits
+    patterns = _levels(rng, min(2, config.patterns), size, max_code)
     scoreboard.run("clear", lambda d: d.clear(size))
     scoreboard.run("write levels", lambda d: d.write_levels(0, patterns))
     scoreboard.run("hold", lambda d: d.hold(len(patterns), "graded hebb"))
     for literal in rng.permutation([False, True]).tolist():
-        _hebb(scoreboard, one_of(rng, 2**bits, rng.integers(2**bits) + 1), rng, literal)
+        rate = one_of(rng, full_rate, rng.integers(full_rate) + 1)
+        first, passes = int(rng.integers(len(patterns))), int(rng.integers(1, 3))
+        scoreboard.run("graded hebb", lambda d: d.graded_hebb(first, rate, passes, literal))
+        scoreboard.run("read back", lambda d: d.snapshot())
         for order in ORDERS:
-            gain = one_of(rng, 0, 256, rng.integers(1, 64), 2**16 - 1)
-            steps = one_of(rng, rng.integers(3), 6)
-            _recall(
-                scoreboard,
-                _levels(rng, 1, size, limit),
-                Activation(gain, literal),
-                RecallOptions(order, steps),
-            )
+            sigma = Activation(one_of(rng, 0, 256, rng.integers(1, 64), 2**16 - 1), literal)
+            options = RecallOptions(order, one_of(rng, rng.integers(3), 6))
+            name, probes = f"graded recall, {order}", _levels(rng, 1, size, max_code)
+            scoreboard.run(name, lambda d: d.graded_recall(probes, sigma, options), *STATES)
 
 
 def prototypes(scoreboard: GradedScoreboard, rng: Generator, inputs: int | None = None) -> None:
     """Fills all neurons but a few, and teaches until those are taken and winners must move."""
     config = scoreboard.model.config
-    inputs, limit = inputs or config.inputs, config.max_code
+    inputs, max_code = inputs or config.inputs, config.max_code
     count = int(rng.integers(max(0, config.neurons - 2), config.neurons))
-    levels, labels = _levels(rng, count, inputs, limit), rng.choice([0, 1, 2**16 - 1], count)
+    levels, labels = _levels(rng, count, inputs, max_code), rng.choice([0, 1, 2**16 - 1], count)
     levels[-1:] = levels[:1]  # A tie.
     kept = count if rng.random() < 0.7 else 0
     scoreboard.run("hold prototypes", lambda d: d.hold_prototypes(inputs, 0))
     scoreboard.run("write prototypes", lambda d: d.write_prototypes(0, levels, labels))
     scoreboard.run("hold prototypes", lambda d: d.hold_prototypes(inputs, kept))
-    samples, answers = _levels(rng, 8, inputs, limit), rng.choice([0, 1, 2**16 - 1], 8)
-    rate = one_of(rng, (limit + 1) // 2, rng.integers((limit + 1) // 2 + 1))
+    samples, answers = _levels(rng, 8, inputs, max_code), rng.choice([0, 1, 2**16 - 1], 8)
+    rate = one_of(rng, (max_code + 1) // 2, rng.integers((max_code + 1) // 2 + 1))
     capacity = one_of(rng, config.neurons, rng.integers(config.neurons) + 1)
     scoreboard.run("teach", lambda d: d.teach(samples, answers, rate, capacity))
     scoreboard.run("read prototypes", lambda d: d.snapshot())
-    probes = np.concatenate([levels[-1:], _levels(rng, 2, inputs, limit)])
+    probes = np.concatenate([levels[-1:], _levels(rng, 2, inputs, max_code)])
     scoreboard.run("match", lambda d: d.match(probes), "probe")
 
 
@@ -80,20 +77,8 @@ def random_prototypes(scoreboard: GradedScoreboard, rng: Generator, *, full: boo
     prototypes(scoreboard, rng, inputs if full else int(rng.integers(inputs)) + 1)
 
 
-def _levels(rng: Generator, count: int, size: int, limit: int) -> Codes:
+def _levels(rng: Generator, count: int, size: int, max_code: int) -> Codes:
     """Black, white, unknown and grey, in equal parts."""
-    grey = rng.integers(-limit, limit + 1, (count, size))
-    return np.choose(rng.integers(4, size=grey.shape), [-limit, limit, 0, grey]).astype(np.int32)
-
-
-def _hebb(scoreboard: GradedScoreboard, rate: int, rng: Generator, literal: bool) -> None:
-    first, passes = int(rng.integers(scoreboard.model.status().count)), int(rng.integers(1, 3))
-    scoreboard.run("graded hebb", lambda d: d.graded_hebb(first, rate, passes, literal))
-    scoreboard.run("read back", lambda d: d.snapshot())
-
-
-def _recall(
-    scoreboard: GradedScoreboard, probes: Codes, activation: Activation, options: RecallOptions
-) -> None:
-    name = f"graded recall, {options.order}"
-    scoreboard.run(name, lambda d: d.graded_recall(probes, activation, options), "probe", "neuron")
+    grey = rng.integers(-max_code, max_code + 1, (count, size))
+    kinds = rng.integers(4, size=grey.shape)
+    return np.choose(kinds, [-max_code, max_code, 0, grey]).astype(np.int32)

@@ -34,8 +34,8 @@ def checks(config: LayersConfig) -> dict[str, Callable[[LayersScoreboard, Genera
 
 def weight_ram(scoreboard: LayersScoreboard, rng: Generator) -> None:
     """Write every bit of every weight of a large network with both values."""
-    limit = scoreboard.model.config.formats.weight.max_code
-    network = _network(rng, _largest(scoreboard.model.config), limit - 1)
+    max_code = scoreboard.model.config.formats.weight.max_code
+    network = _network(rng, _largest(scoreboard.model.config), max_code - 1)
     _restore(scoreboard, network)
     _restore(scoreboard, Network(network.sizes, ~network.weights))
 
@@ -60,11 +60,8 @@ def perceptron_rule(scoreboard: LayersScoreboard, rng: Generator) -> None:
 def backpropagation(
     scoreboard: LayersScoreboard, rng: Generator, synapse: str = "multiply"
 ) -> None:
-    formats = scoreboard.model.config.formats
-    _restore(
-        scoreboard,
-        _network(rng, _largest(scoreboard.model.config), formats.weight.one // 4, synapse),
-    )
+    config, formats = scoreboard.model.config, scoreboard.model.config.formats
+    _restore(scoreboard, _network(rng, _largest(config), formats.weight.one // 4, synapse))
     _write_samples(scoreboard, rng, 4)
     for loss in ("squared", "cross-entropy"):
         _train(scoreboard, loss, formats.delta.one // 4, 2)
@@ -79,7 +76,7 @@ def saturation(scoreboard: LayersScoreboard, rng: Generator) -> None:
     for weights in (extreme, -extreme, extreme * rng.choice([-1, 1], len(extreme))):
         _restore(scoreboard, Network(np.array(sizes), weights))
         inputs = np.outer([1, -1], np.full(sizes[0], formats.value.max_code))
-        scoreboard.run("predict", partial(_predicted, inputs=inputs))
+        scoreboard.run("predict", lambda d: d.predict(inputs))
         _write_samples(scoreboard, rng, 3)
         _train(scoreboard, "cross-entropy", formats.delta.max_code, 1)
 
@@ -127,7 +124,7 @@ def random_commands(scoreboard: LayersScoreboard, rng: Generator, count: int) ->
             _train(scoreboard, loss, rate, int(rng.integers(1, 3)), until_clean=rng.random() < 0.5)
         _predict(scoreboard, rng, 2)
         _classify(scoreboard, rng)
-        _graze_the_limit(scoreboard, rng)
+        _graze_max_code(scoreboard, rng)
         bounds = [config.inputs, *[config.neurons] * rng.integers(config.layers), config.outputs]
         sizes, turn = _shrunk(config, [int(rng.integers(most)) + 1 for most in bounds]), turn + 1
 
@@ -141,12 +138,12 @@ def _classify(scoreboard: LayersScoreboard, rng: Generator) -> None:
     scoreboard.run("count mistakes", lambda d: d.train("squared", 0, 1))
 
 
-def _graze_the_limit(scoreboard: LayersScoreboard, rng: Generator) -> None:
-    """Changes of a few codes take weights just to their limit, and just past it."""
+def _graze_max_code(scoreboard: LayersScoreboard, rng: Generator) -> None:
+    """Changes of a few codes take weights just to the largest code, and just past it."""
     config, formats = scoreboard.model.config, scoreboard.model.config.formats
     network = _network(rng, _shrunk(config, [min(config.inputs, config.lanes), config.outputs]), 2)
-    limits = formats.weight.max_code * np.where(network.weights < 0, -1, 1)
-    _restore(scoreboard, Network(network.sizes, limits - network.weights))
+    extremes = formats.weight.max_code * np.where(network.weights < 0, -1, 1)
+    _restore(scoreboard, Network(network.sizes, extremes - network.weights))
     _write_samples(scoreboard, rng, 6)
     _train(scoreboard, "perceptron", max(1, formats.delta.one // formats.weight.one), 1)
 
@@ -194,8 +191,5 @@ def _train(
 
 
 def _predict(scoreboard: LayersScoreboard, rng: Generator, count: int) -> None:
-    scoreboard.run("predict", partial(_predicted, inputs=_inputs(scoreboard, rng, count)))
-
-
-def _predicted(device: LayersDevice, inputs: Codes) -> object:
-    return device.predict(inputs)
+    inputs = _inputs(scoreboard, rng, count)
+    scoreboard.run("predict", lambda d: d.predict(inputs))

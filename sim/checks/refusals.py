@@ -1,19 +1,19 @@
 """Checks that a core refuses arguments out of range and unknown opcodes, and changes nothing."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
 from thresyn.common.errors import DeviceError
-from thresyn.drivers.base import RefusedError
-from thresyn.model.commands import OPCODE_BITS, WORD_BITS, Command
+from thresyn.drivers.base import Driver, RefusedError
+from thresyn.model.commands import OPCODE_BITS, WORD_BITS, Command, Words
+from thresyn.model.engines import Device
 from thresyn.sim.checks.scoreboard import Scoreboard
 
 
 def refused(
-    scoreboard: Scoreboard[Any],
+    scoreboard: Scoreboard[Device],
     rng: Generator,
     command: Command,
     sends: int = 0,
@@ -37,7 +37,7 @@ def refused(
                 _expect_refusal(scoreboard, command, data, returns, usual | {name: value})
 
 
-def unknown_opcodes(scoreboard: Scoreboard[Any]) -> None:
+def unknown_opcodes(scoreboard: Scoreboard[Device]) -> None:
     """Those that are one bit from a known one."""
     known = {command.opcode for command in scoreboard.model.config.commands}
     near = {opcode ^ 1 << bit for opcode in known for bit in range(OPCODE_BITS)}
@@ -47,8 +47,13 @@ def unknown_opcodes(scoreboard: Scoreboard[Any]) -> None:
 
 
 def _expect_refusal(
-    scoreboard: Scoreboard[Any], command: Command, data: Any, returns: int, fields: dict[str, int]
+    scoreboard: Scoreboard[Device],
+    command: Command,
+    data: Words | None,
+    returns: int,
+    fields: dict[str, int],
 ) -> None:
+    assert isinstance(scoreboard.device, Driver)
     try:
         scoreboard.device.call(command, data, returns=returns, **fields)
     except RefusedError:

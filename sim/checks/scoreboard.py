@@ -7,8 +7,9 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from thresyn.common.errors import ThresynError
+from thresyn.model.engines import Device
 
-Device = TypeVar("Device")
+Kind = TypeVar("Kind", bound=Device, covariant=True)
 Result = TypeVar("Result")
 
 
@@ -24,13 +25,13 @@ class MismatchError(ThresynError):
         )
 
 
-class Scoreboard(Generic[Device]):
-    def __init__(self, device: Device, model: Device) -> None:
+class Scoreboard(Generic[Kind]):
+    def __init__(self, device: Kind, model: Kind) -> None:
         self.device, self.model = device, model
         self.commands = 0
         self.values = 0
 
-    def run(self, command: str, action: Callable[[Device], Result], *axes: str) -> Result:
+    def run(self, command: str, action: Callable[[Kind], Result], *axes: str) -> Result:
         """Apply `action` to both, and return the model's result. `axes` name its dimensions.
 
         Results are numbers, arrays, and lists and dataclasses of them. A dataclass field that is
