@@ -1,6 +1,8 @@
 import json
 import re
+import runpy
 import stat
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,14 +12,16 @@ from thresyn.boards.build import build, prepare
 from thresyn.boards.catalog import BOARDS
 from thresyn.boards.design import plan_design
 from thresyn.boards.gates import bitstream_pins
-from thresyn.devices.gate_check import check_gates
 from thresyn.model.array.config import ArrayConfig
 from thresyn.preload import contents_for
 
+BENCH = Path(__file__).parents[2] / "bench"
 TINY = ArrayConfig(neurons=8, lanes=2, patterns=16, threshold_bits=4)
 
 
-def test_a_bitstream_learns_and_recalls_through_its_pins(tmp_path):
+def test_a_bitstream_learns_and_recalls_through_its_pins(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(BENCH)
+    check_gates = runpy.run_path(BENCH / "gates.py")["check_gates"]
     memory = Memory(7, 4)
     memory.store(np.eye(2, 7, dtype=bool), "hebb")
     memory.save(tmp_path / "m.npz")
