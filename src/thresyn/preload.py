@@ -6,6 +6,7 @@ from typing import Any
 from thresyn.common.errors import InputError, option
 from thresyn.common.files import FilePath, archive_kind
 from thresyn.devices.array import require_graded, require_room_for
+from thresyn.devices.layers import config_for
 from thresyn.memory.attaching import remember
 from thresyn.memory.file import read_memory
 from thresyn.memory.notes import Notes
@@ -82,27 +83,24 @@ def _memory(path: FilePath) -> Preload:
 
 def _network(path: FilePath) -> Preload:
     # scikit-learn takes a second to import, and a memory does not need it.
-    from thresyn.estimators.layered import LayeredClassifier, config_for
+    from thresyn.estimators.layered import LayeredClassifier
     from thresyn.estimators.loading import load_classifier
-    from thresyn.estimators.prototype import PrototypeClassifier
 
     classifier = load_classifier(path)
-    scaling, config = classifier.scaling_, EngineConfig()
-    contents: Contents | Network
+    scaling, contents, config = classifier.scaling_, classifier.contents_, EngineConfig()
     if isinstance(classifier, LayeredClassifier):
-        contents, sizes = classifier.network_, classifier.network_.sizes.tolist()
+        sizes = classifier.network_.sizes.tolist()
         config = config_for(sizes, classifier.formats_).changed(
             inputs=sizes[0],
             neurons=max(sizes[1:]),
             outputs=sizes[-1],
             layers=len(sizes) - 1,
-            threshold_synapses=contents.synapse == "threshold",
+            threshold_synapses=classifier.network_.synapse == "threshold",
         )
         value = classifier.formats_.value
         facts = {"sizes": sizes, "input_scale": value.one, "input_limit": value.max_code}
     else:
-        assert isinstance(classifier, PrototypeClassifier)
-        contents = classifier.contents_
+        assert isinstance(contents, Contents)
         config = _array_for(contents, len(contents.patterns), graded=True)
         facts = {"input_scale": config.max_code, "input_limit": config.max_code}
     facts |= {

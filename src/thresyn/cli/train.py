@@ -83,7 +83,7 @@ def run(args: Namespace) -> Outcome:
     classifier.save(args.output)
 
     (rows, features), curve = samples.features.shape, classifier.learning_curve_
-    cycles = getattr(classifier, "cycles_", None)
+    cycles = classifier.cycles_
     words = {feature.name: feature.words for feature in samples.schema.features if feature.words}
     scored = "held-out row" if held.any() else "training row"
     lines = [

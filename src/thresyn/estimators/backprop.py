@@ -86,7 +86,8 @@ class BackpropClassifier(LayeredClassifier):
         for passes in rounds(total):
             rate = max(1, first_rate * (total - self.n_iter_) // total)
             training = trainer.train(self.loss, rate, passes)
-            self._note(training, trainer.accuracy(training), update)
+            self.saturations_ += training.saturations
+            self._note(training.passes, trainer.accuracy(training), training.cycles, update)
         return trainer.device.snapshot()
 
     def _first_rate(self) -> int:

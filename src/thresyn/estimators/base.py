@@ -15,6 +15,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from thresyn.common.errors import InputError, require_choice
 from thresyn.common.files import FilePath, Origin, open_archive, save_archive
+from thresyn.common.progress import Update
 from thresyn.devices.backup import Held, record_for
 from thresyn.estimators.encoding import as_values, encoded
 from thresyn.estimators.network_file import KIND, METHODS, VERSION, schema_in
@@ -61,7 +62,7 @@ class DeviceClassifier(ClassifierMixin, BaseEstimator, ABC):
                     "Learning needs at least two."
                 )
             self.scaling_ = self._scaling(features, labels)
-            self.schema_: Schema | None = None  # The table's, after `train_and_score`.
+            self._forget()
             self._learn(self.scaling_.apply(features), labels)
         return self
 
@@ -74,6 +75,8 @@ class DeviceClassifier(ClassifierMixin, BaseEstimator, ABC):
             "parameters": {k: _plain(v) for k, v in self.get_params().items() if k not in PLACE},
             "features": list(getattr(self, "feature_names_in_", [])),
             "table": self.schema_ and asdict(self.schema_),
+            "cycles": self.cycles_,
+            "learning_curve": self.learning_curve_,
         }
         classes = self.classes_.astype(str) if self.classes_.dtype == object else self.classes_
         arrays |= {"classes": classes, **vars(self.scaling_)}
@@ -118,6 +121,8 @@ class DeviceClassifier(ClassifierMixin, BaseEstimator, ABC):
         if facts["features"]:
             names = [str(name) for name in facts["features"]]
             loaded.feature_names_in_ = np.array(names, object).reshape(centre.shape)
+        loaded.learning_curve_ = [(int(n), float(right)) for n, right in facts["learning_curve"]]
+        loaded.cycles_ = facts["cycles"]
         loaded._recover(facts, arrays)
         return loaded
 
@@ -129,6 +134,21 @@ class DeviceClassifier(ClassifierMixin, BaseEstimator, ABC):
         except BaseException:
             self.__dict__ = before
             raise
+
+    def _forget(self) -> None:
+        self.schema_: Schema | None = None  # The table's, after `train_and_score`.
+        self.n_iter_ = 0
+        self.cycles_: int | None = None
+        self.learning_curve_: list[tuple[int, float]] = []
+
+    def _note(self, passes: int, accuracy: float, cycles: int | None, update: Update) -> None:
+        """Count a round of training, and say how far it has got."""
+        self.n_iter_ += passes
+        if cycles is not None:
+            self.cycles_ = (self.cycles_ or 0) + cycles
+        # A new list, since `_keeping_on_error` may put the old one back.
+        self.learning_curve_ = [*self.learning_curve_, (self.n_iter_, accuracy)]
+        update(f"pass {self.n_iter_:,}, {accuracy:.1%} right")
 
     def _scaling(self, features: Floats, labels: NDArray) -> Scaling:
         return Scaling.of(features)

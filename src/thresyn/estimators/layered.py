@@ -18,7 +18,7 @@ from thresyn.estimators.scaling import Floats
 from thresyn.estimators.training import Trainer
 from thresyn.model.layers.commands import SYNAPSES
 from thresyn.model.layers.formats import DEFAULT_FORMATS, Formats
-from thresyn.model.layers.interface import LayersDevice, Network, TrainingResult
+from thresyn.model.layers.interface import LayersDevice, Network
 
 MAX_PASSES = 1_000_000
 
@@ -60,10 +60,7 @@ class LayeredClassifier(DeviceClassifier):
         hidden, synapse = self._architecture()
         sizes = [features.shape[1], *hidden, len(self._output_classes())]
         random = check_random_state(self.random_state)
-        order = random.permutation(len(labels))
-        self.n_iter_, self.saturations_ = 0, 0
-        self.cycles_: int | None = None
-        self.learning_curve_: list[tuple[int, float]] = []
+        order, self.saturations_ = random.permutation(len(labels)), 0
         with self._device(sizes, synapse, self.formats) as device, progress.task("Training") as say:
             self.formats_: Formats = device.config.formats
             device.restore(self._first_weights(sizes, random))
@@ -78,14 +75,6 @@ class LayeredClassifier(DeviceClassifier):
 
     def _output_classes(self) -> NDArray[np.intp]:
         return np.array([1]) if len(self.classes_) == 2 else np.arange(len(self.classes_))
-
-    def _note(self, training: TrainingResult, accuracy: float, update: progress.Update) -> None:
-        self.n_iter_ += training.passes
-        self.saturations_ += training.saturations
-        if training.cycles is not None:
-            self.cycles_ = (self.cycles_ or 0) + training.cycles
-        self.learning_curve_.append((self.n_iter_, accuracy))
-        update(f"pass {self.n_iter_:,}, {accuracy:.1%} right")
 
     @contextmanager
     def _device(
@@ -107,8 +96,6 @@ class LayeredClassifier(DeviceClassifier):
             "synapse": self.network_.synapse,
             "passes": self.n_iter_,
             "saturations": self.saturations_,
-            "cycles": self.cycles_,
-            "learning_curve": self.learning_curve_,
         }
         return facts, {"sizes": self.network_.sizes, "weights": self.network_.weights}
 
@@ -127,5 +114,3 @@ class LayeredClassifier(DeviceClassifier):
             raise ValueError("its weights are out of range")
         self.network_ = Network(sizes, weights, synapse)
         self.n_iter_, self.saturations_ = int(facts["passes"]), int(facts["saturations"])
-        self.cycles_ = facts["cycles"]
-        self.learning_curve_ = [(int(n), float(right)) for n, right in facts["learning_curve"]]

@@ -55,13 +55,14 @@ class PerceptronClassifier(LayeredClassifier):
         return Network.blank(*sizes)
 
     def _train(self, trainer: Trainer, update: progress.Update) -> Network:
-        limit = self.max_passes or int(np.clip(PRESENTATIONS // len(trainer.inputs), 10, 1000))
+        max_passes = self.max_passes or int(np.clip(PRESENTATIONS // len(trainer.inputs), 10, 1000))
         rate, best = self.formats_.finest_rate, -1.0
-        for passes in rounds(limit):
+        for passes in rounds(max_passes):
             training = trainer.train("perceptron", rate, passes, until_clean=True)
             self.converged_ = training.mistakes == 0
             accuracy = trainer.accuracy(trainer.train("perceptron", 0, 1))
-            self._note(training, accuracy, update)
+            self.saturations_ += training.saturations
+            self._note(training.passes, accuracy, training.cycles, update)
             if accuracy >= best:
                 best, pocket = accuracy, trainer.device.snapshot()
             if self.converged_:

@@ -58,7 +58,7 @@ class PrototypeClassifier(DeviceClassifier):
     @property
     def prototypes_(self) -> Floats:
         """The committed prototypes, in the features' own units."""
-        return self.scaling_.undo(self.held_.levels / self._limit)
+        return self.scaling_.undo(self.held_.levels / self._max_code)
 
     @property
     def prototype_labels_(self) -> NDArray:
@@ -77,7 +77,6 @@ class PrototypeClassifier(DeviceClassifier):
             known = np.unique(names if classes is None else np.append(names, classes))
             if first:
                 self.classes_, self.scaling_ = known, self._scaling(features, names)
-                self.schema_ = None
                 self._forget()
             else:
                 most = WIDENING * len(names) / self.samples_seen_
@@ -108,7 +107,7 @@ class PrototypeClassifier(DeviceClassifier):
         return float(np.average(self.predict(X) == np.ravel(y), weights=sample_weight))
 
     @property
-    def _limit(self) -> int:
+    def _max_code(self) -> int:
         return ArrayConfig(neurons=2, threshold_bits=self.threshold_bits_).max_code
 
     @property
@@ -121,7 +120,7 @@ class PrototypeClassifier(DeviceClassifier):
         return Scaling.of_range(features, labels)
 
     def _levels(self, scaled: Floats) -> Codes:
-        return np.rint(scaled.clip(-1, 1) * self._limit).astype(np.int32)
+        return np.rint(scaled.clip(-1, 1) * self._max_code).astype(np.int32)
 
     def _match(self, X: ArrayLike) -> tuple[NDArray, Floats]:
         """Labels and distances. What the levels had to clip off is as far from every prototype."""
@@ -132,13 +131,12 @@ class PrototypeClassifier(DeviceClassifier):
             match = device.match(self._levels(scaled))
         clipped = (abs(scaled) - 1).clip(0).sum(axis=1)
         departures = self.scaling_.departures(features)
-        return match.label, (match.distance / self._limit + clipped) / 2 + departures
+        return match.label, (match.distance / self._max_code + clipped) / 2 + departures
 
     def _forget(self) -> None:
+        super()._forget()
         self.held_ = Prototypes(np.empty((0, self.n_features_in_), np.int32), np.empty(0, np.int64))
-        self.n_iter_ = self.samples_seen_ = 0
-        self.cycles_: int | None = None
-        self.learning_curve_: list[tuple[int, float]] = []
+        self.samples_seen_ = 0
 
     def _widen(self, classes: NDArray, scaling: Scaling) -> None:
         """Express the prototypes in a wider scaling, and their labels among more classes."""
@@ -153,7 +151,6 @@ class PrototypeClassifier(DeviceClassifier):
     def _learn(self, features: Floats, labels: NDArray[np.intp]) -> None:
         random = check_random_state(self.random_state)
         passes = range(require_int("passes", self.passes, 1, 10_000))
-        self._forget()
         self._teach(features, labels, (random.permutation(len(labels)) for _ in passes))
 
     def _teach(self, features: Floats, labels: NDArray, orders: Iterable[NDArray]) -> None:
@@ -168,17 +165,13 @@ class PrototypeClassifier(DeviceClassifier):
                     f"{capacity} prototypes cannot stand for {len(self.classes_)} classes."
                 )
             device.restore(self.contents_)
-            samples, rate = self._levels(features), round(self.rate * (self._limit + 1))
+            samples, rate = self._levels(features), round(self.rate * (self._max_code + 1))
             rate = max(rate, self.rate > 0)  # A small rate must not round to no learning.
             for number, order in enumerate(orders):
                 if number == 0:
                     order = order[self._make_room(device, samples[order], labels[order], capacity)]
                 taught = device.teach(samples[order], labels[order], rate, capacity)
-                self.n_iter_, right = self.n_iter_ + 1, 1 - taught.mistakes / len(order)
-                self.learning_curve_ = [*self.learning_curve_, (self.n_iter_, right)]
-                if taught.cycles is not None:
-                    self.cycles_ = (self.cycles_ or 0) + taught.cycles
-                say(f"pass {self.n_iter_:,}, {right:.1%} right")
+                self._note(1, 1 - taught.mistakes / len(order), taught.cycles, say)
             self.held_ = device.read_prototypes()
         self.samples_seen_ += len(labels)
 
@@ -223,12 +216,7 @@ class PrototypeClassifier(DeviceClassifier):
         return self.held_.as_contents(self.threshold_bits_)
 
     def _learned(self) -> tuple[Facts, Arrays]:
-        facts = {
-            "threshold_bits": self.threshold_bits_,
-            "samples_seen": self.samples_seen_,
-            "cycles": self.cycles_,
-            "learning_curve": self.learning_curve_,
-        }
+        facts = {"threshold_bits": self.threshold_bits_, "samples_seen": self.samples_seen_}
         return facts, dict(vars(self.held_))
 
     def _recover(self, facts: Facts, arrays: Arrays) -> None:
@@ -236,11 +224,10 @@ class PrototypeClassifier(DeviceClassifier):
         levels, labels = (arrays[k].astype(np.int64, casting="safe") for k in ("levels", "labels"))
         if labels.ndim != 1 or levels.shape != (len(labels), self.n_features_in_):
             raise ValueError("its prototypes do not match its features and labels")
-        if max(-int(levels.min()), levels.max()) > self._limit:
+        if max(-int(levels.min()), levels.max()) > self._max_code:
             raise ValueError("its prototypes are out of range")
         if labels.min() < 0 or labels.max() >= len(self.classes_):
             raise ValueError("its labels do not match its classes")
         self.held_ = Prototypes(levels.astype(np.int32), labels)
-        self.learning_curve_ = [(int(n), float(right)) for n, right in facts["learning_curve"]]
         self.samples_seen_ = require_int("samples_seen", facts["samples_seen"], 1, 2**63)
-        self.n_iter_, self.cycles_ = len(self.learning_curve_), facts["cycles"]
+        self.n_iter_ = len(self.learning_curve_)

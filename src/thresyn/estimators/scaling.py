@@ -56,7 +56,7 @@ class Scaling:
         return self.centre + scaled * np.where(np.isinf(self.spread), 0, self.spread)
 
     def apply(self, features: Floats) -> Floats:
-        # An overflow is far out of range, where the format's limit takes its place.
+        # An overflow is far out of range, where the format's largest code takes its place.
         with np.errstate(over="ignore"):
             return features / self.spread - self.centre / self.spread
 
