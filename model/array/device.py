@@ -74,4 +74,4 @@ class ArrayModel(ArrayDevice):
     ) -> Tally:
         flipped, hidden = (0, flips) if hide else (flips, None)
         options = replace(options, hold=False)
-        return tally(self, self.read_patterns(), flipped, count, seed, options, hidden)
+        return tally(self.recall, self.read_patterns(), flipped, count, seed, options, hidden)

@@ -1,6 +1,6 @@
 """Trials: stored patterns with exact numbers of states flipped or hidden, recalled and tallied."""
 
-from typing import Protocol
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,12 +10,6 @@ from thresyn.model.array.interface import Bits, Recall, RecallOptions, Tally
 
 BITS_AT_ONCE = 2**22
 SHIFTS = [np.array(shift, np.uint32) for shift in XORSHIFT]
-
-
-class Recalls(Protocol):
-    def recall(
-        self, probes: NDArray, options: RecallOptions, free: Bits | None = None
-    ) -> Recall: ...
 
 
 def xorshift(x: NDArray) -> NDArray:
@@ -51,7 +45,7 @@ def noise(size: int, flips: int, seed: int, trials: NDArray) -> Bits:
 
 
 def tally(
-    device: Recalls,
+    recall: Callable[[NDArray, RecallOptions, Bits | None], Recall],
     patterns: NDArray,
     flips: int,
     count: int,
@@ -59,7 +53,7 @@ def tally(
     options: RecallOptions,
     hidden: int | None = None,
 ) -> Tally:
-    """Run `count` trials of each pattern as recalls on `device`, numbered pattern by pattern.
+    """Run `count` trials of each pattern through `recall`, numbered pattern by pattern.
 
     The first `hidden` neurons that a trial's noise names are unknown, and the next `flips` are
     flipped. Together they must not outnumber the neurons.
@@ -73,7 +67,7 @@ def tally(
         clean, flipped = patterns[slots], noise(size, (hidden or 0) + flips, seed, trials)
         free = None if hidden is None else noise(size, hidden, seed, trials)
         probes = clean ^ flipped if clean.dtype == bool else np.where(flipped, -clean, clean)
-        result = device.recall(probes, options, free)
+        result = recall(probes, options, free)
         exact = result.settled & (result.states == clean).all(axis=1)
         recalled += np.bincount(slots[exact], minlength=held)
         unsettled += np.bincount(slots[~result.settled], minlength=held)

@@ -32,7 +32,7 @@ class Format:
         return (1 << self.bits - 1) - 1
 
     def encode(self, numbers: ArrayLike) -> Codes:
-        """The nearest codes. Ties go to the even one, and numbers out of range to the limit."""
+        """The nearest codes. Ties go to the even one, and numbers out of range to max_code."""
         largest = self.max_code / self.one
         return np.rint(np.clip(numbers, -largest, largest) * self.one).astype(np.int64)
 

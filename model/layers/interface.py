@@ -60,7 +60,7 @@ class TrainingResult:
     misclassified: int
     """Samples of the last pass whose largest output, the first of equals, had a target of 0."""
     saturations: int
-    """Updates, in all the passes, that would have taken a weight past its limit."""
+    """Updates, in all the passes, that would have taken a weight past max_code."""
     cycles: int | None = field(default=None, compare=False)
 
 

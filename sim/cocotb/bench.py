@@ -6,17 +6,17 @@ from pathlib import Path
 from typing import Any
 
 import cocotb
-import numpy as np
 from cocotb.clock import Clock
 from cocotb.task import bridge
 from cocotb.triggers import ClockCycles
+from numpy.random import Generator, default_rng
 
 from thresyn.common.errors import DeviceError
 from thresyn.drivers.engines import driver_for
 from thresyn.hdl.engines import ENGINES
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.config import EngineConfig
-from thresyn.model.engines import model_for
+from thresyn.model.engines import Device, model_for
 from thresyn.sim.checks.scoreboard import MismatchError, Scoreboard
 from thresyn.sim.checks.suites import long_runs, random_commands, refusals
 from thresyn.sim.cocotb.streams import StalledStreams
@@ -34,7 +34,7 @@ def run_bench(
 ) -> dict[str, Any]:
     """Random commands, refused ones and resets. Gives the fields of a `Verification`."""
     scoreboard = Scoreboard(model := model_for(config), model)
-    rng, outcome = np.random.default_rng(seed), dict[str, Any]()
+    rng, outcome = default_rng(seed), dict[str, Any]()
     try:
         # A driver starts by asking the core what it holds, which can fail like any command.
         scoreboard.device = driver_for(config, streams)
@@ -53,7 +53,7 @@ def run_bench(
     return outcome | counts | {"cycles": streams.cycles}
 
 
-def _resets(scoreboard: Scoreboard[Any], rng: np.random.Generator, streams: StalledStreams) -> None:
+def _resets(scoreboard: Scoreboard[Device], rng: Generator, streams: StalledStreams) -> None:
     """A reset keeps the contents, and one in any cycle of any command leaves the core usable."""
     config, contents = scoreboard.model.config, scoreboard.model.snapshot()
     streams.reset()
@@ -65,7 +65,7 @@ def _resets(scoreboard: Scoreboard[Any], rng: np.random.Generator, streams: Stal
         for after in rng.permutation(min(cycles, LATEST_RESET))[:each].tolist():
             streams.reset(words, after)
             driver_for(config, streams)  # Any answer will do, if it keeps the streams' rules.
-    scoreboard.run("restore after resets", lambda d: d.restore(contents))
+    scoreboard.run("restore after resets", lambda d: d.restore(contents))  # type: ignore[arg-type]
     scoreboard.run("read after resets", lambda d: d.snapshot())
 
 

@@ -47,9 +47,9 @@ class StalledStreams:
     def close(self) -> None:
         """The simulator ends with the bench."""
 
-    def _simulate(self, steps: Callable[..., Any], *arguments: object) -> Any:
+    def _simulate(self, coroutine: Callable[..., Any], *arguments: object) -> Any:
         try:
-            return resume(steps)(*arguments)
+            return resume(coroutine)(*arguments)
         except ValueError:  # cocotb makes no number of an X or a Z.
             raise DeviceError("One of the core's outputs is undefined.") from None
 

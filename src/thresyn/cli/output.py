@@ -71,21 +71,21 @@ def _plain(value: object) -> object:
 
 
 def _lines() -> progress.Watcher:
-    """A line as each kind of step starts."""
+    """A line as each kind of task starts."""
     announced = set()
 
     @contextmanager
-    def step(title: str) -> Iterator[progress.Update]:
+    def watch(title: str) -> Iterator[progress.Update]:
         if title not in announced:
             announced.add(title)
             print(f"{title}...", file=sys.stderr, flush=True)
         yield progress.unwatched
 
-    return step
+    return watch
 
 
 def _spinners() -> progress.Watcher:
-    """A spinner for each step that is running. Only this needs rich, which is slow to import."""
+    """A spinner for each task that is running. Only this needs rich, which is slow to import."""
     from rich.console import Console
     from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
@@ -99,7 +99,7 @@ def _spinners() -> progress.Watcher:
     )
 
     @contextmanager
-    def step(title: str) -> Iterator[progress.Update]:
+    def watch(title: str) -> Iterator[progress.Update]:
         task = spinners.add_task(f"{title}...", detail="")
         spinners.start()
         try:
@@ -109,4 +109,4 @@ def _spinners() -> progress.Watcher:
             if not spinners.tasks:
                 spinners.stop()
 
-    return step
+    return watch

@@ -40,8 +40,8 @@ def run(args: Namespace) -> Outcome:
         from thresyn.reproduce import decision_line  # matplotlib is slow to import.
 
         decision_line.check_path(args.plot)
-    lesson = source.teach(truth, passes=args.passes, **chosen_device(args))
-    text, data = _report(lesson, args)
+    history = source.teach(truth, passes=args.passes, **chosen_device(args))
+    text, data = _report(history, args)
     rule = f"The rule, on {args.on}: A = 1 when w.x >= 0, with x0 = 1. Then w <- w + (D - A) x."
     if args.table is None:
         missed = " and ".join(map(str, source.rows_missed(truth, source.PRINTED_ANSWER)))
@@ -57,46 +57,39 @@ def run(args: Namespace) -> Outcome:
     if args.plot is None:
         text.append("Pass --plot FILE.png to see the decision line move.")
     else:
-        decision_line.save_plot(lesson, args.plot)
+        decision_line.save_plot(history, args.plot)
         text.append(f"The plot is in\n{args.plot}")
     return Outcome(paragraphs(rule, *text), data | {"plot": args.plot})
 
 
-def _report(lesson: source.Lesson, args: Namespace) -> Report:
+def _report(history: source.History, args: Namespace) -> Report:
     text = [
-        *_steps(lesson),
-        ENDINGS[lesson.ending].format(passes=lesson.passes, weights=lesson.weights),
+        *_steps(history),
+        ENDINGS[history.ending].format(passes=history.passes, weights=history.weights),
     ]
     data: dict[str, Any] = {
-        "weights": lesson.weights,
-        "converged": lesson.ending == "clean",
-        "ending": lesson.ending,
-        "passes": lesson.passes,
-        "steps": [asdict(step) for step in lesson.steps],
+        "weights": history.weights,
+        "converged": history.ending == "clean",
+        "ending": history.ending,
+        "passes": history.passes,
+        "steps": [asdict(step) for step in history.steps],
     }
-    if lesson.ending != "clean" and len(set(lesson.table.outputs)) == 2:
-        more, data["backprop"] = _backprop(lesson.table, args)
+    if history.ending != "clean" and len(set(history.table.outputs)) == 2:
+        more, data["backprop"] = _backprop(history.table, args)
         text += more
     return text, data
 
 
-def _steps(lesson: source.Lesson) -> list[str]:
-    steps, notes = lesson.steps, []
+def _steps(history: source.History) -> list[str]:
+    steps, notes = history.steps, []
     if len(steps) > MAX_LINES:
         steps = [step for step in steps if step.actual != step.desired][-MAX_LINES:]
         notes = [f"These are the last {len(steps)} corrections. --json has every step."]
-    rows = [
-        (
-            s.pass_number,
-            s.inputs,
-            s.total,
-            s.actual,
-            s.desired,
-            s.weights if s.actual != s.desired else "unchanged",
-        )
-        for s in steps
-    ]
-    return [table([("pass", "x", "w.x", "A", "D", "new w"), *rows]), *notes]
+    rows: list[tuple] = [("pass", "x", "w.x", "A", "D", "new w")]
+    for step in steps:
+        weights = step.weights if step.actual != step.desired else "unchanged"
+        rows.append((step.pass_number, step.inputs, step.total, step.actual, step.desired, weights))
+    return [table(rows), *notes]
 
 
 def _backprop(truth: TruthTable, args: Namespace) -> Report:

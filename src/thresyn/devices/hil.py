@@ -74,20 +74,15 @@ def junit_xml(suite: str, results: list[CheckResult]) -> bytes:
     root = ElementTree.Element("testsuites", totals)
     cases = ElementTree.SubElement(root, "testsuite", totals, name=suite)
     for result in results:
-        case = ElementTree.SubElement(
-            cases,
-            "testcase",
-            classname="thresyn.devices.hil",
-            name=result.name,
-            time=f"{result.seconds:.3f}",
-        )
+        about = {"classname": __name__, "name": result.name, "time": f"{result.seconds:.3f}"}
+        case = ElementTree.SubElement(cases, "testcase", about)
         if result.failure is not None:
             ElementTree.SubElement(case, "failure", message=result.failure).text = result.failure
     ElementTree.indent(root)
     return ElementTree.tostring(root, "utf-8", xml_declaration=True)
 
 
-def _run(name: str, scoreboard: Scoreboard[Any], check: Callable[[], None]) -> CheckResult:
+def _run(name: str, scoreboard: Scoreboard[Device], check: Callable[[], None]) -> CheckResult:
     start, before, failure, mismatch = time.monotonic(), scoreboard.values, None, None
     with progress.task(f"Checking {name}"):
         try:
@@ -99,9 +94,9 @@ def _run(name: str, scoreboard: Scoreboard[Any], check: Callable[[], None]) -> C
     )
 
 
-def _put_back(scoreboard: Scoreboard[Any], held: Held) -> CheckResult:
+def _put_back(scoreboard: Scoreboard[Device], held: Held) -> CheckResult:
     def check() -> None:
-        scoreboard.run("restore", lambda device: device.restore(held))
+        scoreboard.run("restore", lambda device: device.restore(held))  # type: ignore[arg-type]
         scoreboard.run("read back", lambda device: device.snapshot())
 
     return _run("putting the contents back", scoreboard, check)

@@ -32,6 +32,7 @@ from thresyn.model.array.config import ArrayConfig
 from thresyn.model.array.interface import ArrayDevice, Contents, Prototypes, RecallOptions
 from thresyn.model.commands import Command
 from thresyn.model.config import EngineConfig
+from thresyn.model.engines import Device
 from thresyn.model.layers.interface import Network
 
 log = logging.getLogger("thresyn")
@@ -79,7 +80,8 @@ class Keeper(Driver):
             return super().call(command, *data, **fields)
         except DeviceError as error:
             self._known = None
-            if self.found and (file := self._spare_in_use() or self.found.file):
+            spare = self._spare if self._spare and self._spare.exists() else None
+            if self.found and (file := spare or self.found.file):
                 error.args = (f"{error} To put back what it held: {self._restoring(file)}",)
             raise
 
@@ -87,7 +89,7 @@ class Keeper(Driver):
         self._known = super().snapshot()  # type: ignore[misc]
         return self._known
 
-    def restore(self, contents: Any) -> None:
+    def restore(self, contents: Held) -> None:
         if not self.found and not _is_blank(self.held()) and self._is_known_to_hold(contents):
             self._take(backup.file_holding(contents))  # The caller has them, so nothing is lost.
             return
@@ -162,9 +164,6 @@ class Keeper(Driver):
             job[self._link.name] = self.found
         return file
 
-    def _spare_in_use(self) -> Path | None:
-        return self._spare if self._spare and self._spare.exists() else None
-
     def _restoring(self, file: Path) -> str:
         words = ["thresyn", "restore", str(file), *["--on", self._on] * (self._on != "auto")]
         return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
@@ -232,20 +231,17 @@ def undoing_on_error(device: ArrayDevice, known: Contents | None) -> Iterator[Co
 
 
 @contextmanager
-def borrowing(device: object) -> Iterator[None]:
+def borrowing(device: Device) -> Iterator[None]:
     """If `device` is a board, put back afterwards what it held before it was taken over."""
-    if not isinstance(device, Keeper):
-        yield
-        return
-    reachable = True
+    board = device if isinstance(device, Keeper) else None
     try:
         yield
     except DeviceError:
-        reachable = False
+        board = None  # There is nothing to put it back into.
         raise
     finally:
-        if reachable:
-            device.put_back()
+        if board:
+            board.put_back()
 
 
 @contextmanager

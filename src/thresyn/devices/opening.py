@@ -37,11 +37,7 @@ def open_device(
     on: FilePath, default: EngineConfig, *, board: str | None = None, preset: str | None = None
 ) -> Device: ...
 def open_device(
-    on: FilePath,
-    default: EngineConfig,
-    *,
-    board: str | None = None,
-    preset: str | None = None,
+    on: FilePath, default: EngineConfig, *, board: str | None = None, preset: str | None = None
 ) -> Device:
     """The model, the compiled RTL or a board, running `default`'s engine.
 

@@ -79,7 +79,7 @@ class MemoryKind:
         if on_chip and not (flips and hidden):
             return self.device.trials(flips or hidden, count, seed, options, hide=hidden > 0)
         patterns = self.patterns[slots] > 0
-        return tally(self.device, patterns, flips, count, seed, options, hidden or None)
+        return tally(self.device.recall, patterns, flips, count, seed, options, hidden or None)
 
     def count_stable(self, first: int = 0) -> int:
         """The patterns that recall leaves as they are, now that those from `first` on are new."""
@@ -140,7 +140,7 @@ class PrototypeMemory(MemoryKind):
         slots: Slots = ALL,
         hidden: int = 0,
     ) -> Tally:
-        return tally(self, self.patterns[slots], flips, count, seed, options, hidden or None)
+        return tally(self.recall, self.patterns[slots], flips, count, seed, options, hidden or None)
 
     def count_stable(self, first: int = 0) -> int:
         """A new prototype cannot be nearer to an earlier one than that is to itself."""

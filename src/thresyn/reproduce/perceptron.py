@@ -36,7 +36,7 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Lesson:
+class History:
     table: TruthTable
     steps: list[Step]
     ending: str
@@ -59,7 +59,7 @@ def teach(
     on: str = "sim",
     board: str | None = None,
     preset: str | None = None,
-) -> Lesson:
+) -> History:
     """Present one row at a time from zero weights, and read the device after each."""
     require_int("passes", passes, 1, MAX_PASSES)
     sizes = [table.width, 1]
@@ -77,11 +77,11 @@ def teach(
             rows = zip(table.inputs, table.outputs, strict=True)
             steps += (latest := [_present(device, number, *row) for row in rows])
             if all(step.actual == step.desired for step in latest):
-                return Lesson(table, steps, "clean")
+                return History(table, steps, "clean")
             if steps[-1].weights in starts:
-                return Lesson(table, steps, "cycle")
+                return History(table, steps, "cycle")
             starts.add(steps[-1].weights)
-    return Lesson(table, steps, "limit")
+    return History(table, steps, "limit")
 
 
 def _present(device: LayersDevice, number: int, inputs: tuple[int, ...], desired: int) -> Step:

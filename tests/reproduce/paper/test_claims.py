@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from thresyn.reproduce.paper.claims import judge
+from thresyn.reproduce.paper.claims import claims_about
 from thresyn.reproduce.paper.measurements import Curve, Measurements
 from thresyn.reproduce.paper.plan import Plan
 from thresyn.reproduce.paper.probing import Census
@@ -75,7 +75,7 @@ AGAINST = {
 
 
 def verdicts(data):
-    return {claim.name: claim.holds for claim in judge(data)}
+    return {claim.name: claim.holds for claim in claims_about(data)}
 
 
 def test_all_hold_on_data_as_the_paper_describes_it():

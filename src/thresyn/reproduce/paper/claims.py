@@ -33,7 +33,7 @@ class Claim:
         return "holds" if self.holds else "does not hold"
 
 
-def judge(data: Measurements) -> list[Claim]:
+def claims_about(data: Measurements) -> list[Claim]:
     groups = _learning, _errors, _capacity, _variants, _random_probes, _noisy_probes
     return [claim for group in groups for claim in group(data)]
 

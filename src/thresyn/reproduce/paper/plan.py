@@ -70,5 +70,5 @@ class Plan:
 def loads_past_peak(size: int) -> list[int]:
     """A Hebbian network holds the most patterns when it is shown about 0.65 N / ln N."""
     scale = size / math.log(size)
-    step = max(1, round(0.09 * scale))
-    return list(range(step, int(0.8 * scale) + step + 2, step))
+    stride = max(1, round(0.09 * scale))
+    return list(range(stride, int(0.8 * scale) + stride + 2, stride))

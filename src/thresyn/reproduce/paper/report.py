@@ -13,7 +13,7 @@ from thresyn.experiments.rig import Rig
 from thresyn.memory.rules import hebb_step
 from thresyn.model.array.commands import ORDERS
 from thresyn.reproduce.paper import figures
-from thresyn.reproduce.paper.claims import Claim, judge
+from thresyn.reproduce.paper.claims import Claim, claims_about
 from thresyn.reproduce.paper.figures import FIGURES
 from thresyn.reproduce.paper.measurements import Measurements, measure
 from thresyn.reproduce.paper.page import page
@@ -83,4 +83,4 @@ def reproduce(
         "left_out": data.left_out,
     }
     facts = records.run_facts(rig, settings, data.builds)
-    return Reproduction(data, figures.tables(data), judge(data), facts)
+    return Reproduction(data, figures.tables(data), claims_about(data), facts)
