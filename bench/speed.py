@@ -9,12 +9,14 @@ os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 import argparse
 import secrets
+import tempfile
 from pathlib import Path
 
 import capacity
 import speed_calls
 import speed_commands
 import speed_hardware
+import speed_link
 import speed_peers
 import speed_simulators
 from pages import markdown_table, rewrite_section
@@ -22,6 +24,7 @@ from pages import markdown_table, rewrite_section
 PAGE = Path(__file__).parent.parent / "docs/performance.md"
 SECTIONS = {
     "hardware": speed_hardware.hardware,
+    "link": speed_link.link,
     "cpu": speed_peers.recall_and_learning,
     "training": speed_peers.training,
     "simulators": speed_simulators.simulators,
@@ -37,6 +40,8 @@ if __name__ == "__main__":
     args = parser.parse_args()
     if unknown := set(args.sections) - SECTIONS.keys():
         parser.error(f"there is no section {', '.join(sorted(unknown))}")
+    state = tempfile.TemporaryDirectory()  # For what the host notes about simulated boards.
+    os.environ["XDG_STATE_HOME"] = state.name
     for name in args.sections or SECTIONS:
         seed = secrets.randbelow(10**6) if args.seed is None else args.seed
         headings, *rows = SECTIONS[name](seed)

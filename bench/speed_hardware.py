@@ -1,24 +1,36 @@
 """The measurements that are counted in simulated cycles."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
-import speed_link
 from builds_table import timed_design
+from numpy.typing import NDArray
 from sklearn.datasets import load_digits
+from speed_host import Job, host_seconds
+from speed_link import (
+    SimulatedBoard,
+    driver_on,
+    host_recall_seconds,
+    recall_seconds,
+    recalling,
+    repeated,
+)
 from timing import per_second, shown
 from workloads import Table, workload
 
 from thresyn import BackpropClassifier
 from thresyn.boards.layer_presets import LAYER_PRESETS
+from thresyn.devices.link import Link
 from thresyn.devices.opening import open_device
 from thresyn.memory.kinds import recall_options
 from thresyn.memory.rules import LearningOptions, learn
 from thresyn.model.array.interface import RecallOptions
 from thresyn.model.commands import words_for
 from thresyn.model.engines import model_for
+from thresyn.model.layers.commands import LOSSES
 from thresyn.sim.checks.scoreboard import Scoreboard
 
 MEMORIES = (
@@ -33,14 +45,16 @@ PROTOTYPE_PROBES = 200
 TRIALS_A_PATTERN = 100
 LAYER_PASSES = 2
 PREDICTIONS = 100
+SAMPLES_ON_CHIP, PASSES_ON_CHIP = 16, 100
+HOST_BATCH = 5000
 
 
 @dataclass(frozen=True)
 class Figure:
     what: str
     cycles: float
-    words: float
-    """What the host has to send for each."""
+    end_to_end: float
+    """Seconds."""
     exact: float | None = None
 
 
@@ -61,7 +75,30 @@ def _on_both(scoreboard: Scoreboard[Any], action: Any) -> Any:
     return results[-1]
 
 
-def _memory(scoreboard: Scoreboard[Any], seed: int, held: int, count: int) -> Iterator[Figure]:
+def _call_seconds(board: SimulatedBoard, job: Job) -> float:
+    """End to end, for a job that waits for its round trips."""
+    return max(board.seconds(job(board.link)), host_seconds(board.design, job))
+
+
+def _row_seconds(
+    board: SimulatedBoard,
+    prepare: Callable[[Any], Callable[[NDArray], object]],
+    rows: NDArray,
+    words: int,
+) -> float:
+    """End to end, for each row of a long batch. `prepare` takes a driver, and gives its method."""
+
+    def job(count: int) -> Job:
+        return lambda link: partial(prepare(driver_on(link)), repeated(rows, count))
+
+    count = board.batch_size(words)
+    top_level = board.batch_seconds(job(count)(board.link)) / count
+    return max(top_level, host_seconds(board.design, job(HOST_BATCH)) / HOST_BATCH)
+
+
+def _memory(
+    scoreboard: Scoreboard[Any], board: SimulatedBoard, seed: int, held: int, count: int
+) -> Iterator[Figure]:
     config = scoreboard.model.config
     size, limit = config.neurons, recall_options(config.neurons).limit
     patterns, probes, answers = workload(seed, size, held, count)
@@ -70,20 +107,27 @@ def _memory(scoreboard: Scoreboard[Any], seed: int, held: int, count: int) -> It
     _on_both(scoreboard, lambda d: d.read_weights())
     result = _on_both(scoreboard, lambda d: d.recall(probes, RecallOptions("rounds", limit)))
 
-    what, words = f"N={size:,}, {config.threshold_bits} bits", 1 + words_for(size, 1)
+    def training_job(link: Link) -> Callable[[], object]:
+        return partial(learn, driver_on(link), patterns, 0, options)
+
+    what, learning = f"N={size:,}, {config.threshold_bits} bits", _call_seconds(board, training_job)
+    each = max(recall_seconds(board, seed, held), host_recall_seconds(board.design, seed, held))
     exact = (result.states == answers).all(axis=1).mean()
-    yield Figure(f"Recall, {what}", result.cycles.mean(), words, exact)
-    yield Figure(f"Training on {held} patterns, {what}", training.cycles, held * words)
+    yield Figure(f"Recall, {what}", result.cycles.mean(), each, exact)
+    yield Figure(f"Training on {held} patterns, {what}", training.cycles, learning)
     if config.trials:
         asked = round(size / 10), TRIALS_A_PATTERN, seed, RecallOptions("rounds", limit)
         tally = _on_both(scoreboard, lambda d: d.trials(*asked))
-        cycles, exact = tally.cycles / held, tally.recalled.mean()
-        yield Figure(
-            f"On-chip trial, {what}", cycles / TRIALS_A_PATTERN, 0, exact / TRIALS_A_PATTERN
-        )
+
+        def trials_job(link: Link) -> Callable[[], object]:
+            recalling(patterns, probes, link)
+            return partial(driver_on(link).trials, *asked)
+
+        totals = tally.cycles, _call_seconds(board, trials_job), tally.recalled.sum()
+        yield Figure(f"On-chip trial, {what}", *np.divide(totals, held * TRIALS_A_PATTERN))
 
 
-def _prototypes(scoreboard: Scoreboard[Any], seed: int) -> Iterator[Figure]:
+def _prototypes(scoreboard: Scoreboard[Any], board: SimulatedBoard, seed: int) -> Iterator[Figure]:
     """Random bytes, and probes in which a tenth of them are drawn again."""
     config, rng = scoreboard.model.config, np.random.default_rng(seed)
     count, inputs, limit = config.neurons, config.inputs, config.max_code
@@ -95,7 +139,14 @@ def _prototypes(scoreboard: Scoreboard[Any], seed: int) -> Iterator[Figure]:
     _on_both(scoreboard, lambda d: d.hold_prototypes(inputs, count))
     match = _on_both(scoreboard, lambda d: d.match(probes))
     words, exact = 1 + words_for(inputs, config.threshold_bits), (match.winner == answers).mean()
-    yield Figure(f"Best of {count} prototypes of {inputs} bytes", match.cycles.mean(), words, exact)
+
+    def matching(device: Any) -> Any:
+        """A match takes as long whatever the prototypes are, so they are left blank."""
+        device.hold_prototypes(inputs, count)
+        return device.match
+
+    each = _row_seconds(board, matching, probes, words)
+    yield Figure(f"Best of {count} prototypes of {inputs} bytes", match.cycles.mean(), each, exact)
 
 
 def _layers(board: str, preset: str, seed: int) -> Iterator[Figure]:
@@ -109,21 +160,38 @@ def _layers(board: str, preset: str, seed: int) -> Iterator[Figure]:
     )
     if not np.array_equal(model.network_.weights, rtl.network_.weights):
         raise SystemExit(f"{board} {preset}: the RTL's weights differ from the model's.")
-    yield Figure("Training 64-32-10, a sample", rtl.cycles_ / (rtl.n_iter_ * len(labels)), 0)
 
     scoreboard = _twins(board, preset)
     inputs = rtl.formats_.value.encode(rtl.scaling_.apply(features[:PREDICTIONS]))
     _on_both(scoreboard, lambda d: d.restore(rtl.network_))
     predicted = _on_both(scoreboard, lambda d: d.predict(inputs))
     words = 1 + words_for(inputs.shape[1], rtl.formats_.value.bits)
-    yield Figure("Predicting with it", predicted.cycles.mean(), words)
+
+    def training_job(link: Link) -> Callable[[], object]:
+        (device := driver_on(link)).restore(rtl.network_)
+        targets = np.eye(10, dtype=bool)[labels[:SAMPLES_ON_CHIP]]
+        device.write_samples(inputs[:SAMPLES_ON_CHIP], targets)
+        return partial(device.train, LOSSES[-1], 1, PASSES_ON_CHIP)
+
+    def predicting(device: Any) -> Any:
+        if device.channel is not top.link:  # That one has just been trained.
+            device.restore(rtl.network_)
+        return device.predict
+
+    top = SimulatedBoard(timed_design(board, preset))
+    each = _call_seconds(top, training_job) / (SAMPLES_ON_CHIP * PASSES_ON_CHIP)
+    yield Figure("Training 64-32-10, a sample", rtl.cycles_ / (rtl.n_iter_ * len(labels)), each)
+    each = _row_seconds(top, predicting, inputs, words)
+    yield Figure("Predicting with it", predicted.cycles.mean(), each)
 
 
 def _figures(seed: int) -> Iterator[tuple[str, str, Figure]]:
     for board, preset, held, count in MEMORIES:
-        for figure in _memory(_twins(board, preset), seed, held, count):
+        top = SimulatedBoard(timed_design(board, preset))
+        for figure in _memory(_twins(board, preset), top, seed, held, count):
             yield board, preset, figure
-    for figure in _prototypes(_twins("ulx3s-85f", "prototypes"), seed):
+    top = SimulatedBoard(timed_design("ulx3s-85f", "prototypes"))
+    for figure in _prototypes(_twins("ulx3s-85f", "prototypes"), top, seed):
         yield "ulx3s-85f", "prototypes", figure
     for board, presets in LAYER_PRESETS.items():
         for preset in presets:
@@ -131,11 +199,10 @@ def _figures(seed: int) -> Iterator[tuple[str, str, Figure]]:
 
 
 def hardware(seed: int) -> Table:
-    link = speed_link.words_a_second(timed_design("icebreaker", "default"), seed)
-    table = [["What", "Build", "Cycles", "Time", "A second", "Through the UART", "Exact"]]
+    table = [["What", "Build", "Cycles", "Time", "A second", "End to end", "Exact"]]
     for board, preset, figure in _figures(seed):
         time = figure.cycles / timed_design(board, preset).link.clock_hz
-        rates = map(per_second, (time, max(time, figure.words / link)))
+        rates = map(per_second, (time, figure.end_to_end))
         exact = "" if figure.exact is None else f"{figure.exact:.1%}"
         build, cycles = f"{board} {preset}", f"{figure.cycles:,.0f}"
         table.append([figure.what, build, cycles, shown(time), *rates, exact])

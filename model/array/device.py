@@ -70,8 +70,16 @@ class ArrayModel(ArrayDevice):
         return rules.BY_COMMAND[rule](self._weights, patterns, self.config, **fields)
 
     def trials(
-        self, flips: int, count: int, seed: int, options: RecallOptions, *, hide: bool = False
+        self,
+        flips: int,
+        count: int,
+        seed: int,
+        options: RecallOptions,
+        *,
+        hide: bool = False,
+        slots: Counts | None = None,
     ) -> Tally:
         flipped, hidden = (0, flips) if hide else (flips, None)
         options = replace(options, hold=False)
-        return tally(self.recall, self.read_patterns(), flipped, count, seed, options, hidden)
+        patterns = self.read_patterns()[slice(None) if slots is None else slots]
+        return tally(self.recall, patterns, flipped, count, seed, options, hidden)

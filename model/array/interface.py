@@ -191,11 +191,19 @@ class ArrayDevice(ABC):
 
     @abstractmethod
     def trials(
-        self, flips: int, count: int, seed: int, options: RecallOptions, *, hide: bool = False
+        self,
+        flips: int,
+        count: int,
+        seed: int,
+        options: RecallOptions,
+        *,
+        hide: bool = False,
+        slots: Counts | None = None,
     ) -> Tally:
-        """Recall `count` corruptions of each held pattern. Needs `config.trials`.
+        """Recall `count` corruptions of each held pattern, or of those in `slots`.
 
-        With `hide`, the `flips` states are unknown instead of flipped. Nothing is ever held.
+        Needs `config.trials`. With `hide`, the `flips` states are unknown instead of flipped.
+        Nothing is ever held.
         """
 
     def close(self) -> None:  # noqa: B027 (the model has nothing to release)

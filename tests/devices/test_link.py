@@ -14,6 +14,7 @@ from thresyn.devices.transports.uart import UartTransport, delimited
 from thresyn.drivers.engines import driver_for
 from thresyn.model.array import commands as c
 from thresyn.model.array.interface import RecallOptions
+from thresyn.model.array.trials import tally
 from thresyn.model.engines import model_for
 from thresyn.model.link import Kind
 from thresyn.sim.checks.scoreboard import Scoreboard
@@ -174,3 +175,18 @@ def test_an_interrupted_command_is_waited_for_by_the_next(power_up):
         scoreboard.device.call(c.HEBB, passes=1000, first=0, step=1)
     port.read = read
     assert scoreboard.device.status() == scoreboard.model.status()
+
+
+def test_trials_take_one_round_trip_and_may_be_of_some_slots(power_up):
+    port = power_up()
+    scoreboard, write, writes = connect(port), port.write, []
+    checks_for(scoreboard.model.config)["perceptron rule"](scoreboard, np.random.default_rng(0))
+    patterns, options = scoreboard.model.read_patterns(), RecallOptions("rounds", 50)
+    port.write = lambda data: writes.append(data) or write(data)
+    scoreboard.run("all", lambda d: d.trials(5, 20, 0, options))
+    slots = np.array([len(patterns) - 1, 0])
+    some = scoreboard.run("some", lambda d: d.trials(5, 20, 0, options, slots=slots))
+    assert len(writes) == 2
+    assert (
+        some.recalled == tally(scoreboard.model.recall, patterns[slots], 5, 20, 0, options).recalled
+    ).all()

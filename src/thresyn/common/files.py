@@ -54,8 +54,11 @@ def holds_anything(path: Path) -> bool:
 
 
 @contextmanager
-def write_atomically(path: FilePath) -> Iterator[BinaryIO]:
-    """A file that replaces `path` when the block ends without an error."""
+def write_atomically(path: FilePath, *, durable: bool = True) -> Iterator[BinaryIO]:
+    """A file that replaces `path` when the block ends without an error.
+
+    Unless it is `durable`, nothing waits for the disk, so a power cut may leave it empty.
+    """
     check_writable(path)
     target = Path(path).resolve()
     scratch = target.with_name(f".thresyn-{secrets.token_hex(6)}.partial")
@@ -63,7 +66,8 @@ def write_atomically(path: FilePath) -> Iterator[BinaryIO]:
         with scratch.open("xb") as file:
             yield file
             file.flush()
-            os.fsync(file.fileno())
+            if durable:
+                os.fsync(file.fileno())
         if target.exists():
             shutil.copymode(target, scratch)
         scratch.replace(target)

@@ -85,13 +85,21 @@ class ArrayDriver(Driver, ArrayDevice):
         return Training(converged, passes, reply.cycles.item())
 
     def trials(
-        self, flips: int, count: int, seed: int, options: RecallOptions, *, hide: bool = False
+        self,
+        flips: int,
+        count: int,
+        seed: int,
+        options: RecallOptions,
+        *,
+        hide: bool = False,
+        slots: Counts | None = None,
     ) -> Tally:
-        slots = np.arange(self.status().count if self._held is None else self._held)
+        if slots is None:
+            slots = np.arange(self.status().count if self._held is None else self._held)
         replies = self.call(
             c.HIDING_TRIALS if hide else c.TRIALS,
             slot=slots,
-            seed=(seed + slots * (count * c.TRIAL_STRIDE % 2**32)) % 2**32,
+            seed=(seed + np.arange(len(slots)) * (count * c.TRIAL_STRIDE % 2**32)) % 2**32,
             flips=flips,
             count=count,
             **options.fields,

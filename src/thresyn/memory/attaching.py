@@ -29,7 +29,7 @@ def remember(contents: Contents, notes: Notes) -> None:
     if notes.names:
         with suppress(OSError, InputError):
             backup.state_folder(FOLDER).mkdir(parents=True, exist_ok=True)
-            with write_atomically(_entry(contents)) as file:
+            with write_atomically(_entry(contents), durable=False) as file:
                 file.write(json.dumps(as_facts(notes, contents)).encode())
             backup.prune(FOLDER, backup.MOST_INDEXED)
 

@@ -75,9 +75,12 @@ class MemoryKind:
         hidden: int = 0,
     ) -> Tally:
         """On chip if the build can, and else with the same probes. Grey is made black and white."""
-        on_chip = slots is ALL and self.patterns.dtype == bool and self.device.config.trials
+        on_chip = self.patterns.dtype == bool and self.device.config.trials
         if on_chip and not (flips and hidden):
-            return self.device.trials(flips or hidden, count, seed, options, hide=hidden > 0)
+            chosen, hide = np.arange(len(self.patterns))[slots], hidden > 0
+            return self.device.trials(
+                flips or hidden, count, seed, options, hide=hide, slots=chosen
+            )
         patterns = self.patterns[slots] > 0
         return tally(self.device.recall, patterns, flips, count, seed, options, hidden or None)
 
