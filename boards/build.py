@@ -29,6 +29,8 @@ from thresyn.common import progress
 from thresyn.common.errors import InputError, ToolError, option
 from thresyn.common.tools import run_tool
 from thresyn.hdl.netlist import collector_paused
+from thresyn.model.array.config import ArrayConfig
+from thresyn.model.config import EngineConfig
 from thresyn.sim.cache import cached, digest
 from thresyn.sim.netlists import stamp
 
@@ -37,6 +39,7 @@ SEEDS = 3
 """Placements to try while timing is missed by less than a tenth."""
 SLOWING = 0.95
 """A new clock makes a new placement, whose Fmax differs by several percent."""
+SPREAD_OUT = ("--placer-heap-beta", "0.45", "--router2-alt-weights")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -125,6 +128,8 @@ def _attempt(design: Design, plan: BuildPlan, build_id: int, seed: int) -> Build
         place = text.replace("--cst\n", "--vopt\ncst=").split("\n")
     place += ["--freq", str(design.clock_mhz), "--timing-allow-fail", "--report", REPORT]
     place += family.nextpnr_options
+    if family is ECP5 and _is_congested(design.config):
+        place += SPREAD_OUT
 
     def make_netlist(folder: Path) -> None:
         plan.extract(folder)
@@ -159,6 +164,11 @@ def _attempt(design: Design, plan: BuildPlan, build_id: int, seed: int) -> Build
             if cell in used
         },
     )
+
+
+def _is_congested(config: EngineConfig) -> bool:
+    """Packed as tightly as usual, hundreds of states need more wires than an ECP5 has."""
+    return isinstance(config, ArrayConfig) and not config.prototypes_only and config.max_size > 512
 
 
 def _explain_overflow(design: Design, family: Family, folder: Path) -> None:
