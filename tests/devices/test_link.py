@@ -71,6 +71,18 @@ def test_ten_thousand_commands_over_a_faulty_line(power_up):
     assert sent[True] > 200
 
 
+def test_a_slow_board_is_not_flooded_with_resends(power_up):
+    """As a virtual board on a busy machine: each frame takes longer than the host first waits."""
+    port = power_up()
+    scoreboard = connect(port)
+    port.clock_hz = 30_000
+    probes = np.random.default_rng(0).random((600, 16)) < 0.5
+    for _ in range(2):
+        resends = scoreboard.device.channel.resends
+        scoreboard.run("recall", lambda device: device.recall(probes, RecallOptions("rounds", 1)))
+    assert scoreboard.device.channel.resends == resends
+
+
 def test_a_learning_command_runs_once_however_often_it_is_resent(power_up):
     port = power_up()
     scoreboard = connect(port)

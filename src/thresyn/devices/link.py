@@ -29,6 +29,8 @@ from thresyn.model.link import (
 
 QUIET = 0.15
 """Seconds without any frame, BUSY ones included, after which requests are sent again."""
+LONGEST_QUIET = 1.0
+"""A board that proves slower, as a virtual one on a busy machine does, gets up to this long."""
 SILENCE = 3.0
 """Seconds without any frame after which the board counts as gone."""
 GREETING_SILENCE = 1.0
@@ -79,7 +81,7 @@ class Link:
         """Chooses the rate, on a UART that has a choice."""
         self._patience = 0
         """Cycles for the longest request that the board may still be running."""
-        self.resends = 0
+        self._quiet, self.resends = QUIET, 0
         self.mark = Mark(self._nonce, 0)
         """That of the last frame sent."""
         self.handover: Handover | None = None
@@ -154,11 +156,14 @@ class Link:
             for its_kind, its_nonce, sequence, payload in frames:
                 if not payload and its_kind == Kind.HELLO:
                     continue  # Our own, from a port that echoes.
-                heard = quiet_since = now
+                pause, heard, quiet_since = now - heard, now, now
                 beats = beats + 1 if its_kind is busy else 0
                 if its_nonce != nonce or sequence not in window.sent:
+                    tries = 0 if its_kind is Kind.RUN else tries  # It is clearing a backlog.
                     continue
                 if its_kind is kind:
+                    if pause > self._quiet and sequence not in window.flying:  # Late, not lost.
+                        self._quiet = min(2 * pause, LONGEST_QUIET)
                     lost += window.answer(sequence, payload)
                     answered, tries = answered + 1, 0
                 elif its_kind == Kind.UNCONNECTED:
@@ -176,7 +181,7 @@ class Link:
                     f"No answer from {self.name} in {waited:.0f} s. Check that the board is "
                     "powered and holds a thresyn bitstream; `thresyn doctor` checks the rest."
                 )
-            if now - quiet_since > QUIET + crossing:
+            if now - quiet_since > self._quiet + crossing:
                 quiet_since, tries, beats = now, tries + 1, 0
                 self.resends += window.give_up()
                 if ladder is not None:
