@@ -30,16 +30,15 @@ from thresyn.common.errors import InputError, ToolError, option
 from thresyn.common.tools import run_tool
 from thresyn.hdl.netlist import collector_paused
 from thresyn.model.array.config import ArrayConfig
-from thresyn.model.config import EngineConfig
 from thresyn.sim.cache import cached, digest
 from thresyn.sim.netlists import stamp
 
 NAME = "thresyn"
+CONGESTED_NEURONS = 512
 SEEDS = 3
 """Placements to try while timing is missed by less than a tenth."""
 SLOWING = 0.95
 """A new clock makes a new placement, whose Fmax differs by several percent."""
-SPREAD_OUT = ("--placer-heap-beta", "0.45", "--router2-alt-weights")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,6 +65,8 @@ def prepare(design: Design, *, synth_options: str = "", then: str = "") -> tuple
         [NO_COLLISIONS, KEEP_COPIES] if family is ECP5 else [NO_COLLISIONS],
         f"{family.synth_options} {synth_options}",
     )
+    if _is_congested(design):
+        options += " -nowidelut"
     if is_up5k(platform):
         first, options = [*first, INTO_SPRAM], f"{options} -dsp -device u"
     first += [f"synth_{family.name} {options} -top {NAME} -run :map_ffs", merge_small_sets(family)]
@@ -128,8 +129,8 @@ def _attempt(design: Design, plan: BuildPlan, build_id: int, seed: int) -> Build
         place = text.replace("--cst\n", "--vopt\ncst=").split("\n")
     place += ["--freq", str(design.clock_mhz), "--timing-allow-fail", "--report", REPORT]
     place += family.nextpnr_options
-    if family is ECP5 and _is_congested(design.config):
-        place += SPREAD_OUT
+    if _is_congested(design):
+        place.append("--no-tmdriv")
 
     def make_netlist(folder: Path) -> None:
         plan.extract(folder)
@@ -166,9 +167,14 @@ def _attempt(design: Design, plan: BuildPlan, build_id: int, seed: int) -> Build
     )
 
 
-def _is_congested(config: EngineConfig) -> bool:
-    """Packed as tightly as usual, hundreds of states need more wires than an ECP5 has."""
-    return isinstance(config, ArrayConfig) and not config.prototypes_only and config.max_size > 512
+def _is_congested(design: Design) -> bool:
+    """Packed for speed, hundreds of states need more wires than an ECP5 has. So they are built
+    without wide multiplexers, and placed and routed for the shortest wires.
+    """
+    config = design.config
+    if family_of(design.board.new_platform()) is not ECP5 or not isinstance(config, ArrayConfig):
+        return False
+    return not config.prototypes_only and config.max_size > CONGESTED_NEURONS
 
 
 def _explain_overflow(design: Design, family: Family, folder: Path) -> None:
