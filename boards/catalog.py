@@ -46,7 +46,7 @@ _85F_PRESETS = {
     # These lane counts keep the thresholds within 4,096 rows, which fills the RAMs. As multiples of
     # 32, they also keep a lane's states at one place in their words, which eases routing.
     "large": _array(37.5, neurons=784, threshold_bits=5, lanes=160, patterns=128, read_latency=3),
-    "pictures": _ecp5(75, neurons=480, lanes=96, **_PICTURES),
+    "pictures": _ecp5(50, neurons=480, lanes=96, **_PICTURES),
     "largest": _array(37.5, neurons=1024, threshold_bits=3, lanes=256, read_latency=3),
 }
 
