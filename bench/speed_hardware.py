@@ -58,7 +58,7 @@ class Figure:
     exact: float | None = None
 
 
-def _twins(board: str, preset: str) -> Scoreboard[Any]:
+def _scoreboard(board: str, preset: str) -> Scoreboard[Any]:
     config = timed_design(board, preset).config
     return Scoreboard(open_device("sim", config), model_for(config))
 
@@ -161,7 +161,7 @@ def _layers(board: str, preset: str, seed: int) -> Iterator[Figure]:
     if not np.array_equal(model.network_.weights, rtl.network_.weights):
         raise SystemExit(f"{board} {preset}: the RTL's weights differ from the model's.")
 
-    scoreboard = _twins(board, preset)
+    scoreboard = _scoreboard(board, preset)
     inputs = rtl.formats_.value.encode(rtl.scaling_.apply(features[:PREDICTIONS]))
     _on_both(scoreboard, lambda d: d.restore(rtl.network_))
     predicted = _on_both(scoreboard, lambda d: d.predict(inputs))
@@ -188,10 +188,10 @@ def _layers(board: str, preset: str, seed: int) -> Iterator[Figure]:
 def _figures(seed: int) -> Iterator[tuple[str, str, Figure]]:
     for board, preset, held, count in MEMORIES:
         top = SimulatedBoard(timed_design(board, preset))
-        for figure in _memory(_twins(board, preset), top, seed, held, count):
+        for figure in _memory(_scoreboard(board, preset), top, seed, held, count):
             yield board, preset, figure
     top = SimulatedBoard(timed_design("ulx3s-85f", "prototypes"))
-    for figure in _prototypes(_twins("ulx3s-85f", "prototypes"), top, seed):
+    for figure in _prototypes(_scoreboard("ulx3s-85f", "prototypes"), top, seed):
         yield "ulx3s-85f", "prototypes", figure
     for board, presets in LAYER_PRESETS.items():
         for preset in presets:

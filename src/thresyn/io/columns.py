@@ -35,7 +35,7 @@ def why_left_out(table: Table, column: Column) -> str | None:
     return reason if names and distinct >= NEARLY_ALL * len(table.rows) else None
 
 
-def judge(table: Table, column: Column, ordered: bool) -> str | None:
+def reason_to_drop(table: Table, column: Column, ordered: bool) -> str | None:
     """Why to leave a column out of training, if at all. A doubt is noted as a fault."""
     rising, ignore = steps(table, column), option("ignore", column.place)
     if reason := why_left_out(table, column) or (rising == {1} and not ordered and NUMBERS_ROWS):

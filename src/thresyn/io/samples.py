@@ -55,11 +55,13 @@ def samples_to_learn(table: Table, choices: Choices) -> Samples:
         table.fault(f"Row {table.rows[0]} could be a header, or a class of one. Pass {either}.")
     features, left_out, ordered = {}, {}, bool(target) and columns.is_ordered(labels)
     for column in (x for x in offered if x is not target):
-        if column not in kept + literal and (reason := columns.judge(table, column, ordered)):
+        if column not in kept + literal and (
+            reason := columns.reason_to_drop(table, column, ordered)
+        ):
             left_out[column.name] = reason
             continue
-        if (twin := table.find(column.name)[0]) in features:
-            table.fault(f"It and {twin} are both named {column.name!r}.", column)
+        if (namesake := table.find(column.name)[0]) in features:
+            table.fault(f"It and {namesake} are both named {column.name!r}.", column)
         if column in literal or not column.numeric:
             words[column] = _words(table, column, column in literal, choices)
         known = tuple(sorted(set(words.get(column, ())) - {""}))
