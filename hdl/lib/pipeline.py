@@ -1,5 +1,6 @@
 """Registers for datapaths. Most have no reset, which would cost routing and buy nothing."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from amaranth.hdl import Array, Cat, Const, Module, Mux, Signal, Value
@@ -48,6 +49,15 @@ def bunches(bits: Value) -> list[Value]:
 
 def _are_many(bits: Value) -> bool:
     return len(bits) > BUNCH * BUNCH
+
+
+def word_of(words: Sequence[Value], index: Value) -> Value:
+    """`words[index]`. Of many, each bunch picks its own bit, so that only the index, and not a
+    select for each word, has to reach every bunch.
+    """
+    if _are_many(bits := Cat(words)):
+        return Cat(bunch.bit_select(index, 1) for bunch in bunches(bits))
+    return Array(words)[index].as_value()
 
 
 def lookup(m: Module, bits: Value, index: Value, name: str) -> Value:

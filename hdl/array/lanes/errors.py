@@ -1,10 +1,10 @@
 """One bit a neuron, which says that it is unstable or in error."""
 
-from amaranth.hdl import Array, Cat, Module, Mux, Signal
+from amaranth.hdl import Cat, Module, Mux, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from thresyn.hdl.lib.pipeline import bunches, delayed, register, thermometer
+from thresyn.hdl.lib.pipeline import bunches, delayed, register, thermometer, word_of
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.commands import WORD_BITS
 
@@ -57,10 +57,8 @@ class ErrorFlags(wiring.Component):
                 m.d.sync += ours.eq(free & (states & if_one | ~states & if_zero))
         m.d.comb += self.errors.eq(Cat(errors))
 
-        words = Array(
-            self.errors[k * WORD_BITS :][:WORD_BITS] for k in range(self.config.state_words)
-        )
-        m.d.comb += self.error_word.eq(register(m, words[self.word].as_value(), "error_word"))
+        words = [self.errors[k * WORD_BITS :][:WORD_BITS] for k in range(self.config.state_words)]
+        m.d.comb += self.error_word.eq(register(m, word_of(words, self.word), "error_word"))
 
         some = Cat(bunch.any() for bunch in bunches(self.errors))
         gathered = [self.errors, register(m, some, "some")]

@@ -1,11 +1,11 @@
 """The neurons' states, and the broadcast of every change to them."""
 
-from amaranth.hdl import Array, Cat, Const, Module, Mux, Signal, Value
+from amaranth.hdl import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from thresyn.hdl.array.lanes.beats import BIT_IN_WORD, lane_request
-from thresyn.hdl.lib.pipeline import delayed, register
+from thresyn.hdl.lib.pipeline import delayed, register, word_of
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.commands import WORD_BITS
 
@@ -90,7 +90,7 @@ class Flipper(wiring.Component):
         # Each word lasts at least two cycles, which leaves one for the wide multiplexers.
         state_word = Signal(WORD_BITS, reset_less=True)
         with m.If(~words.pause):
-            m.d.sync += state_word.eq(Array(states)[word])
+            m.d.sync += state_word.eq(word_of(states, word))
         m.d.comb += [
             self.states.eq(Cat(states)),
             words.state_word.eq(state_word),
