@@ -32,7 +32,7 @@ _PICTURES = {"inputs": 28 * 28, "patterns": 1, "prototypes_only": True}
 _ICEBREAKER_PRESETS = {
     "default": _array(42, neurons=100, lanes=20, sums_in_ram=8),
     "trials": _array(39, neurons=64, lanes=8, sums_in_ram=8, trials=True),
-    "graded": _array(36, neurons=64, lanes=8, sums_in_ram=8, patterns=62, graded=True),
+    "graded": _array(36, neurons=64, lanes=6, sums_in_ram=6, patterns=62, graded=True),
     # Eight lanes are as wide as the four SPRAMs. With 320 neurons the part is too full to route.
     "large": _array(39, neurons=256, lanes=8, sums_in_ram=8, single_port=True),
     "pictures": _array(39, neurons=160, lanes=8, sums_in_ram=8, single_port=True, **_PICTURES),
@@ -40,7 +40,7 @@ _ICEBREAKER_PRESETS = {
 _FULL = {"trials": True, "temperature": True}
 _ROOMY = {"patterns": 256, **_FULL}
 _85F_PRESETS = {
-    "default": _ecp5(93.75, neurons=256, columns=2, **_ROOMY),
+    "default": _ecp5(81.25, neurons=256, columns=2, **_ROOMY),
     "graded": _ecp5(87.5, neurons=256, lanes=64, patterns=62, graded=True),
     "prototypes": _array(84.375, neurons=576, inputs=256, patterns=1, prototypes_only=True),
     # These lane counts keep the thresholds within 4,096 rows, which fills the RAMs. As multiples of

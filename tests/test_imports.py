@@ -14,6 +14,7 @@ FOR_GATEWARE = {
     "config",
     "interface",
     "link",
+    "baud",
     "formats",
     "tables",
     "layout",
