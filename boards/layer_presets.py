@@ -15,15 +15,16 @@ _UP5K = LayersConfig(
     samples=1023,
     single_port=True,
 )
-# With 65 lanes, a neuron's bias and 64 inputs take one cycle.
+# With 33 lanes, a neuron's bias and 32 inputs take one cycle. With 65, routing is erratic.
 _85F = LayersConfig(
     inputs=1024,
     neurons=128,
     outputs=32,
     layers=4,
-    lanes=65,
-    weight_rows=1024,
-    sample_rows=2048,
+    lanes=33,
+    weight_rows=2048,
+    sample_rows=4096,
+    samples=2047,
     read_latency=2,
     broadcast_latency=1,
     multiplier_registers=1,
@@ -31,5 +32,5 @@ _85F = LayersConfig(
 
 LAYER_PRESETS: dict[str, dict[str, Preset]] = {
     "icebreaker": {"layers": Preset(config=_UP5K, clock_mhz=27)},
-    "ulx3s-85f": {"layers": Preset(config=_85F, clock_mhz=69.445, seed=2)},
+    "ulx3s-85f": {"layers": Preset(config=_85F, clock_mhz=62.5)},
 }
