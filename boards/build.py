@@ -34,7 +34,7 @@ from thresyn.sim.cache import cached, digest
 from thresyn.sim.netlists import stamp
 
 NAME = "thresyn"
-CONGESTED_NEURONS = 512
+CONGESTED_NEURONS = 256
 SEEDS = 3
 """Placements to try while timing is missed by less than a tenth."""
 SLOWING = 0.95
