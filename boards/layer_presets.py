@@ -32,5 +32,5 @@ _85F = LayersConfig(
 
 LAYER_PRESETS: dict[str, dict[str, Preset]] = {
     "icebreaker": {"layers": Preset(config=_UP5K, clock_mhz=27)},
-    "ulx3s-85f": {"layers": Preset(config=_85F, clock_mhz=62.5)},
+    "ulx3s-85f": {"layers": Preset(config=_85F, clock_mhz=40)},
 }
