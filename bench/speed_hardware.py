@@ -38,7 +38,6 @@ MEMORIES = (
     ("ulx3s-85f", "default", 20, 1000),
     ("icebreaker", "large", 20, 300),
     ("ulx3s-85f", "large", 20, 300),
-    ("ulx3s-85f", "largest", 20, 300),
 )
 """Board, preset, patterns and probes."""
 PROTOTYPE_PROBES = 200

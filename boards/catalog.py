@@ -41,13 +41,11 @@ _FULL = {"trials": True, "temperature": True}
 _ROOMY = {"patterns": 256, **_FULL}
 _85F_PRESETS = {
     "default": _ecp5(81.25, neurons=256, columns=2, **_ROOMY),
-    "graded": _ecp5(50, neurons=320, lanes=64, patterns=62, graded=True),
     "prototypes": _array(84.375, neurons=576, inputs=256, patterns=1, prototypes_only=True),
     # These lane counts keep the thresholds within 4,096 rows, which fills the RAMs. As multiples of
     # 32, they also keep a lane's states at one place in their words, which eases routing.
     "large": _array(37.5, neurons=784, threshold_bits=5, lanes=160, patterns=128, read_latency=3),
     "pictures": _ecp5(50, neurons=480, lanes=96, **_PICTURES),
-    "largest": _array(37.5, neurons=1024, threshold_bits=3, lanes=256, read_latency=3),
 }
 
 
