@@ -1,5 +1,6 @@
 """The host's own time: its real code, against a stand-in that only replays a board's replies."""
 
+import struct
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
@@ -15,7 +16,7 @@ from thresyn.devices.link import Link
 from thresyn.devices.transports import uart
 from thresyn.hdl.engines import ENGINES
 from thresyn.model.commands import Words
-from thresyn.model.link import Kind, identity
+from thresyn.model.link import Kind, identity, sealed
 from thresyn.sim.cxxrtl.compiled import CompiledCore
 
 REPEATS = 7
@@ -91,16 +92,47 @@ class ReplayingPort:
     def close(self) -> None: ...
 
 
-def host_seconds(design: Design, job: Job) -> float:
+class ReplayingSocket:
+    """The same for datagrams. The first only gives the board's serials."""
+
+    def __init__(self, replies: list[Frame]) -> None:
+        bodies = [b"", *(reply.encode()[:-4] for reply in replies)]
+        self._due = deque(sealed(struct.pack("<II", 0, k) + body) for k, body in enumerate(bodies))
+        self._come: deque[bytes] = deque()
+
+    def send(self, data: bytes) -> int:
+        self._come.append(self._due.popleft())
+        return len(data)
+
+    def recv(self, size: int) -> bytes:
+        if not self._come:
+            raise BlockingIOError
+        return self._come.popleft()
+
+    def settimeout(self, seconds: float) -> None: ...
+
+    def close(self) -> None: ...
+
+
+def host_seconds(design: Design, job: Job, *, over_udp: bool = False) -> float:
     """The least processor time that the job's action takes."""
-    recorder, times = Recorder(design, uart.CHECKED_FRAME_BYTES), []
+    frame_bytes = uart.CHECKED_FRAME_BYTES
+    if over_udp:
+        from thresyn.devices.transports import udp
+
+        frame_bytes = udp.UdpTransport.frame_bytes
+    recorder, times = Recorder(design, frame_bytes), []
     # With the same nonce and sequence numbers each time, the same replies fit.
     no_handover = patch("thresyn.devices.link.read_handover", return_value=None)
     with patch("secrets.randbelow", return_value=0), no_handover:
         job(RecordingLink(recorder))()
         for _ in range(REPEATS):
-            transport = uart.UartTransport(ReplayingPort(recorder.replies), "the replay")
-            transport.frame_bytes = recorder.frame_bytes
+            transport: Any = (
+                udp.UdpTransport(ReplayingSocket(recorder.replies), "the replay")
+                if over_udp
+                else uart.UartTransport(ReplayingPort(recorder.replies), "the replay")
+            )
+            transport.frame_bytes = frame_bytes
             action, start = job(Link(transport)), time.process_time()
             action()
             times.append(time.process_time() - start)

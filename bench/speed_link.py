@@ -4,17 +4,18 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
-from builds_table import timed_design
+from builds_table import PRESETS, timed_design
 from numpy.typing import NDArray
-from speed_host import host_seconds
+from speed_host import Job, host_seconds
 from timing import per_second, shown
 from workloads import Table, workload
 
 from thresyn import Memory
 from thresyn.boards.design import Design
-from thresyn.devices.board import checked_config
+from thresyn.devices.board import TRANSPORTS, checked_config
 from thresyn.devices.frames import Frame
 from thresyn.devices.link import Link
 from thresyn.devices.transports.uart import CHECKED_FRAME_BYTES, FRAME_BYTES, UartTransport
@@ -31,8 +32,9 @@ from thresyn.sim.line import SimulatedPort
 from thresyn.sim.virtual import CompiledTop
 from thresyn.sim.wire import Wire
 
-USB_LATENCY, SLOW_USB_LATENCY = 0.002, 0.016
-"""Seconds added to each round trip: by a bridge in its low-latency mode, and by one without."""
+USB_LATENCY, SLOW_USB_LATENCY, ETHERNET_LATENCY = 0.002, 0.016, 0.0001
+"""Seconds added to each round trip: by a bridge in its low-latency mode, by one that lacks it, and
+by a network card and its driver."""
 LINE_CYCLES, LEAST_FRAMES = 1_000_000, 4
 """A simulated batch fills the line for this many cycles, and is this many frames or more."""
 LARGE_BATCH, DISTINCT = 50_000, 50
@@ -122,15 +124,37 @@ def recall_seconds(board: SimulatedBoard, seed: int, held: int) -> float:
     return board.batch_seconds(recalling(patterns, probes, board.link)) / len(probes)
 
 
-def host_recall_seconds(design: Design, seed: int, held: int) -> float:
+def host_recall_seconds(design: Design, seed: int, held: int, *, over_udp: bool = False) -> float:
     patterns, probes, _ = workload(seed, design.config.max_size, held, DISTINCT)
     job = partial(recalling, patterns, repeated(probes, LARGE_BATCH))
-    return host_seconds(design, job) / LARGE_BATCH
+    return host_seconds(design, job, over_udp=over_udp) / LARGE_BATCH
+
+
+def _storing(patterns: NDArray, link: Link) -> Callable[[], object]:
+    with patch.dict(TRANSPORTS, replay=lambda _: link):
+        return partial(Memory(patterns.shape[1], on="replay://").store, patterns)
 
 
 def _recall_row(what: str, board: str, top_level: float, host: float) -> list[str]:
     rate = f"{per_second(max(top_level, host))} a second"
     return [what, board, shown(top_level), shown(host), rate]
+
+
+def _ethernet_rows(board: str, seed: int) -> Table:
+    import ethernet  # It needs the packages that make an Ethernet core.
+
+    design = timed_design(board, "ethernet")
+    each = 1 / ethernet.recalls_a_second(design, seed, ETHERNET_LATENCY)
+    host = host_recall_seconds(design, seed, 20, over_udp=True)
+    job: Job = partial(_storing, workload(seed, 256, 20, 1)[0])
+    times = (
+        ethernet.store_seconds(design, seed, ETHERNET_LATENCY),
+        host_seconds(design, job, over_udp=True),
+    )
+    return [
+        _recall_row("Recall over Ethernet, N=256", board, each, host),
+        ["`store` of those 20 patterns", board, *map(shown, (*times, max(times)))],
+    ]
 
 
 def _uart_rows(name: str, fixed_baud: int, seed: int) -> Table:
@@ -153,5 +177,8 @@ def _uart_rows(name: str, fixed_baud: int, seed: int) -> Table:
 
 def link(seed: int) -> Table:
     table = [["What", "Board", "Top level", "Host", "End to end"]]
+    for board, preset in PRESETS:
+        if preset == "ethernet" and not board.endswith("-r8"):  # That differs only in its pins.
+            table += _ethernet_rows(board, seed)
     table += _uart_rows("icebreaker", 3_000_000, seed)
     return table + _uart_rows("tang-nano-9k", OPENING_BAUD, seed)
