@@ -1,0 +1,1 @@
+"""The link over Gigabit Ethernet: LiteEth for the standard protocols, and our datagrams on top."""
