@@ -17,7 +17,7 @@ PRESETS = [(board.name, preset) for board in BOARDS.values() for preset in board
 
 def design_of(board: str, preset: str) -> Design:
     chosen = BOARDS[board].preset(preset)
-    return plan_design(BOARDS[board], chosen.config, chosen.clock_mhz)
+    return plan_design(BOARDS[board], chosen.config, chosen.clock_mhz, ethernet=chosen.ethernet)
 
 
 def timed_design(board: str, preset: str) -> Design:

@@ -4,9 +4,10 @@ from dataclasses import replace
 from typing import Any
 
 from thresyn.boards.layer_presets import LAYER_PRESETS
-from thresyn.boards.spec import Board, Part, Preset
+from thresyn.boards.spec import Board, Part, Preset, Rgmii
 from thresyn.common.errors import InputError
 from thresyn.model.array.config import ArrayConfig
+from thresyn.model.ethernet import EthernetConfig, RgmiiDelays
 
 FT2232H, FT231X, ICELINK = (0x0403, 0x6010), (0x0403, 0x6015), (0x1D50, 0x602B)
 FT232H = (0x0403, 0x6014)
@@ -26,6 +27,16 @@ def _array(clock_mhz: float, *, seed: int = 1, **parameters: Any) -> Preset:
 def _ecp5(clock_mhz: float, **parameters: Any) -> Preset:
     """The block RAM's output takes half the cycle, so it has a register to itself."""
     return _array(clock_mhz, read_latency=2, **parameters)
+
+
+def _ethernet(clock_mhz: float, **parameters: Any) -> Preset:
+    return replace(_ecp5(clock_mhz, **parameters), ethernet=EthernetConfig())
+
+
+def _rgmii(tx: str, rx: str, **reset: str) -> dict[str, str]:
+    """Each direction's pins are its clock, its control and its four data bits."""
+    names = [f"{side}_{part}" for side in ("tx", "rx") for part in ("clk", "ctl", "data")]
+    return dict(zip(names, [*tx.split(" ", 2), *rx.split(" ", 2)], strict=True)) | reset
 
 
 _PICTURES = {"inputs": 28 * 28, "patterns": 1, "prototypes_only": True}
@@ -64,13 +75,17 @@ def _ulx3s(size: int, part: Part, presets: dict[str, Preset]) -> Board:
     )
 
 
-def _colorlight(revision: str, platform: str) -> Board:
+def _colorlight(revision: str, platform: str, rgmii: dict[str, str]) -> Board:
     """Its one LED and its button share their pins with the UART, which needs an adapter on J19."""
     return Board(
         name=f"colorlight-5a-75b{revision}",
         platform=platform,
         part=ECP5_25F,
-        presets={"default": _ecp5(87.5, neurons=256, lanes=32, sums_in_ram=32, **_FULL)},
+        presets={
+            "default": _ecp5(87.5, neurons=256, lanes=32, sums_in_ram=32, **_FULL),
+            "ethernet": _ethernet(81.25, neurons=256, lanes=128),
+        },
+        phy=Rgmii(pins=rgmii, delays=RgmiiDelays(tx=0)),
         programmer_usb_id=FT232H,
         to_ram=("openFPGALoader", "-c", "ft232"),
         to_flash=("openFPGALoader", "-c", "ft232", "-f", "--unprotect-flash"),
@@ -102,8 +117,31 @@ _BOARDS = (
     _ulx3s(25, ECP5_25F, {"default": _ecp5(87.5, neurons=256, lanes=128, **_ROOMY)}),
     _ulx3s(45, ECP5_45F, {"default": _ecp5(87.5, neurons=256, lanes=128, **_ROOMY)}),
     _ulx3s(85, ECP5_85F, _85F_PRESETS),
-    _colorlight("", "amaranth_boards.colorlight_5a75b_r7_0:Colorlight_5A75B_R70Platform"),
-    _colorlight("-r8", "thresyn.boards.platforms:ColorlightRevision8Platform"),
+    _colorlight(
+        "",
+        "amaranth_boards.colorlight_5a75b_r7_0:Colorlight_5A75B_R70Platform",
+        _rgmii(tx="M2 M3 L1 L3 P2 L4", rx="M1 N6 N1 M5 N5 M6", rst_n="P5"),
+    ),
+    _colorlight(
+        "-r8",
+        "thresyn.boards.platforms:ColorlightRevision8Platform",
+        _rgmii(tx="L1 L2 M2 M1 P1 R1", rx="J1 J2 K2 J3 K1 K3"),
+    ),
+    Board(
+        name="ecpix5-85f",
+        platform="thresyn.boards.platforms:Ecpix5Platform",
+        part=ECP5_85F,
+        presets={"ethernet": _ethernet(112.5, neurons=256, **_ROOMY)},
+        leds={"alive": 0, "busy": 1, "error": 2},
+        phy=Rgmii(
+            pins=_rgmii(tx="A12 C9 D8 C8 B8 A8", rx="E11 A11 B11 A10 B10 A9", rst_n="C13"),
+            delays=RgmiiDelays(rx=0),
+            pulled_up=("rx_data",),  # RGMII, at every speed.
+        ),
+        usb_id=FT2232H,
+        to_ram=("openFPGALoader", "-b", "ecpix5"),
+        to_flash=("openFPGALoader", "-b", "ecpix5", "-f"),
+    ),
     Board(
         name="tang-nano-9k",
         platform="amaranth_boards.tang_nano_9k:TangNano9kPlatform",

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 
-from thresyn.boards.families import family_of
+from thresyn.boards.families import ECP5, family_of
 from thresyn.boards.fit import check_fit, shortages
 from thresyn.boards.plls import Dividers
 from thresyn.boards.spec import Board
@@ -12,12 +12,15 @@ from thresyn.common.errors import InputError, option, require_int
 from thresyn.hdl.link.uart import BITS_A_BYTE
 from thresyn.model.baud import OPENING_BAUD, UartConfig, divisor_for, ladder
 from thresyn.model.config import EngineConfig
+from thresyn.model.ethernet import EthernetConfig, EthernetLink
 from thresyn.model.link import BYTES_A_HEARTBEAT, LinkConfig, buffer_size
 
 WINDOW = 8192
 """More than are in flight at 3 Mbaud with 16 ms of latency, or at 12 Mbaud with 5 ms."""
 CLOCK_FOR_BAUD = 0.93
 """A clock that has to be lowered goes down to this much of the most, if the UART gains by it."""
+ETHERNET_WINDOWS = (32768, 8192, 2048)
+"""The first that fits is taken. The largest holds a millisecond of the fastest build's recalls."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,6 +39,10 @@ class Design:
     def clock_mhz(self) -> float:
         return self.link.clock_hz / 1e6
 
+    @property
+    def ethernet(self) -> EthernetConfig | None:
+        return self.link.ethernet if isinstance(self.link, EthernetLink) else None
+
 
 def plan_design(
     board: Board,
@@ -46,6 +53,7 @@ def plan_design(
     uart_pins: tuple[str, str] | None = None,
     contents: object = None,
     spram: bool = True,
+    ethernet: EthernetConfig | None = None,
 ) -> Design:
     """Settle the clock, baud rate and buffers, and refuse what cannot work.
 
@@ -56,6 +64,7 @@ def plan_design(
     reference, clock, dividers = _clock(board, clock_mhz)
     baud = None if baud is None else require_int("baud", baud, 9600, 12_000_000)
     link, uart = _link(board, config, round(clock * 10**6), baud, spram=spram)
+    link = _with_ethernet(board, config, link, ethernet)
     if board.part is not None:
         check_fit(board.name, board.part, config, link)
     return Design(
@@ -87,7 +96,22 @@ def slowed(design: Design, most_mhz: float) -> Design:
     )
     spram = design.link.single_ports > 0
     link, uart = _link(board, design.config, round(clock * 10**6), baud, spram=spram)
+    link = _with_ethernet(board, design.config, link, design.ethernet)
     return replace(design, link=link, uart=uart, dividers=dividers)
+
+
+def _with_ethernet(
+    board: Board, config: EngineConfig, link: LinkConfig, ethernet: EthernetConfig | None
+) -> LinkConfig:
+    if ethernet is None:
+        return link
+    if board.phy is None or family_of(board.new_platform()) is not ECP5:
+        raise InputError("Ethernet needs an ECP5 board with an RGMII PHY.")
+    for window in ETHERNET_WINDOWS:
+        wide = EthernetLink.around(link, config, ethernet, window)
+        if board.part is None or not shortages(board.part, config, wide):
+            break
+    return wide
 
 
 def _clocks(platform: Any) -> list[tuple[Fraction, Dividers | None]]:

@@ -7,6 +7,7 @@ from typing import Any
 
 from thresyn.common.errors import InputError
 from thresyn.model.config import EngineConfig
+from thresyn.model.ethernet import EthernetConfig, RgmiiDelays
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -15,6 +16,18 @@ class Preset:
     clock_mhz: float
     seed: int = 1
     """The first placement seed to try."""
+    ethernet: EthernetConfig | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rgmii:
+    """How a Gigabit Ethernet PHY is wired to an ECP5."""
+
+    pins: Mapping[str, str]
+    """The package pins for each of `RGMII_PINS`."""
+    delays: RgmiiDelays
+    pulled_up: tuple[str, ...] = ()
+    """Pins that the PHY reads as its settings when it is reset."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,6 +55,7 @@ class Board:
     """The number of the `led` that shows each of alive, busy and error. They may share one."""
     held_high: tuple[tuple[str, str], ...] = ()
     """Pins that every design must drive high, each as the platform's resource and subsignal."""
+    phy: Rgmii | None = None
     usb_id: tuple[int, int] | None = None
     """Of the bridge that carries its UART."""
     programmer_usb_id: tuple[int, int] | None = None

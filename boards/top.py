@@ -23,8 +23,13 @@ class BoardTop(Elaboratable):
 
     def elaborate(self, platform: Any) -> Module:
         m, design = Module(), self.design
-        self._clock(m, platform)
-        m.submodules.top = top = Top(design.config, design.link, design.uart, design.contents)
+        reference = self._clock(m, platform)
+        if design.ethernet is None:
+            m.submodules.top = top = Top(design.config, design.link, design.uart, design.contents)
+        else:
+            from thresyn.boards.ethernet import add_ethernet_top  # LiteX is slow to import.
+
+            top = add_ethernet_top(m, platform, design, reference)
 
         uart = self._uart(platform)
         m.submodules.rx = rx = io.Buffer("i", uart.rx)
@@ -66,7 +71,8 @@ class BoardTop(Elaboratable):
         platform.add_resources([Resource("link", 0, *pins, attrs)])
         return platform.request("link", 0, dir="-")
 
-    def _clock(self, m: Module, platform: Any) -> None:
+    def _clock(self, m: Module, platform: Any) -> Any:
+        """Make the engine's clock and reset. Returns the oscillator's signal."""
         design, family = self.design, family_of(platform)
         m.domains.sync = sync = ClockDomain()
         m.domains.start = start = ClockDomain(reset_less=True, local=True)
@@ -96,3 +102,4 @@ class BoardTop(Elaboratable):
         with m.Elif(~timer[-1]):
             m.d.start += timer.eq(timer + 1)
         m.d.comb += [start.clk.eq(sync.clk), sync.rst.eq(reset)]
+        return reference

@@ -10,10 +10,13 @@ Each side counts its own serials, and `accepted` is the latest that the board ha
 with no frame, or an old serial, is answered by one with no frame.
 """
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from ipaddress import IPv4Address
+from typing import Self
 
 from thresyn.common.errors import InputError
+from thresyn.model.config import EngineConfig
+from thresyn.model.link import LinkConfig
 
 DEFAULT_ADDRESS = "169.254.10.2"
 """Link-local, so that no router forwards anything to it."""
@@ -23,6 +26,7 @@ LONGEST_DATAGRAM = 1472
 """Bytes that UDP carries in one standard Ethernet frame."""
 LONGEST_PAYLOAD = LONGEST_DATAGRAM - 16
 """Bytes of commands or replies in a datagram."""
+RGMII_CLOCK_HZ = 125_000_000
 NETWORK_CLOCK_HZ = 40_000_000
 """A word a cycle keeps ahead of the wire's 31.25 million a second, and is easy to route."""
 SCREEN_WORDS = REPLY_WORDS = 1024
@@ -63,9 +67,30 @@ class EthernetConfig:
     def url(self) -> str:
         return f"udp://{self.address}"
 
-    @staticmethod
-    def memories(window: int) -> list[tuple[int, ...]]:
-        return [(36, SCREEN_WORDS), (33, window // 4), (33, REPLY_WORDS)]
+
+@dataclass(frozen=True, kw_only=True)
+class EthernetLink(LinkConfig):
+    """A link with Ethernet beside its UART. Each of the two has a `window` of its own."""
+
+    ethernet: EthernetConfig
+
+    @classmethod
+    def around(
+        cls, link: LinkConfig, config: EngineConfig, ethernet: EthernetConfig, window: int
+    ) -> Self:
+        """`link` with buffers for whole datagrams, each of which must hold any one command."""
+        if 4 * config.longest_transfer > LONGEST_PAYLOAD:
+            raise InputError(
+                f"This design's longest command has {4 * config.longest_transfer:,} bytes, and an "
+                f"Ethernet frame holds {LONGEST_PAYLOAD:,}. Make it smaller, or use a preset with "
+                "only a UART."
+            )
+        buffers = {"window": window, "reply_buffer": 2 ** LONGEST_DATAGRAM.bit_length()}
+        return cls(**asdict(link) | buffers, ethernet=ethernet)
+
+    @property
+    def memories(self) -> list[tuple[int, ...]]:
+        return [*super().memories, (36, SCREEN_WORDS), (33, self.window // 4), (33, REPLY_WORDS)]
 
 
 @dataclass(frozen=True, kw_only=True)

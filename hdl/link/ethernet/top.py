@@ -18,8 +18,8 @@ from thresyn.hdl.link.ethernet.switch import Switch
 from thresyn.hdl.link.top import Top
 from thresyn.hdl.link.transport import FRAME_WORD, WIDE_TRANSPORT
 from thresyn.model.config import EngineConfig
-from thresyn.model.ethernet import EthernetConfig
-from thresyn.model.link import LinkConfig, UartConfig
+from thresyn.model.ethernet import EthernetLink
+from thresyn.model.link import UartConfig
 
 NETWORK = "network"
 """The clock domain of `mac`. LiteEth's protocols cannot keep up with the engine's clock."""
@@ -45,13 +45,13 @@ def _cross(m: Module, source: stream.Interface, sink: stream.Interface, **domain
 class UdpFraming(wiring.Component):
     """The transport for Ethernet frames. `frames` is on the engine's clock."""
 
-    def __init__(self, link: LinkConfig, ethernet: EthernetConfig) -> None:
-        self.link, self.ethernet, self.stack = link, ethernet, Stack()
+    def __init__(self, link: EthernetLink) -> None:
+        self.link, self.stack = link, Stack()
         super().__init__({"mac": In(ETHERNET), "frames": Out(WIDE_TRANSPORT)})
 
     def elaborate(self, platform: object) -> Module:
-        m, link, clock_hz = Module(), self.link, self.ethernet.clock_hz
-        screen, stack, receiver = Screen(self.ethernet), self.stack, DatagramReceiver(link.window)
+        m, link, clock_hz = Module(), self.link, self.link.ethernet.clock_hz
+        screen, stack, receiver = Screen(link.ethernet), self.stack, DatagramReceiver(link.window)
         sender = DatagramSender(
             heartbeat=-(-link.heartbeat * clock_hz // link.clock_hz),
             patience=round(PATIENCE * clock_hz),
@@ -83,15 +83,10 @@ class EthernetTop(Top):
     more_ports = {"mac": In(ETHERNET)}  # noqa: RUF012
 
     def __init__(
-        self,
-        config: EngineConfig,
-        link: LinkConfig,
-        uart: UartConfig,
-        ethernet: EthernetConfig,
-        contents: object = None,
+        self, config: EngineConfig, link: EthernetLink, uart: UartConfig, contents: object = None
     ) -> None:
         super().__init__(config, link, uart, contents)
-        self.udp = UdpFraming(link, ethernet)
+        self.udp = UdpFraming(link)
 
     def add_endpoint(self, m: Module, serial: wiring.PureInterface, about: bytes) -> Endpoint:
         m.submodules.udp = self.udp

@@ -1,0 +1,1 @@
+"""An Ethernet build, compiled, and the network around it."""
