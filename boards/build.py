@@ -69,7 +69,8 @@ def prepare(design: Design, *, synth_options: str = "", then: str = "") -> tuple
         options += " -nowidelut"
     if is_up5k(platform):
         first, options = [*first, INTO_SPRAM], f"{options} -dsp -device u"
-    first += [f"synth_{family.name} {options} -top {NAME} -run :map_ffs", merge_small_sets(family)]
+    merge = merge_small_sets(family, asynchronous=design.ethernet is not None)
+    first += [f"synth_{family.name} {options} -top {NAME} -run :map_ffs", merge]
     scripts = {
         "script_after_read": "; ".join(first),
         "synth_opts": f"{options} -run map_ffs:",

@@ -97,12 +97,14 @@ INTO_SPRAM = (
 """Yosys will not use SPRAM for a memory with initial contents, and Amaranth always gives some."""
 
 
-def merge_small_sets(family: Family) -> str:
+def merge_small_sets(family: Family, *, asynchronous: bool = False) -> str:
     """The cells of a tile share their enable and reset, so a rare one strands the rest of the tile.
 
-    With a reset of its own on each lane, a full part takes many times as long to place.
+    With a reset of its own on each lane, a full part takes many times as long to place. Only a
+    design with several clocks has `asynchronous` resets.
     """
-    kinds = ("DFF_?", "DFFE_??", "SDFF_???", "SDFFE_????", "SDFFCE_????")
+    kinds: tuple[str, ...] = ("DFF_?", "DFFE_??", "SDFF_???", "SDFFE_????", "SDFFCE_????")
+    kinds += ("DFF_???",) * asynchronous
     cells = " ".join(f"-cell $_{kind}_ 01" for kind in kinds)
     return f"dfflegalize {cells} -mince 4 -minsrst {family.smallest_set}"
 

@@ -10,6 +10,7 @@ Each side counts its own serials, and `accepted` is the latest that the board ha
 with no frame, or an old serial, is answered by one with no frame.
 """
 
+import zlib
 from dataclasses import asdict, dataclass
 from ipaddress import IPv4Address
 from typing import Self
@@ -22,6 +23,8 @@ DEFAULT_ADDRESS = "169.254.10.2"
 """Link-local, so that no router forwards anything to it."""
 UDP_PORT = 29800
 SERIAL_BITS = 32
+CRC_RESIDUE = zlib.crc32(bytes(4))
+"""The CRC of anything that ends in its own CRC."""
 LONGEST_DATAGRAM = 1472
 """Bytes that UDP carries in one standard Ethernet frame."""
 LONGEST_PAYLOAD = LONGEST_DATAGRAM - 16

@@ -18,15 +18,21 @@ NETLIST = "design.il"
 
 
 def netlist(
-    parameters: object, design: Callable[[], Elaboratable], platform: object = None
+    parameters: object,
+    design: Callable[[], Elaboratable],
+    platform: object = None,
+    modules: Callable[[], str] = str,
 ) -> tuple[Path, str]:
-    """The RTLIL file of `design()` and its hash. `parameters` are all that it depends on."""
+    """The RTLIL file of `design()` and its hash. `parameters` are all that it depends on.
+
+    `modules()` is the RTLIL of those that it instantiates.
+    """
 
     def elaborate(folder: Path) -> None:
         with progress.task("Elaborating the design"):
-            text = to_rtlil(top := design(), platform=platform)
+            text = to_rtlil(top := design(), platform=platform) + modules()
         hashed = hashlib.sha256(text.encode()).hexdigest()
-        if isinstance(top, Top):
+        if isinstance(top := getattr(top, "top", top), Top):  # It may be wrapped.
             text = stamp(text, top.config, top.link, int(hashed[:8], 16))
         (folder / NETLIST).write_bytes(text.encode())
         (folder / "hash").write_text(hashed)

@@ -70,7 +70,9 @@ class _Core(Module):
 def mac_verilog(delays: RgmiiDelays) -> str:
     """The ECP5's RGMII pins, preambles, check sequences, and the crossing from the PHY's clock."""
     core = _Core()
-    pads = SimpleNamespace(**{name: core.port(name, bits) for name, (_, bits) in RGMII_PINS.items()})
+    pads = SimpleNamespace(
+        **{name: core.port(name, bits) for name, (_, bits) in RGMII_PINS.items()}
+    )
     clocks = SimpleNamespace(tx=pads.tx_clk, rx=pads.rx_clk)
     core.submodules.phy = phy = LiteEthPHYRGMII(
         clocks, pads, tx_delay=delays.tx, rx_delay=delays.rx, with_inband_status=False

@@ -2,15 +2,15 @@
 
 from amaranth.hdl import Module, Mux, Signal
 from amaranth.lib import stream, wiring
-from amaranth.lib.crc.catalog import CRC32_ISO_HDLC
 from amaranth.lib.wiring import In, Out
 
 from thresyn.hdl.lib.pipeline import register
 from thresyn.hdl.link.ethernet.cores import DATAGRAM_WORD, PEER
+from thresyn.hdl.link.ethernet.crc import crc32
 from thresyn.hdl.link.ethernet.packets import PacketQueue
 from thresyn.hdl.link.transport import FRAME_WORD
 from thresyn.model.commands import WORD_BITS
-from thresyn.model.ethernet import SERIAL_BITS
+from thresyn.model.ethernet import CRC_RESIDUE, SERIAL_BITS
 
 
 class DatagramReceiver(wiring.Component):
@@ -35,18 +35,13 @@ class DatagramReceiver(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        m.submodules.crc = crc = CRC32_ISO_HDLC(data_width=WORD_BITS).create()
         m.submodules.queue = queue = PacketQueue(FRAME_WORD, self.window // 4)
         wiring.connect(m, queue.entries, wiring.flipped(self.words))
-        incoming, first = self.incoming, Signal(init=1)
+        incoming, first, crc = self.incoming, Signal(init=1), Signal(WORD_BITS, reset_less=True)
+        m.d.comb += incoming.ready.eq(1)
         with m.If(incoming.valid):
             m.d.sync += first.eq(incoming.payload.last)
-        m.d.comb += [
-            incoming.ready.eq(1),
-            crc.start.eq(incoming.valid & first),
-            crc.valid.eq(incoming.valid),
-            crc.data.eq(incoming.payload.data),
-        ]
+            m.d.sync += crc.eq(crc32(incoming.payload.data, Mux(first, 0, crc)))
 
         # A cycle later, the CRC includes the word.
         word, valid = register(m, incoming.payload, "word"), register(m, incoming.valid, "valid")
@@ -56,7 +51,7 @@ class DatagramReceiver(wiring.Component):
             with m.If(~has_serial):
                 m.d.sync += serial.eq(word.data)
         is_later = (self.accepted - serial)[SERIAL_BITS - 1]
-        intact, new = valid & word.last & has_serial & crc.match_detected, has_frame & is_later
+        intact, new = valid & word.last & has_serial & (crc == CRC_RESIDUE), has_frame & is_later
         # The CRC's own word is not needed again, so it becomes the end marker.
         m.d.comb += [
             queue.entry.data.eq(word.data),

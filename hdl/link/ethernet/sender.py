@@ -2,12 +2,12 @@
 
 from amaranth.hdl import Module, Signal, Value
 from amaranth.lib import stream, wiring
-from amaranth.lib.crc.catalog import CRC32_ISO_HDLC
 from amaranth.lib.fifo import SyncFIFO
 from amaranth.lib.wiring import In, Out
 
 from thresyn.hdl.lib.states import Merge, StateMachine
 from thresyn.hdl.link.ethernet.cores import DATAGRAM_WORD, PEER
+from thresyn.hdl.link.ethernet.crc import crc32
 from thresyn.hdl.link.ethernet.packets import PacketQueue
 from thresyn.hdl.link.transport import FRAME_WORD
 from thresyn.model.commands import WORD_BITS, pack_fields
@@ -78,8 +78,10 @@ class DatagramSender(wiring.Component):
     def _send(
         self, m: Module, platform: object, frames: stream.Interface, lengths: stream.Interface
     ) -> None:
-        m.submodules.crc = crc = CRC32_ISO_HDLC(data_width=WORD_BITS).create()
         outgoing, word = self.outgoing, Merge(m, WORD_BITS)
+        crc = Signal(WORD_BITS, reset_less=True)
+        with m.If(outgoing.ready):
+            m.d.sync += crc.eq(crc32(word.word, crc))
         serial, left = Signal(SERIAL_BITS), Signal.like(lengths.payload)
         beat_due, is_reply = Signal(), Signal()
 
@@ -90,8 +92,8 @@ class DatagramSender(wiring.Component):
 
         with StateMachine(m, platform) as fsm:
             with fsm.state("IDLE"):
-                m.d.comb += [crc.start.eq(1), self.asker.ready.eq(1)]
-                m.d.sync += is_reply.eq(0)
+                m.d.comb += self.asker.ready.eq(1)
+                m.d.sync += [crc.eq(0), is_reply.eq(0)]
                 with m.If(self.asker.valid):
                     begin(self.asker.payload, 0)
                 with m.Elif(lengths.valid):
@@ -122,7 +124,7 @@ class DatagramSender(wiring.Component):
                     with m.If(left == 1):
                         fsm.goto("CRC")
             with fsm.state("CRC"):
-                word.offer(crc.crc)
+                word.offer(crc)
                 m.d.comb += outgoing.payload.last.eq(1)
                 with m.If(outgoing.ready):
                     m.d.comb += frames.ready.eq(is_reply)  # Its end marker.
@@ -133,6 +135,4 @@ class DatagramSender(wiring.Component):
             beat_due.eq(_has_lasted(m, self.busy & ~to_host, self.heartbeat)),
             outgoing.valid.eq(word.offered),
             outgoing.payload.data.eq(word.word),
-            crc.data.eq(word.word),
-            crc.valid.eq(outgoing.valid & outgoing.ready),
         ]

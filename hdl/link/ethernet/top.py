@@ -17,9 +17,9 @@ from thresyn.hdl.link.ethernet.sender import DatagramSender
 from thresyn.hdl.link.ethernet.switch import Switch
 from thresyn.hdl.link.top import Top
 from thresyn.hdl.link.transport import FRAME_WORD, WIDE_TRANSPORT
+from thresyn.model.baud import UartConfig
 from thresyn.model.config import EngineConfig
 from thresyn.model.ethernet import EthernetLink
-from thresyn.model.link import UartConfig
 
 NETWORK = "network"
 """The clock domain of `mac`. LiteEth's protocols cannot keep up with the engine's clock."""
@@ -73,7 +73,9 @@ class UdpFraming(wiring.Component):
         ]
 
         request, reply = self.frames.request, self.frames.reply
-        m.submodules.requests = _cross(m, receiver.words, request, w_domain=NETWORK, r_domain="sync")
+        m.submodules.requests = _cross(
+            m, receiver.words, request, w_domain=NETWORK, r_domain="sync"
+        )
         m.submodules.replies = _cross(m, reply, sender.reply, w_domain="sync", r_domain=NETWORK)
         m.submodules.busy = FFSynchronizer(self.frames.busy, sender.busy, o_domain=NETWORK)
         return m

@@ -3,10 +3,28 @@
 import subprocess
 import sys
 from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.metadata import entry_points
 from pathlib import Path
 
 from thresyn.common.cache_folder import caching_environment
 from thresyn.common.errors import ToolError
+
+
+@dataclass(frozen=True)
+class Tool:
+    command: tuple[str, ...]
+    identity: str
+    """Changes when the tool does."""
+
+
+def packaged_tool(script: str) -> Tool:
+    """Runs a package's script under this Python, whether or not it is on the PATH."""
+    for entry in entry_points(group="console_scripts", name=script):
+        code = f"import sys, {entry.module} as tool; sys.exit(tool.{entry.attr}())"
+        version = "" if entry.dist is None else entry.dist.version
+        return Tool((sys.executable, "-c", code), f"{script} {version}")
+    raise ToolError(f"{script} is not installed. Reinstall thresyn, which depends on it.")
 
 
 def tail(log: str) -> str:

@@ -5,21 +5,23 @@ from collections.abc import Callable
 from thresyn.common.errors import DeviceError, InputError
 from thresyn.devices.keeper import ArrayKeeper, LayersKeeper, keeper_for
 from thresyn.devices.link import Link
-from thresyn.devices.transports import uart
+from thresyn.devices.transports import uart, udp
 from thresyn.drivers.base import Driver
 from thresyn.hdl.engines import ENGINES
 from thresyn.model.config import EngineConfig
 from thresyn.model.engines import Device
 
-TRANSPORTS: dict[str, Callable[[str], Link]] = {"uart": uart.open_link}
+TRANSPORTS: dict[str, Callable[[str], Link]] = {"uart": uart.open_link, "udp": udp.open_link}
 """What opens an address that is written NAME://ADDRESS. One with no name is a UART's."""
 
 
 def connect(on: str, *, expected: EngineConfig | None = None) -> ArrayKeeper | LayersKeeper:
-    """The driver for the board `on` a port, which may be written PORT@BAUD, or "auto"."""
+    """The driver for the board `on` a port, PORT@BAUD, udp://ADDRESS or "auto"."""
     transport, named, address = on.rpartition("://")
     if named and transport not in TRANSPORTS:
-        raise InputError(f'There is no transport {transport!r}. Name a serial port, or use "auto".')
+        raise InputError(
+            f'There is no transport {transport!r}. Give a serial port, udp://ADDRESS or "auto".'
+        )
     link = TRANSPORTS[transport or "uart"](address)
     try:
         return keeper_for(checked_config(link, expected), link, on)

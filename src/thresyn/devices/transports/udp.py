@@ -15,6 +15,7 @@ from thresyn.common.errors import DeviceError, InputError
 from thresyn.devices.frames import Frame
 from thresyn.devices.link import QUIET, Link, SilentError
 from thresyn.model.ethernet import (
+    CRC_RESIDUE,
     DEFAULT_ADDRESS,
     LONGEST_DATAGRAM,
     LONGEST_PAYLOAD,
@@ -41,8 +42,6 @@ WORD, SERIALS = struct.Struct("<I"), struct.Struct("<II")
 SEQUENCE_AT = HEADER["nonce"]
 KIND_AT = SEQUENCE_AT + HEADER["sequence"]
 KINDS = tuple(Kind)
-CRC_RESIDUE = zlib.crc32(bytes(4))
-"""The CRC of anything that ends in its own CRC."""
 
 
 def datagram(serial: int, frame: Frame | None = None) -> bytes:
