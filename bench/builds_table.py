@@ -31,7 +31,9 @@ def timed_design(board: str, preset: str) -> Design:
 def record(preset: str, built: Build) -> list[str]:
     used, board = dict(built.resources), built.design.board.name
     main = ["{:,} of {:,}".format(*used.pop(name)) for name in ("logic", "block RAM")]
-    other = ", ".join(f"{count:,} {name}" for name, (count, _) in used.items() if count)
+    others = [f"{count:,} {name}" for name, (count, _) in used.items() if count]
+    others += [f"{each.name} Fmax {each.fmax_mhz:.1f} MHz" for each in built.domains[1:]]
+    other = ", ".join(others)
     row = [board, preset, *_described(built.design), f"{built.fmax_mhz:.1f} MHz", *main, other]
     rows = _rows() | {(board, preset): row}
     ordered = [rows[key] for key in PRESETS if key in rows]

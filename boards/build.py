@@ -22,7 +22,7 @@ from thresyn.boards.families import (
     is_up5k,
     merge_small_sets,
 )
-from thresyn.boards.timing import REPORT, fmax_mhz
+from thresyn.boards.timing import REPORT, Domain, timed_domains
 from thresyn.boards.toolchain import find_tool
 from thresyn.boards.top import BoardTop
 from thresyn.common import progress
@@ -48,13 +48,22 @@ class Build:
     """In the cache, beside the netlist and the tools' logs."""
     build_id: int
     seed: int
-    fmax_mhz: float
+    domains: list[Domain]
+    """The engine's is first."""
     resources: dict[str, tuple[int, int]]
     """What is used, and what there is."""
 
     @property
+    def fmax_mhz(self) -> float:
+        return self.domains[0].fmax_mhz
+
+    @property
+    def tightest(self) -> Domain:
+        return min(self.domains, key=lambda domain: domain.headroom)
+
+    @property
     def meets_timing(self) -> bool:
-        return self.fmax_mhz >= self.design.clock_mhz
+        return self.tightest.headroom >= 1
 
 
 def prepare(design: Design, *, synth_options: str = "", then: str = "") -> tuple[BuildPlan, int]:
@@ -105,12 +114,18 @@ def build(design: Design, *, seed: int = 1, may_slow: bool = False) -> Build:
     """
     attempt = partial(_attempt, design, *prepare(design))
     best = attempt(seed)
-    if may_slow and not best.meets_timing:
+    if may_slow and best.fmax_mhz < design.clock_mhz:
         return build(slowed(design, SLOWING * best.fmax_mhz), seed=seed)
     for another in range(seed + 1, seed + SEEDS):
-        if best.meets_timing or best.fmax_mhz < 0.9 * design.clock_mhz:
+        if best.meets_timing or best.tightest.headroom < 0.9:
             break
-        best = max(best, attempt(another), key=lambda each: each.fmax_mhz)
+        best = max(best, attempt(another), key=lambda each: each.tightest.headroom)
+    if not best.meets_timing and (missed := best.tightest) is not best.domains[0]:
+        raise ToolError(
+            f"The {missed.name} clock misses timing on the {design.board.name}: it reaches "
+            f"{missed.fmax_mhz:.1f} MHz of {missed.clock_mhz:g}. Try another {option('seed')}, or "
+            "use fewer lanes."
+        )
     if not best.meets_timing:
         raise ToolError(
             f"The design misses timing on the {design.board.name}: it reaches {best.fmax_mhz:.1f} "
@@ -147,7 +162,7 @@ def _attempt(design: Design, plan: BuildPlan, build_id: int, seed: int) -> Build
             except ToolError:
                 _explain_overflow(design, family, folder)
                 raise
-        if fmax_mhz(folder) >= design.clock_mhz:
+        if all(each.headroom >= 1 for each in timed_domains(folder, design.clocks_mhz)):
             with progress.task("Packing the bitstream"):
                 run_step(pack, folder)
 
@@ -159,7 +174,7 @@ def _attempt(design: Design, plan: BuildPlan, build_id: int, seed: int) -> Build
         bitstream=folder / f"{NAME}{family.suffix}",
         build_id=build_id,
         seed=seed,
-        fmax_mhz=fmax_mhz(folder),
+        domains=timed_domains(folder, design.clocks_mhz),
         resources={
             name: (used[cell]["used"], used[cell]["available"])
             for cell, name in family.cells.items()

@@ -29,8 +29,8 @@ def _ecp5(clock_mhz: float, **parameters: Any) -> Preset:
     return _array(clock_mhz, read_latency=2, **parameters)
 
 
-def _ethernet(clock_mhz: float, **parameters: Any) -> Preset:
-    return replace(_ecp5(clock_mhz, **parameters), ethernet=EthernetConfig())
+def _ethernet(clock_mhz: float, *, window: int, **parameters: Any) -> Preset:
+    return replace(_ecp5(clock_mhz, **parameters), ethernet=EthernetConfig(window=window))
 
 
 def _rgmii(tx: str, rx: str, **reset: str) -> dict[str, str]:
@@ -83,7 +83,7 @@ def _colorlight(revision: str, platform: str, rgmii: dict[str, str]) -> Board:
         part=ECP5_25F,
         presets={
             "default": _ecp5(87.5, neurons=256, lanes=32, sums_in_ram=32, **_FULL),
-            "ethernet": _ethernet(81.25, neurons=256, lanes=128),
+            "ethernet": _ethernet(81.25, window=8192, neurons=256, lanes=128),
         },
         phy=Rgmii(pins=rgmii, delays=RgmiiDelays(tx=0)),
         programmer_usb_id=FT232H,
@@ -131,7 +131,7 @@ _BOARDS = (
         name="ecpix5-85f",
         platform="thresyn.boards.platforms:Ecpix5Platform",
         part=ECP5_85F,
-        presets={"ethernet": _ethernet(112.5, neurons=256, **_ROOMY)},
+        presets={"ethernet": _ethernet(112.5, window=16384, neurons=256, **_ROOMY)},
         leds={"alive": 0, "busy": 1, "error": 2},
         phy=Rgmii(
             pins=_rgmii(tx="A12 C9 D8 C8 B8 A8", rx="E11 A11 B11 A10 B10 A9", rst_n="C13"),

@@ -12,15 +12,13 @@ from thresyn.common.errors import InputError, option, require_int
 from thresyn.hdl.link.uart import BITS_A_BYTE
 from thresyn.model.baud import OPENING_BAUD, UartConfig, divisor_for, ladder
 from thresyn.model.config import EngineConfig
-from thresyn.model.ethernet import EthernetConfig, EthernetLink
+from thresyn.model.ethernet import RGMII_CLOCK_HZ, EthernetConfig, EthernetLink
 from thresyn.model.link import BYTES_A_HEARTBEAT, LinkConfig, buffer_size
 
 WINDOW = 8192
 """More than are in flight at 3 Mbaud with 16 ms of latency, or at 12 Mbaud with 5 ms."""
 CLOCK_FOR_BAUD = 0.93
 """A clock that has to be lowered goes down to this much of the most, if the UART gains by it."""
-ETHERNET_WINDOWS = (32768, 8192, 2048)
-"""The first that fits is taken. The largest holds a millisecond of the fastest build's recalls."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,6 +40,14 @@ class Design:
     @property
     def ethernet(self) -> EthernetConfig | None:
         return self.link.ethernet if isinstance(self.link, EthernetLink) else None
+
+    @property
+    def clocks_mhz(self) -> dict[str, float]:
+        """Of every clock domain, and first the engine's."""
+        clocks = {"engine": self.clock_mhz}
+        if self.ethernet is not None:
+            clocks |= {"network": self.ethernet.clock_hz / 1e6, "RGMII": RGMII_CLOCK_HZ / 1e6}
+        return clocks
 
 
 def plan_design(
@@ -107,11 +113,7 @@ def _with_ethernet(
         return link
     if board.phy is None or family_of(board.new_platform()) is not ECP5:
         raise InputError("Ethernet needs an ECP5 board with an RGMII PHY.")
-    for window in ETHERNET_WINDOWS:
-        wide = EthernetLink.around(link, config, ethernet, window)
-        if board.part is None or not shortages(board.part, config, wide):
-            break
-    return wide
+    return EthernetLink.around(link, config, ethernet)
 
 
 def _clocks(platform: Any) -> list[tuple[Fraction, Dividers | None]]:

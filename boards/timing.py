@@ -5,7 +5,11 @@ import json
 import math
 import re
 from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
+
+from thresyn.common.errors import ToolError
 
 REPORT, DELAYS = "report.json", "delays.sdf"
 ICE40_DSP = "ICESTORM_DSP"
@@ -19,13 +23,38 @@ _THROUGH = re.compile(rf"\(IOPATH (\S+) (\S+) {_PS}")
 _SETUP = re.compile(rf"\(SETUPHOLD \(posedge (\S+)\) \(posedge \S+\) {_PS}")
 
 
-def fmax_mhz(folder: Path) -> float:
-    """The design has one clock. Should a tool split it, the slowest part counts."""
+@dataclass(frozen=True)
+class Domain:
+    name: str
+    clock_mhz: float
+    fmax_mhz: float
+
+    @property
+    def headroom(self) -> float:
+        """Timing is met at 1 or more."""
+        return self.fmax_mhz / self.clock_mhz
+
+
+def timed_domains(folder: Path, clocks: Mapping[str, float]) -> list[Domain]:
+    """The Fmax of each of `clocks`, the first of which is the engine's.
+
+    nextpnr's names for clocks are arbitrary, so the others are known by their frequency. Where two
+    are alike, or a tool splits one, the slowest part counts.
+    """
     report = json.loads((folder / REPORT).read_text())
-    limits = [clock["achieved"] for clock in report["fmax"].values()]
+    limits: dict[str, list[float]] = {name: [] for name in clocks}
+    engine = next(iter(clocks))
+    for net in report["fmax"].values():
+        wanted = net["constraint"]
+        alike = [name for name in clocks if math.isclose(clocks[name], wanted, rel_tol=2e-3)]
+        for name in alike or [engine]:
+            limits[name].append(net["achieved"])
     if report["utilization"].get(ICE40_DSP, {}).get("used"):
-        limits.append(1e6 / (ICE40_DSP_PS + _longest_from_dsp((folder / DELAYS).read_text())))
-    return min(limits)
+        from_dsp = ICE40_DSP_PS + _longest_from_dsp((folder / DELAYS).read_text())
+        limits[engine].append(1e6 / from_dsp)
+    if untimed := [name for name in clocks if not limits[name]]:
+        raise ToolError(f"nextpnr did not time the {untimed[0]} clock.")
+    return [Domain(name, mhz, min(limits[name])) for name, mhz in clocks.items()]
 
 
 def _longest_from_dsp(sdf: str) -> float:

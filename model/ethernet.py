@@ -44,6 +44,8 @@ def is_later(serial: int, than: int) -> bool:
 @dataclass(frozen=True, kw_only=True)
 class EthernetConfig:
     address: str = DEFAULT_ADDRESS
+    window: int = 8192
+    """Bytes of requests in flight: a power of two, which should outlast a round trip."""
     clock_hz: int = NETWORK_CLOCK_HZ
     """Of all that lies between the MAC and the engine."""
 
@@ -73,14 +75,12 @@ class EthernetConfig:
 
 @dataclass(frozen=True, kw_only=True)
 class EthernetLink(LinkConfig):
-    """A link with Ethernet beside its UART. Each of the two has a `window` of its own."""
+    """A link with Ethernet beside its UART. Each of the two has buffers of its own."""
 
     ethernet: EthernetConfig
 
     @classmethod
-    def around(
-        cls, link: LinkConfig, config: EngineConfig, ethernet: EthernetConfig, window: int
-    ) -> Self:
+    def around(cls, link: LinkConfig, config: EngineConfig, ethernet: EthernetConfig) -> Self:
         """`link` with buffers for whole datagrams, each of which must hold any one command."""
         if 4 * config.longest_transfer > LONGEST_PAYLOAD:
             raise InputError(
@@ -88,7 +88,7 @@ class EthernetLink(LinkConfig):
                 f"Ethernet frame holds {LONGEST_PAYLOAD:,}. Make it smaller, or use a preset with "
                 "only a UART."
             )
-        buffers = {"window": window, "reply_buffer": 2 ** LONGEST_DATAGRAM.bit_length()}
+        buffers = {"window": ethernet.window, "reply_buffer": 2 ** LONGEST_DATAGRAM.bit_length()}
         return cls(**asdict(link) | buffers, ethernet=ethernet)
 
     @property

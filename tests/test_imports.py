@@ -15,6 +15,7 @@ FOR_GATEWARE = {
     "interface",
     "link",
     "baud",
+    "ethernet",
     "formats",
     "tables",
     "layout",

@@ -19,7 +19,7 @@ CYCLES_A_SLICE = 256
 """The socket is served this often."""
 
 
-def virtual_board(
+def compile_board(
     config: EngineConfig,
     ethernet: EthernetConfig,
     contents: object = None,
@@ -28,7 +28,7 @@ def virtual_board(
     """Its network runs at the engine's clock, which simulates fastest."""
     link, uart = virtual_link(config)
     ethernet = replace(ethernet, clock_hz=link.clock_hz)
-    link = EthernetLink.around(link, config, ethernet, link.window)
+    link = EthernetLink.around(link, config, ethernet)
     return CompiledEthernet(config, link, uart, contents, fault)
 
 

@@ -38,7 +38,7 @@ def test_a_bitstream_learns_and_recalls_through_its_pins(tmp_path, monkeypatch):
 def test_every_preset_is_possible_and_every_board_elaborates(name):
     board = BOARDS[name]
     for preset in board.presets.values():
-        design = plan_design(board, preset.config, preset.clock_mhz)
+        design = plan_design(board, preset.config, preset.clock_mhz, ethernet=preset.ethernet)
         assert design.clock_mhz == pytest.approx(preset.clock_mhz, rel=0.002)
     plan, _ = prepare(plan_design(board, TINY, board.preset().clock_mhz))
     assert "PLL" in plan.files["thresyn.il"]
@@ -93,7 +93,9 @@ def fake_tool(tmp_path, monkeypatch):
 
 def reaching(mhz, used=None):
     """A place and route that notes each run."""
-    report = json.dumps({"fmax": {"clk": {"achieved": mhz}}, "utilization": used or {}})
+    report = json.dumps(
+        {"fmax": {"clk": {"achieved": mhz, "constraint": 24}}, "utilization": used or {}}
+    )
     return f'echo \'{report}\' > report.json; echo "$*" >> "$THRESYN_CACHE/runs"'
 
 

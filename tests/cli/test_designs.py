@@ -8,6 +8,7 @@ import pytest
 from thresyn import Memory, PerceptronClassifier, PrototypeClassifier
 from thresyn.boards.build import Build, prepare
 from thresyn.boards.catalog import BOARDS
+from thresyn.boards.timing import Domain
 
 PATTERNS = np.eye(2, 8, dtype=bool)
 PRESETS = BOARDS["icebreaker"].presets
@@ -40,7 +41,12 @@ def designs(monkeypatch):
         asked.append(design)
         (bitstream := Path("cached.bin")).touch()
         return Build(
-            design=design, bitstream=bitstream, build_id=0, seed=seed, fmax_mhz=0, resources={}
+            design=design,
+            bitstream=bitstream,
+            build_id=0,
+            seed=seed,
+            domains=[Domain("engine", 1, 0)],
+            resources={},
         )
 
     monkeypatch.setattr("thresyn.cli.build.build", build)

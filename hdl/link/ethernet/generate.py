@@ -77,8 +77,9 @@ def mac_verilog(delays: RgmiiDelays) -> str:
     core.submodules.phy = phy = LiteEthPHYRGMII(
         clocks, pads, tx_delay=delays.tx, rx_delay=delays.rx, with_inband_status=False
     )
+    # With the check sequences on our clock, little is left to meet the PHY's 125 MHz.
     core.submodules.mac = mac = LiteEthMACCore(
-        phy, WORD_BITS, tx_cdc_buffered=True, rx_cdc_buffered=True
+        phy, WORD_BITS, with_sys_datapath=True, tx_cdc_buffered=True, rx_cdc_buffered=True
     )
     core.join_frames("received", mac.source, "to_send", mac.sink)
     core.export("damaged", mac.source.error != 0)

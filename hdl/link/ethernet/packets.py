@@ -1,6 +1,6 @@
 """A queue of packets, each of which is kept whole or not at all."""
 
-from amaranth.hdl import Module, Shape, Signal, Value
+from amaranth.hdl import Module, Mux, Shape, Signal, Value
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -41,7 +41,7 @@ class PacketQueue(wiring.Component):
             ram.write.eq(self.write & self.room),
             ram.write_address.eq(tail),
             ram.write_data.eq(self.entry),
-            ram.read_address.eq(head + (entries.valid & entries.ready)),
+            ram.read_address.eq(Mux(entries.valid & entries.ready, head + 1, head)),
             Value.cast(entries.payload).eq(ram.read_data),
             entries.valid.eq(head != readable),
         ]

@@ -1,4 +1,4 @@
-"""Build a bitstream for a board, with the engine reachable over its UART."""
+"""Build a bitstream for a board, with the engine reachable over its UART, or Ethernet too."""
 
 import re
 import shlex
@@ -12,10 +12,19 @@ from thresyn.boards.catalog import board_named
 from thresyn.boards.design import plan_design
 from thresyn.boards.families import family_of
 from thresyn.boards.spec import Board
-from thresyn.cli.designs import Choice, add_config_options, add_load_option, chosen_design, describe
+from thresyn.cli.designs import (
+    Choice,
+    add_address_option,
+    add_config_options,
+    add_load_option,
+    chosen_design,
+    chosen_ethernet,
+    describe,
+)
 from thresyn.cli.output import Outcome, table
 from thresyn.common.errors import InputError, require_int
 from thresyn.common.files import check_writable, write_atomically
+from thresyn.model.ethernet import EthernetConfig
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -31,6 +40,7 @@ def add_build_options(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--baud", type=int)
     parser.add_argument("--uart-pins", metavar="RX,TX", help="package pins, as the FPGA sees them")
+    add_address_option(parser)
     add_load_option(parser)
     parser.add_argument("--seed", type=int, help="the first placement seed to try")
 
@@ -55,8 +65,15 @@ def build_from(args: Namespace, choice: Choice) -> Build:
         baud=args.baud,
         uart_pins=args.uart_pins and tuple(args.uart_pins.split(",")),
         contents=choice.contents,
+        ethernet=chosen_ethernet(preset, args.address),
     )
     return build(design, seed=seed, may_slow=args.clock is None)
+
+
+def _reach(ethernet: EthernetConfig) -> str:
+    if ethernet.ip.is_link_local:
+        return f"{ethernet.url} (link-local: only this cable or switch can reach it)"
+    return f"{ethernet.url} (not link-local: routers may forward to it, and it has no password)"
 
 
 def run(args: Namespace) -> Outcome:
@@ -77,8 +94,16 @@ def run(args: Namespace) -> Outcome:
         ("Design", describe(design.config)),
         ("Clock", f"{design.clock_mhz:g} MHz"),
         ("Fmax", f"{result.fmax_mhz:.1f} MHz"),
+        *(
+            (
+                f"{each.name[0].upper()}{each.name[1:]} clock",
+                f"{each.clock_mhz:g} MHz, Fmax {each.fmax_mhz:.1f} MHz",
+            )
+            for each in result.domains[1:]
+        ),
         *([("Not timed", untimed)] if untimed else []),
         ("UART", f"{'up to ' if design.uart.top_baud else ''}{design.uart.fastest:,} baud"),
+        *([("Ethernet", _reach(design.ethernet))] if design.ethernet else []),
         *(
             (name[0].upper() + name[1:], "{:,} of {:,}".format(*n))
             for name, n in result.resources.items()
@@ -94,6 +119,8 @@ def run(args: Namespace) -> Outcome:
         "fmax_mhz": result.fmax_mhz,
         "untimed": untimed or None,
         "baud": design.uart.fastest,
+        "address": design.ethernet and design.ethernet.url,
+        "domains": [asdict(each) for each in result.domains],
         "resources": result.resources,
         "seed": result.seed,
         "build_id": f"{result.build_id:08x}",

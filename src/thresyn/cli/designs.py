@@ -1,7 +1,7 @@
 """The options that choose a design, shared by the commands that build or simulate one."""
 
 from argparse import ArgumentParser, Namespace
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from thresyn.boards.catalog import board_named
@@ -12,6 +12,7 @@ from thresyn.devices.array import GRADED_PRESET
 from thresyn.hdl.engines import ENGINES
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.config import EngineConfig
+from thresyn.model.ethernet import DEFAULT_ADDRESS, EthernetConfig
 from thresyn.preload import Preload, read_preload
 
 SHORTCUTS = ("neurons", "lanes", "threshold_bits")
@@ -50,6 +51,21 @@ def add_load_option(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--load", type=Path, metavar="FILE", help="a saved memory or network to hold at power-up"
     )
+
+
+def add_address_option(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--address", metavar="IP", help=f"of an `ethernet` build (default: {DEFAULT_ADDRESS})"
+    )
+
+
+def chosen_ethernet(preset: Preset | None, address: str | None) -> EthernetConfig | None:
+    ethernet = None if preset is None else preset.ethernet
+    if address is None:
+        return ethernet
+    if ethernet is None:
+        raise InputError("--address needs a board's `ethernet` preset. See `thresyn boards`.")
+    return replace(ethernet, address=address)
 
 
 def chosen_design(args: Namespace, load: Path | None = None) -> Choice:

@@ -10,7 +10,7 @@ def add_device_options(parser: ArgumentParser, default: str) -> None:
         "--on",
         default=default,
         metavar="DEVICE",
-        help=f"model, sim, auto or a serial port (default: {default})",
+        help=f"model, sim, auto, a serial port or udp://ADDRESS (default: {default})",
     )
     add_board_options(parser)
 

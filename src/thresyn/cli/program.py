@@ -41,17 +41,22 @@ def run(args: Namespace) -> Outcome:
         if bitstream.suffix.lower() != suffix:
             raise InputError(f"{bitstream} is not a {suffix} file, which the {board.name} needs.")
         ignored = ("preset", "engine", "neurons", "lanes", "threshold_bits", "set", "platform")
-        if any(getattr(args, name) for name in (*ignored, "clock", "baud", "uart_pins", "load")):
+        if any(
+            getattr(args, name)
+            for name in (*ignored, "clock", "baud", "uart_pins", "load", "address")
+        ):
             raise InputError("Give a bitstream or the options to build one, not both.")
     programmer_command(board, flash=args.flash)  # A missing programmer shows before the build.
-    what = bitstream
+    what, test = bitstream, "thresyn hil"
     if bitstream is None:
         built = build_from(args, chosen_design(args, args.load))
         holding = f"holding {args.load}" if args.load else "blank"
         bitstream, what = built.bitstream, f"{describe(built.design.config)} ({holding})"
+        if built.design.ethernet is not None:
+            test += f" --on {built.design.ethernet.url}"
     _back_up(board, args.on)
     where = program(board, bitstream, flash=args.flash)
-    text = f"Programmed the {board.name}'s {where} with {what}.\nTest it with: thresyn hil"
+    text = f"Programmed the {board.name}'s {where} with {what}.\nTest it with: {test}"
     return Outcome(text, {"board": board.name, "bitstream": bitstream, "written": where})
 
 

@@ -1,6 +1,7 @@
-"""Serve a simulated board on a pseudo-terminal, and print its port on the first line.
+"""Serve a simulated board on this computer, and print its port on the first line.
 
-It is the whole top level, with its bit-level UART. Stop it with Ctrl-C.
+It is the whole top level, with its bit-level UART on a pseudo-terminal, or with an `ethernet`
+build's frames on a loopback UDP port. Stop it with Ctrl-C.
 """
 
 import json
@@ -8,6 +9,7 @@ import os
 import re
 import signal
 from argparse import ArgumentParser, Namespace
+from functools import partial
 from typing import NoReturn
 
 from thresyn.cli.designs import add_config_options, add_load_option, chosen_design, describe
@@ -27,11 +29,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> NoReturn:
-    if not hasattr(os, "openpty"):
-        raise InputError(
-            "The virtual board needs a pseudo-terminal, which Windows lacks. Use --on sim, or run "
-            "it under WSL."
-        )
     args.board = args.board or "icebreaker"
     choice = chosen_design(args, args.load)
     config, fault = choice.config, None
@@ -43,8 +40,20 @@ def run(args: Namespace) -> NoReturn:
         if not isinstance(config, ArrayConfig):
             raise InputError("Only the array has threshold bits to stick.")
         fault = StuckBit(config, *map(int, args.stuck_bit.split(",")))
-    link, uart = virtual_link(config)
-    top = CompiledTop(config, link, uart, choice.contents, fault)
+    if ethernet := choice.preset and choice.preset.ethernet:
+        # LiteX is slow to import.
+        from thresyn.sim.ethernet.virtual import compile_board, serve_udp
+
+        serving = partial(serve_udp, compile_board(config, ethernet, choice.contents, fault))
+    elif hasattr(os, "openpty"):
+        link, uart = virtual_link(config)
+        top = CompiledTop(config, link, uart, choice.contents, fault)
+        serving = partial(serve, Wire(top, uart.divisor))
+    else:
+        raise InputError(
+            "A virtual UART needs a pseudo-terminal, which Windows lacks. Use --on sim, an "
+            "`ethernet` preset, or WSL."
+        )
 
     def announce(port: str) -> None:
         text = f"{port}\nA simulated board ({describe(config)}). Try: thresyn hil --on {port}"
@@ -52,6 +61,6 @@ def run(args: Namespace) -> NoReturn:
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        serve(Wire(top, uart.divisor), announce)
+        serving(announce)
     except KeyboardInterrupt:
         raise SystemExit(0) from None

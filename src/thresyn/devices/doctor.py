@@ -18,8 +18,10 @@ from thresyn.boards.toolchain import PACKAGED, find_tool
 from thresyn.common.cache_folder import cache_root
 from thresyn.common.errors import ThresynError, ToolError, option
 from thresyn.devices.board import checked_config
+from thresyn.devices.interfaces import interface_for
 from thresyn.devices.ports import candidate_ports
 from thresyn.devices.transports.uart import greet
+from thresyn.model.ethernet import EthernetConfig
 from thresyn.sim.cocotb.verify import SIMULATORS, missing
 from thresyn.sim.cxxrtl.compile import compiler
 
@@ -54,8 +56,13 @@ def udev_rules() -> str:
     return "\n".join(lines)
 
 
-def examine(board: Board | None = None) -> Iterator[Finding]:
-    """With a `board`, what it needs is a problem if it is missing, and not just a note."""
+def examine(
+    board: Board | None = None, ethernet: EthernetConfig | None = None
+) -> Iterator[Finding]:
+    """With a `board`, what it needs is a problem if it is missing, and not just a note.
+
+    With `ethernet`, the network is what it needs, in place of a serial port.
+    """
     needed: Status = "note" if board is None else "problem"
     yield _check("cache", "problem", lambda: str(cache_root()))
     yield _check("C++ compiler", "problem", _compiler)
@@ -67,7 +74,10 @@ def examine(board: Board | None = None) -> Iterator[Finding]:
     boards = BOARDS.values() if board is None else [board]
     for name in sorted({each.to_flash[0] for each in boards if each.to_flash}):
         yield _check(name, needed, partial(find_programmer, name))
-    yield from _ports(board, needed)
+    yield from _ports(board, needed if ethernet is None else "note")
+    if any(each.phy for each in boards):
+        reach = partial(interface_for, (ethernet or EthernetConfig()).ip)
+        yield _check("Ethernet", "note" if ethernet is None else "problem", reach)
 
 
 def _check(subject: str, if_missing: Status, probe: Callable[[], str]) -> Finding:

@@ -48,5 +48,6 @@ def write_handover(port: str, mark: Mark, held: Held | None) -> None:
 
 
 def _path(port: str) -> Path:
-    name = hashlib.sha256(os.fsencode(os.path.realpath(port))).hexdigest()[:16]
+    real = port if "://" in port else os.path.realpath(port)
+    name = hashlib.sha256(os.fsencode(real)).hexdigest()[:16]
     return state_folder("handovers") / name

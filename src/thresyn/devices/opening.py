@@ -45,7 +45,9 @@ def open_device(
     caller checks that its job fits. The gateware's modules are imported only when they are needed.
     """
     if not isinstance(on, str | os.PathLike):
-        raise InputError(f'on must be "model", "sim", "auto" or a serial port, not {on!r}.')
+        raise InputError(
+            f'on must be "model", "sim", "auto", a serial port or udp://ADDRESS, not {on!r}.'
+        )
     named = board_config(board, preset, default.engine)
     if on == "model":
         return model_for(named or default)
