@@ -12,7 +12,7 @@ with no frame, or an old serial, is answered by one with no frame.
 
 import zlib
 from dataclasses import asdict, dataclass
-from ipaddress import IPv4Address
+from ipaddress import IPv4Address, IPv4Network
 from typing import Self
 
 from thresyn.common.errors import InputError
@@ -21,6 +21,7 @@ from thresyn.model.link import LinkConfig
 
 DEFAULT_ADDRESS = "169.254.10.2"
 """Link-local, so that no router forwards anything to it."""
+NOT_HOSTS = ("0.0.0.0/8", "127.0.0.0/8", "169.254.0.0", "169.254.255.255", "224.0.0.0/3")
 UDP_PORT = 29800
 SERIAL_BITS = 32
 CRC_RESIDUE = zlib.crc32(bytes(4))
@@ -54,7 +55,7 @@ class EthernetConfig:
             ip = self.ip
         except ValueError:
             ip = None
-        if ip is None or ip.is_multicast or ip.is_loopback or ip.is_reserved or not ip.packed[0]:
+        if ip is None or any(ip in IPv4Network(each) for each in NOT_HOSTS):
             raise InputError(
                 f"A board's address is one host's, such as {DEFAULT_ADDRESS}, not {self.address!r}."
             )
