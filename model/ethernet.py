@@ -10,7 +10,6 @@ Each side counts its own serials, and `accepted` is the latest that the board ha
 with no frame, or an old serial, is answered by one with no frame.
 """
 
-import zlib
 from dataclasses import asdict, dataclass
 from ipaddress import IPv4Address, IPv4Network
 from typing import Self
@@ -24,8 +23,6 @@ DEFAULT_ADDRESS = "169.254.10.2"
 NOT_HOSTS = ("0.0.0.0/8", "127.0.0.0/8", "169.254.0.0", "169.254.255.255", "224.0.0.0/3")
 UDP_PORT = 29800
 SERIAL_BITS = 32
-CRC_RESIDUE = zlib.crc32(bytes(4))
-"""The CRC of anything that ends in its own CRC."""
 LONGEST_DATAGRAM = 1472
 """Bytes that UDP carries in one standard Ethernet frame."""
 LONGEST_PAYLOAD = LONGEST_DATAGRAM - 16

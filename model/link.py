@@ -25,6 +25,8 @@ HEADER_HALVES = struct.Struct("<HH")
 """The nonce, and then the other two."""
 OVERHEAD = 8
 """Bytes of header and CRC."""
+CRC_RESIDUE = zlib.crc32(bytes(4))
+"""The CRC of anything that ends in its own CRC."""
 
 
 class Kind(IntEnum):

@@ -8,7 +8,7 @@ import pytest
 
 @pytest.fixture
 def finding(thresyn_cli, monkeypatch):
-    """Doctor's word on Ethernet, given each interface's address, whether it is up, and its speed."""
+    """Its word on Ethernet, given each interface's address, whether it is up, and its speed."""
 
     def finding(interfaces, *options):
         addresses, states = {}, {}

@@ -5,7 +5,7 @@ import zlib
 from amaranth.hdl import Cat, Value
 
 from thresyn.model.commands import WORD_BITS
-from thresyn.model.ethernet import CRC_RESIDUE
+from thresyn.model.link import CRC_RESIDUE
 
 _EFFECTS = [zlib.crc32((1 << bit).to_bytes(4, "little")) ^ CRC_RESIDUE for bit in range(WORD_BITS)]
 """The bits of the CRC that each bit of the word flips."""

@@ -10,7 +10,8 @@ from thresyn.hdl.link.ethernet.crc import crc32
 from thresyn.hdl.link.ethernet.packets import PacketQueue
 from thresyn.hdl.link.transport import FRAME_WORD
 from thresyn.model.commands import WORD_BITS
-from thresyn.model.ethernet import CRC_RESIDUE, SERIAL_BITS
+from thresyn.model.ethernet import SERIAL_BITS
+from thresyn.model.link import CRC_RESIDUE
 
 
 class DatagramReceiver(wiring.Component):

@@ -3,12 +3,10 @@
 import zlib
 from typing import NamedTuple
 
-from thresyn.model.link import HEADER, HEADER_HALVES, OVERHEAD, Kind, frame
+from thresyn.model.link import CRC_RESIDUE, HEADER, HEADER_HALVES, OVERHEAD, Kind, frame
 
 KINDS = tuple(Kind)
 SEQUENCES = 2 ** HEADER["sequence"]
-RESIDUE = zlib.crc32(bytes(4))
-"""The CRC-32 of anything that ends in its own CRC-32."""
 
 
 class Frame(NamedTuple):
@@ -23,7 +21,12 @@ class Frame(NamedTuple):
     @staticmethod
     def decode(body: bytes) -> "Frame | None":
         """None unless `body` is an intact frame."""
-        if len(body) < OVERHEAD or len(body) % 4 or zlib.crc32(body) != RESIDUE:
+        if len(body) < OVERHEAD or len(body) % 4 or zlib.crc32(body) != CRC_RESIDUE:
             return None
-        nonce, rest = HEADER_HALVES.unpack_from(body)
-        return Frame(KINDS[rest // SEQUENCES], nonce, rest % SEQUENCES, body[4:-4])
+        return Frame.unpack(body)
+
+    @staticmethod
+    def unpack(body: bytes, start: int = 0) -> "Frame":
+        """The frame from `start` up to the CRC, which the caller has checked."""
+        nonce, rest = HEADER_HALVES.unpack_from(body, start)
+        return Frame(KINDS[rest // SEQUENCES], nonce, rest % SEQUENCES, body[start + 4 : -4])

@@ -12,10 +12,9 @@ from typing import Protocol
 from urllib.parse import urlsplit
 
 from thresyn.common.errors import DeviceError, InputError
-from thresyn.devices.frames import Frame
+from thresyn.devices.frames import SEQUENCES, Frame
 from thresyn.devices.link import QUIET, Link, SilentError
 from thresyn.model.ethernet import (
-    CRC_RESIDUE,
     DEFAULT_ADDRESS,
     LONGEST_DATAGRAM,
     LONGEST_PAYLOAD,
@@ -23,7 +22,7 @@ from thresyn.model.ethernet import (
     UDP_PORT,
     is_later,
 )
-from thresyn.model.link import HEADER, Kind
+from thresyn.model.link import CRC_RESIDUE, HEADER_HALVES, Kind, sealed
 
 READ_TIMEOUT = 0.02
 OPENING_SILENCE = 2.0
@@ -38,31 +37,23 @@ ADVICE = (
     "`thresyn doctor` checks this computer's side."
 )
 
-WORD, SERIALS = struct.Struct("<I"), struct.Struct("<II")
-SEQUENCE_AT = HEADER["nonce"]
-KIND_AT = SEQUENCE_AT + HEADER["sequence"]
-KINDS = tuple(Kind)
+SERIAL, SERIALS = struct.Struct("<I"), struct.Struct("<II")
+WITH_NO_FRAME = SERIALS.size + 4
 
 
 def datagram(serial: int, frame: Frame | None = None) -> bytes:
     if frame is None:
-        body = WORD.pack(serial)
-    else:
-        header = frame.nonce | frame.sequence << SEQUENCE_AT | frame.kind << KIND_AT
-        body = SERIALS.pack(serial, header) + frame.payload
-    return body + WORD.pack(zlib.crc32(body))
+        return sealed(SERIAL.pack(serial))
+    header = HEADER_HALVES.pack(frame.nonce, frame.sequence + frame.kind * SEQUENCES)
+    return sealed(SERIAL.pack(serial) + header + frame.payload)
 
 
 def opened(data: bytes) -> tuple[int, int, Frame | None] | None:
     """The two serials and the frame in a board's datagram, if it is intact."""
-    if len(data) < 12 or len(data) % 4 or zlib.crc32(data) != CRC_RESIDUE:
+    if len(data) < WITH_NO_FRAME or len(data) % 4 or zlib.crc32(data) != CRC_RESIDUE:
         return None
     accepted, serial = SERIALS.unpack_from(data)
-    if len(data) == 12:
-        return accepted, serial, None
-    kind, rest = divmod(*WORD.unpack_from(data, 8), 2**KIND_AT)
-    sequence, nonce = divmod(rest, 2**SEQUENCE_AT)
-    return accepted, serial, Frame(KINDS[kind], nonce, sequence, data[12:-4])
+    return accepted, serial, Frame.unpack(data, SERIALS.size) if len(data) > WITH_NO_FRAME else None
 
 
 class Socket(Protocol):
