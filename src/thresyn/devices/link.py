@@ -179,7 +179,8 @@ class Link:
             if now - heard > (waited := silence + crossing):
                 raise SilentError(
                     f"No answer from {self.name} in {waited:.0f} s. Check that the board is "
-                    "powered and holds a thresyn bitstream; `thresyn doctor` checks the rest."
+                    "plugged in, is powered and holds a thresyn bitstream; `thresyn doctor` checks "
+                    "the rest."
                 )
             if now - quiet_since > self._quiet + crossing:
                 quiet_since, tries, beats = now, tries + 1, 0
