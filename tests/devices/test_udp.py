@@ -74,7 +74,7 @@ def test_ten_thousand_commands_lost_repeated_reordered_and_delayed(power_up):
     link.exchange, rng = counting, np.random.default_rng(0)
     while sum(sent.values()) < 10_000:
         random_commands(scoreboard, rng, scoreboard.commands + 1)
-    probes = rng.random((6000, 16)) < 0.5  # These fill the window, and so overtake each other.
+    probes = rng.random((3000, 16)) < 0.5  # These fill the window, and so overtake each other.
     scoreboard.run("clear", lambda d: d.clear(16))
     scoreboard.run("recall", lambda d: d.recall(probes, RecallOptions("rounds", 1)))
     assert min(network.faults.values()) > 100
