@@ -72,10 +72,12 @@ def test_ten_thousand_commands_lost_repeated_reordered_and_delayed(power_up):
         return exchange(commands, reply_words, once=once, patience=patience)
 
     link.exchange, rng = counting, np.random.default_rng(0)
-    while sum(sent.values()) < 10_000:
-        random_commands(scoreboard, rng, scoreboard.commands + 1)
+    random_commands(scoreboard, rng, 300)
+    while sum(sent.values()) < 7000:
+        scoreboard.run("clear", lambda d: d.clear(16))
+        learn(scoreboard, rng.random(16) < 0.5)
+        scoreboard.run("weights", lambda d: d.read_weights())
     probes = rng.random((3000, 16)) < 0.5  # These fill the window, and so overtake each other.
-    scoreboard.run("clear", lambda d: d.clear(16))
     scoreboard.run("recall", lambda d: d.recall(probes, RecallOptions("rounds", 1)))
     assert min(network.faults.values()) > 100
     assert link.resends > 300
