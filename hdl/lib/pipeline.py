@@ -33,41 +33,35 @@ def delayed_pulse(m: Module, pulse: Value, cycles: int, name: str) -> Value:
 
 
 LOOKUP_LATENCY = 2
-BUNCH = 16
+MOST_SLICES = 16
 
 
-def bunches(bits: Value) -> list[Value]:
-    """`bits` in sets that can each lie together on a chip: runs of them, unless they are many.
+def slices(bits: Value) -> list[Value]:
+    """`bits` in at most `MOST_SLICES` equal parts, unless they would be wider than a word.
 
-    Many are bunched by their place in a word, as the logic that handles them by the word has them.
-    Runs would cross that, with more wires than an ECP5 has.
+    Their width divides a word's. So logic across them joins the bits that have one place in their
+    words, which lie together on a chip. Joining runs of bits takes more wires than a chip has.
     """
-    if _are_many(bits):
-        return [bits[place::WORD_BITS] for place in range(WORD_BITS)]
-    return [bits[first : first + BUNCH] for first in range(0, len(bits), BUNCH)]
-
-
-def _are_many(bits: Value) -> bool:
-    return len(bits) > BUNCH * BUNCH
+    width = min(WORD_BITS, 2 ** ((len(bits) - 1) // MOST_SLICES).bit_length())
+    return [bits[first : first + width] for first in range(0, len(bits), width)]
 
 
 def word_of(words: Sequence[Value], index: Value) -> Value:
-    """`words[index]`. Of many, each bunch picks its own bit, so that only the index, and not a
-    select for each word, has to reach every bunch.
+    """`words[index]`, as a tree, so that only the index has to reach every bit, and not a select
+    for each word. Past the last word it is any of them.
     """
-    if _are_many(bits := Cat(words)):
-        return Cat(bunch.bit_select(index, 1) for bunch in bunches(bits))
-    return Array(words)[index].as_value()
+    for bit in index[: (len(words) - 1).bit_length()]:
+        pairs = [words[first : first + 2] for first in range(0, len(words), 2)]
+        words = [Mux(bit, pair[1], pair[0]) if len(pair) > 1 else pair[0] for pair in pairs]
+    return words[0]
 
 
 def lookup(m: Module, bits: Value, index: Value, name: str) -> Value:
     """`bits[index]`, in two stages, because hundreds of bits lie far apart on a chip."""
-    split = ((WORD_BITS if _are_many(bits) else BUNCH) - 1).bit_length()
-    low, high = index[:split], index[split:]
-    within, which = (high, low) if _are_many(bits) else (low, high)
-    near = Cat(bunch.bit_select(within, 1) for bunch in bunches(bits))
-    far = register(m, near, f"{name}_near").bit_select(register(m, which, f"{name}_far"), 1)
-    return register(m, far, name)
+    parts = slices(bits)
+    split = (len(parts[0]) - 1).bit_length()
+    near = register(m, word_of(parts, index[split:]), f"{name}_near")
+    return register(m, near.bit_select(register(m, index[:split], f"{name}_far"), 1), name)
 
 
 def thermometer(m: Module, count: Value, width: int) -> Value:

@@ -1,7 +1,7 @@
 """The control block for recall with binary states."""
 
 from amaranth.hdl import Module, Signal, Value
-from amaranth.lib.wiring import Out
+from amaranth.lib.wiring import Member, Out
 
 from thresyn.hdl.array.control.orders import together
 from thresyn.hdl.array.control.status import COUNTER_PORT
@@ -19,6 +19,19 @@ from thresyn.model.array.commands import COMPLETE, ORDERS, RECALL
 from thresyn.model.array.config import ArrayConfig
 
 
+def recall_ports(config: ArrayConfig) -> dict[str, Member]:
+    """The units that a recall of binary states gives jobs to."""
+    return {
+        "counter": Out(COUNTER_PORT),
+        "cursor": Out(CURSOR_PORT),
+        "finder": Out(finder_port(config)),
+        "flipper": Out(flipper_port(config)),
+        "mask": Out(MASK_PORT),
+        "patterns": Out(patterns_port(config)),
+        "sweeper": Out(SWEEPER_PORT),
+    }
+
+
 class RecallControl(ControlBlock):
     """Moves the states to the probe, then finds and flips unstable neurons until there are none.
 
@@ -27,17 +40,7 @@ class RecallControl(ControlBlock):
 
     def __init__(self, config: ArrayConfig) -> None:
         self.config = config
-        super().__init__(
-            config,
-            [RECALL, COMPLETE],
-            counter=Out(COUNTER_PORT),
-            cursor=Out(CURSOR_PORT),
-            finder=Out(finder_port(config)),
-            flipper=Out(flipper_port(config)),
-            mask=Out(MASK_PORT),
-            patterns=Out(patterns_port(config)),
-            sweeper=Out(SWEEPER_PORT),
-        )
+        super().__init__(config, [RECALL, COMPLETE], **recall_ports(config))
 
     def elaborate(self, platform: object) -> Module:
         m = Module()

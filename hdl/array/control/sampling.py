@@ -1,16 +1,10 @@
 """The control block for recall at a temperature."""
 
 from amaranth.hdl import Cat, Module, Mux, Signal, Value
-from amaranth.lib.wiring import Out
 
-from thresyn.hdl.array.control.status import COUNTER_PORT
+from thresyn.hdl.array.control.recall import recall_ports
 from thresyn.hdl.array.lanes.beats import Mode
-from thresyn.hdl.array.units.cursor import CURSOR_PORT
-from thresyn.hdl.array.units.finder import finder_port
-from thresyn.hdl.array.units.flipper import flipper_port
-from thresyn.hdl.array.units.mask import MASK_PORT
-from thresyn.hdl.array.units.patterns import patterns_port
-from thresyn.hdl.array.units.sweeper import SWEEPER_PORT, sweep
+from thresyn.hdl.array.units.sweeper import sweep
 from thresyn.hdl.lib.control import ControlBlock
 from thresyn.hdl.lib.pipeline import delayed, register
 from thresyn.hdl.lib.ram import Ram
@@ -34,17 +28,7 @@ class SamplingControl(ControlBlock):
 
     def __init__(self, config: ArrayConfig) -> None:
         self.config = config
-        super().__init__(
-            config,
-            [SAMPLE],
-            counter=Out(COUNTER_PORT),
-            cursor=Out(CURSOR_PORT),
-            finder=Out(finder_port(config)),
-            flipper=Out(flipper_port(config)),
-            mask=Out(MASK_PORT),
-            patterns=Out(patterns_port(config)),
-            sweeper=Out(SWEEPER_PORT),
-        )
+        super().__init__(config, [SAMPLE], **recall_ports(config))
 
     def elaborate(self, platform: object) -> Module:
         m = Module()

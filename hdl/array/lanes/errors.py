@@ -1,10 +1,13 @@
 """One bit a neuron, which says that it is unstable or in error."""
 
+from functools import reduce
+from operator import or_
+
 from amaranth.hdl import Cat, Module, Mux, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from thresyn.hdl.lib.pipeline import bunches, delayed, register, thermometer, word_of
+from thresyn.hdl.lib.pipeline import delayed, register, slices, thermometer, word_of
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.commands import WORD_BITS
 
@@ -60,7 +63,7 @@ class ErrorFlags(wiring.Component):
         words = [self.errors[k * WORD_BITS :][:WORD_BITS] for k in range(self.config.state_words)]
         m.d.comb += self.error_word.eq(register(m, word_of(words, self.word), "error_word"))
 
-        some = Cat(bunch.any() for bunch in bunches(self.errors))
+        some = reduce(or_, slices(self.errors))
         gathered = [self.errors, register(m, some, "some")]
         gathered.append(register(m, gathered[-1].any(), "any"))
         m.d.comb += [
