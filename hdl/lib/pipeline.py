@@ -32,6 +32,14 @@ def delayed_pulse(m: Module, pulse: Value, cycles: int, name: str) -> Value:
     return pulse
 
 
+def gated(value: Value, when: Value) -> Value:
+    """`value` or zero, in a form that synthesis does not turn into a register's enable or reset.
+
+    The cells of a tile share those, which would keep a word's bits from lying where they are used.
+    """
+    return value & when.replicate(len(value))
+
+
 LOOKUP_LATENCY = 2
 MOST_SLICES = 16
 

@@ -5,7 +5,7 @@ from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from thresyn.hdl.array.lanes.beats import BIT_IN_WORD, lane_request
-from thresyn.hdl.lib.pipeline import delayed, register, word_of
+from thresyn.hdl.lib.pipeline import delayed, gated, register, word_of
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.commands import WORD_BITS
 
@@ -121,8 +121,8 @@ class Flipper(wiring.Component):
             m.d.sync += word.eq(Mux(words.last_word, 0, word + 1))
         sums_only = jobs.withdraw | jobs.restore
         for number, ours in enumerate(states):
-            with m.If(register(m, queue & ~sums_only & (word == number), "apply")):
-                m.d.sync += ours.eq(ours ^ flips)
+            apply = register(m, queue & ~sums_only & (word == number), "apply")
+            m.d.sync += ours.eq(ours ^ gated(flips, apply))
 
         picking = self._pick(m, flips, flips_word, waiting)
         done = all_queued & (waiting == 0) & ~picking & ~beat.valid

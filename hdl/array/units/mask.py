@@ -6,7 +6,7 @@ from amaranth.lib.wiring import In, Out
 
 from thresyn.hdl.array.units.flipper import state_words
 from thresyn.hdl.lib.dispatcher import command_port
-from thresyn.hdl.lib.pipeline import register
+from thresyn.hdl.lib.pipeline import gated, register
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.commands import WORD_BITS
 
@@ -45,9 +45,7 @@ class FreeMask(wiring.Component):
         for number in range(self.config.state_words):
             free.append(ours := Signal(WORD_BITS, name=f"free_{number}", reset_less=True))
             arrived = register(m, taking & (states.word == number), "arrived")
-            with m.If(release):
-                m.d.sync += ours.eq(-1)
-            with m.Elif(arrived):
-                m.d.sync += ours.eq(states.last_target)
+            latest = gated(states.last_target, arrived) | gated(ours, ~arrived)
+            m.d.sync += ours.eq(latest | release.replicate(WORD_BITS))
         m.d.comb += self.free.eq(Cat(free))
         return m
