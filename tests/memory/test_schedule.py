@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from sklearn.datasets import load_digits
 
-from thresyn.memory.schedule import Earlier, spacing_under_load, stages, train
+from thresyn import Memory
+from thresyn.memory.schedule import Earlier, is_easy, spacing_under_load, stages, train
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.array.device import ArrayModel
 from thresyn.model.array.interface import RecallOptions
@@ -33,6 +34,23 @@ def test_a_hundred_neurons_recall_from_ten_flips(count, bits, share):
     models = [holding(random_patterns(count, 100, seed), bits) for seed in range(5)]
     assert all(train(model, 100, count)[0].converged for model in models)
     assert np.mean([recalled(model) for model in models]) >= share
+
+
+def test_a_light_load_in_four_bits_comes_back_in_one_round():
+    patterns = random_patterns(20, 256)
+    memory = Memory(256, 4)
+    assert memory.store(patterns).margin == 7 * 16
+    probes = np.repeat(patterns, 10, axis=0) ^ (np.random.default_rng(1).random((200, 256)) < 0.1)
+    exact = memory.recall(probes, limit=1).states == np.repeat(patterns, 10, axis=0)
+    assert exact.all(axis=1).mean() > 0.75
+
+
+def test_pictures_and_near_twins_are_no_easy_load():
+    patterns = random_patterns(6, 64)
+    assert is_easy(patterns, 7)
+    assert not is_easy(load_digits().data[:6] > 7, 7)
+    patterns[1, 4:] = patterns[0, 4:]
+    assert not is_easy(patterns, 7)
 
 
 def test_the_result_follows_the_seed_and_not_the_build():

@@ -132,6 +132,7 @@ def _perceptron(
         margin=options.margin,
         passes=options.passes,
         earlier=_reached(options.weights, patterns[:first]),
+        easy=schedule.is_easy(patterns, device.config.max_code),
         update=update,
     )
 

@@ -6,14 +6,14 @@ it. The numbers here were found by experiment, on random patterns and on handwri
 """
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from thresyn.common.progress import Update, unwatched
 from thresyn.model.array.config import SPACINGS, spacing_for
-from thresyn.model.array.interface import ArrayDevice, Training
+from thresyn.model.array.interface import ArrayDevice, Bits, Training
 
 PATIENT = 100
 """Passes at a margin that is expected to be met."""
@@ -25,9 +25,15 @@ HEAVY_LOAD = 0.3
 """With more patterns a neuron than this, a raised margin only saturates the weights."""
 OVERLOAD = 0.6
 """With more than this, next to no basins are left."""
+EASY_PASSES = 20
+"""Plain updates learn an easy load in about five."""
 
-Stage = tuple[int, int]
-"""A margin, and the most passes to make at it."""
+
+class Stage(NamedTuple):
+    margin: int
+    passes: int
+    """The most to make."""
+    spacing: int
 
 
 class Earlier(NamedTuple):
@@ -46,26 +52,43 @@ def train(
     margin: int | None = None,
     passes: int | None = None,
     earlier: Earlier | None = None,
+    easy: bool = False,
     update: Update = unwatched,
 ) -> tuple[Training, int]:
     """Train a device that holds `count` patterns. Returns all its training, and the last margin.
 
     A `margin` takes the place of the schedule, and `passes` is the most at each margin.
+    See `is_easy` for `easy`.
     """
+    max_code = device.config.max_code
     spacing = spacing_under_load(size, count, device.config.threshold_bits)
-    plan: Iterable[Stage]
-    if margin is None:
-        plan = stages(size, count, device.config.max_code, spacing, earlier)
+    if margin is not None:
+        plan = [Stage(margin, PATIENT * spacing, spacing)]
     else:
-        plan = [(margin, PATIENT * spacing)]
+        plan = [Stage(*each, spacing) for each in stages(size, count, max_code, spacing, earlier)]
+        if easy and spacing > 1:
+            plan.insert(0, Stage(math.isqrt(max_code**2 * size), EASY_PASSES, spacing=1))
     seeds, runs = np.random.default_rng(seed), []
-    for last, most in plan:
+    for last, most, spacing in plan:
         update(f"margin {last:,}")
         runs.append(device.perceptron(last, passes or most, spacing, int(seeds.integers(2**16))))
         if runs[-1].converged:
             break
     cycles = None if runs[0].cycles is None else sum(run.cycles or 0 for run in runs)
     return Training(runs[-1].converged, sum(run.passes for run in runs), cycles), last
+
+
+def is_easy(patterns: Bits, max_code: int) -> bool:
+    """Whether they are few, and no more alike than random ones.
+
+    Then they need no fine updates, whose noise would cost each recall a second round.
+    """
+    count, size = patterns.shape
+    if max_code < 7 or count > min(size / 10, 3 * max_code):
+        return False
+    signs = np.where(patterns, 1.0, -1.0)
+    crosstalk = ((signs @ signs.T) ** 2).sum(axis=1) - size**2
+    return bool(crosstalk.max() <= 3 * count * size)  # Random ones have about count * size.
 
 
 def spacing_under_load(size: int, count: int, threshold_bits: int) -> int:
@@ -76,8 +99,8 @@ def spacing_under_load(size: int, count: int, threshold_bits: int) -> int:
 
 def stages(
     size: int, count: int, max_code: int, spacing: int, earlier: Earlier | None
-) -> Iterator[Stage]:
-    """The whole schedule, down to a margin of zero."""
+) -> Iterator[tuple[int, int]]:
+    """Each margin, down to zero, and the most passes to make at it."""
     usual, passes = math.isqrt(max_code**2 * size) // 2, patience(size, count, spacing)
     if earlier is not None and count - earlier.patterns <= max(1, count // 8):
         # A few passes give new patterns basins like the others'. Patience keeps the margin up.
