@@ -1,20 +1,25 @@
-"""Builds every preset of every board, and rewrites the table in docs/boards.md.
+"""Builds every preset of every board, and rewrites the table in docs/boards.md."""
 
-python bench/boards.py [BOARD[:PRESET] ...]    With names, only those rows change.
-"""
+import argparse
 
-import sys
-
-from builds_table import PRESETS, design_of, record
+from builds_table import PRESETS, design_of, is_stale, record
 
 from thresyn.boards.build import build
 from thresyn.boards.catalog import BOARDS
 
 if __name__ == "__main__":
-    chosen = set(sys.argv[1:])
-    if unknown := chosen - BOARDS.keys() - {f"{board}:{preset}" for board, preset in PRESETS}:
-        raise SystemExit(f"There is no build {', '.join(sorted(unknown))}.")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="BOARD[:PRESET]", help="default: all")
+    parser.add_argument("--stale", action="store_true", help="only list those that have changed")
+    args = parser.parse_args()
+    names = set(args.names)
+    if unknown := names - BOARDS.keys() - {f"{board}:{preset}" for board, preset in PRESETS}:
+        parser.error(f"there is no build {', '.join(sorted(unknown))}")
     for board, preset in PRESETS:
-        if not chosen or {board, f"{board}:{preset}"} & chosen:
+        if names and not {board, f"{board}:{preset}"} & names:
+            continue
+        if not args.stale:
             built = build(design_of(board, preset), seed=BOARDS[board].presets[preset].seed)
             print(*record(preset, built), sep="  ", flush=True)
+        elif is_stale(board, preset):
+            print(f"{board}:{preset}", flush=True)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from pages import markdown_table, read_rows, rewrite_section
 
-from thresyn.boards.build import Build
+from thresyn.boards.build import Build, prepare
 from thresyn.boards.catalog import BOARDS
 from thresyn.boards.design import Design, plan_design
 from thresyn.model.array.config import ArrayConfig
@@ -12,6 +12,7 @@ from thresyn.model.config import EngineConfig
 
 PAGE = Path(__file__).parent.parent / "docs/boards.md"
 HEADINGS = ["Board", "Preset", "Size", "Lanes", "Clock", "Fmax", "Logic", "Block RAM", "Other"]
+HEADINGS += ["Build ID"]
 PRESETS = [(board.name, preset) for board in BOARDS.values() for preset in board.presets]
 
 
@@ -28,6 +29,12 @@ def timed_design(board: str, preset: str) -> Design:
     return design
 
 
+def is_stale(board: str, preset: str) -> bool:
+    """Whether the table lacks the design that the source now gives."""
+    _, build_id = prepare(design_of(board, preset))
+    return _rows().get((board, preset), [""])[-1] != f"{build_id:08x}"
+
+
 def record(preset: str, built: Build) -> list[str]:
     used, board = dict(built.resources), built.design.board.name
     main = ["{:,} of {:,}".format(*used.pop(name)) for name in ("logic", "block RAM")]
@@ -35,6 +42,7 @@ def record(preset: str, built: Build) -> list[str]:
     others += [f"{each.name} Fmax {each.fmax_mhz:.1f} MHz" for each in built.domains[1:]]
     other = ", ".join(others)
     row = [board, preset, *_described(built.design), f"{built.fmax_mhz:.1f} MHz", *main, other]
+    row.append(f"{built.build_id:08x}")
     rows = _rows() | {(board, preset): row}
     ordered = [rows[key] for key in PRESETS if key in rows]
     rewrite_section(PAGE, "builds", markdown_table(HEADINGS, ordered))

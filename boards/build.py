@@ -1,7 +1,6 @@
 """Builds bitstreams with Yosys and nextpnr."""
 
 import json
-import re
 import shutil
 from dataclasses import dataclass
 from functools import partial
@@ -17,11 +16,11 @@ from thresyn.boards.families import (
     INTO_SPRAM,
     KEEP_COPIES,
     NO_COLLISIONS,
-    Family,
     family_of,
     is_up5k,
     merge_small_sets,
 )
+from thresyn.boards.nextpnr import place_and_route
 from thresyn.boards.timing import REPORT, Domain, timed_domains
 from thresyn.boards.toolchain import find_tool
 from thresyn.boards.top import BoardTop
@@ -29,12 +28,10 @@ from thresyn.common import progress
 from thresyn.common.errors import InputError, ToolError, option
 from thresyn.common.tools import run_tool
 from thresyn.hdl.netlist import collector_paused
-from thresyn.model.array.config import ArrayConfig
 from thresyn.sim.cache import cached, digest
 from thresyn.sim.netlists import stamp
 
 NAME = "thresyn"
-CONGESTED_NEURONS = 256
 SEEDS = 3
 """Placements to try while timing is missed by less than a tenth."""
 SLOWING = 0.95
@@ -74,8 +71,6 @@ def prepare(design: Design, *, synth_options: str = "", then: str = "") -> tuple
         [NO_COLLISIONS, KEEP_COPIES] if family is ECP5 else [NO_COLLISIONS],
         f"{family.synth_options} {synth_options}",
     )
-    if _is_congested(design):
-        options += " -nowidelut"
     if is_up5k(platform):
         first, options = [*first, INTO_SPRAM], f"{options} -dsp -device u"
     merge = merge_small_sets(family, asynchronous=design.ethernet is not None)
@@ -145,8 +140,6 @@ def _attempt(design: Design, plan: BuildPlan, build_id: int, seed: int) -> Build
         place = text.replace("--cst\n", "--vopt\ncst=").split("\n")
     place += ["--freq", str(design.clock_mhz), "--timing-allow-fail", "--report", REPORT]
     place += family.nextpnr_options
-    if _is_congested(design):
-        place.append("--no-tmdriv")
 
     def make_netlist(folder: Path) -> None:
         plan.extract(folder)
@@ -156,18 +149,16 @@ def _attempt(design: Design, plan: BuildPlan, build_id: int, seed: int) -> Build
     def make(folder: Path) -> None:
         netlist = cached("synthesis", digest(plan.digest(), tools[0]), make_netlist)
         shutil.copytree(netlist, folder, dirs_exist_ok=True)
-        with progress.task(f"Placing and routing for {design.clock_mhz:g} MHz, seed {seed}"):
-            try:
-                run_step([*place, "--seed", str(seed)], folder)
-            except ToolError:
-                _explain_overflow(design, family, folder)
-                raise
+        title = f"Placing and routing for {design.clock_mhz:g} MHz, seed {seed}"
+        with progress.task(title) as update:
+            seeded = [*place, "--seed", str(seed)]
+            place_and_route(seeded, family, design.board.name, folder, update)
         if all(each.headroom >= 1 for each in timed_domains(folder, design.clocks_mhz)):
             with progress.task("Packing the bitstream"):
                 run_step(pack, folder)
 
     tools = [find_tool(command[0]).identity for command in (synthesise, place, pack)]
-    folder = cached("bitstreams", digest(plan.digest(), tools, place, seed), make)
+    folder = cached("bitstreams", digest(plan.digest(), tools, place, family.placers, seed), make)
     used = json.loads((folder / REPORT).read_text())["utilization"]
     return Build(
         design=design,
@@ -181,27 +172,3 @@ def _attempt(design: Design, plan: BuildPlan, build_id: int, seed: int) -> Build
             if cell in used
         },
     )
-
-
-def _is_congested(design: Design) -> bool:
-    """Packed for speed, hundreds of states need more wires than an ECP5 has. So they are built
-    without wide multiplexers, and placed and routed for the shortest wires.
-    """
-    config = design.config
-    if family_of(design.board.new_platform()) is not ECP5 or not isinstance(config, ArrayConfig):
-        return False
-    return not config.prototypes_only and config.max_size > CONGESTED_NEURONS
-
-
-def _explain_overflow(design: Design, family: Family, folder: Path) -> None:
-    log = folder / f"{NAME}.tim"
-    text = log.read_text(errors="replace") if log.exists() else ""
-    for cell, used, total in re.findall(r"(\w+): +(\d+)/ *(\d+)", text):
-        # Placement fails a little short of a full part, since cells that share a tile must match.
-        room = (0.9 if family.cells.get(cell) == "logic" else 1) * int(total)
-        if cell in family.cells and int(used) > room:
-            raise ToolError(
-                f"The design does not fit the {design.board.name}: it needs {int(used):,} cells "
-                f"of {family.cells[cell]}, and the part has {int(total):,}. Use fewer lanes, "
-                "neurons or bits."
-            ) from None

@@ -42,21 +42,24 @@ def _rgmii(tx: str, rx: str, **reset: str) -> dict[str, str]:
 _PICTURES = {"inputs": 28 * 28, "patterns": 1, "prototypes_only": True}
 _ICEBREAKER_PRESETS = {
     "default": _array(42, neurons=100, lanes=20, sums_in_ram=8),
+    "fast": _array(45, neurons=100, threshold_bits=4, lanes=34, sums_in_ram=16, patterns=32),
     "trials": _array(39, neurons=64, lanes=8, sums_in_ram=8, trials=True),
     "graded": _array(36, neurons=64, lanes=6, sums_in_ram=6, patterns=62, graded=True),
     # Eight lanes are as wide as the four SPRAMs. With 320 neurons the part is too full to route.
-    "large": _array(39, neurons=256, lanes=8, sums_in_ram=8, single_port=True),
+    "large": _array(42, neurons=256, lanes=8, sums_in_ram=8, single_port=True),
     "pictures": _array(39, neurons=160, lanes=8, sums_in_ram=8, single_port=True, **_PICTURES),
 }
 _FULL = {"trials": True, "temperature": True}
 _ROOMY = {"patterns": 256, **_FULL}
 _85F_PRESETS = {
-    "default": _ecp5(81.25, neurons=256, columns=2, **_ROOMY),
-    "prototypes": _array(84.375, neurons=576, inputs=256, patterns=1, prototypes_only=True),
-    # These lane counts keep the thresholds within 4,096 rows, which fills the RAMs. As multiples of
-    # 32, they also keep a lane's states at one place in their words, which eases routing.
-    "large": _array(37.5, neurons=784, threshold_bits=5, lanes=160, patterns=128, read_latency=3),
-    "pictures": _ecp5(50, neurons=480, lanes=96, **_PICTURES),
+    "default": _ecp5(100, neurons=256, columns=2, **_ROOMY),
+    "fast": _ecp5(100, neurons=256, threshold_bits=4, columns=4),
+    "graded": _ecp5(100, neurons=256, lanes=64, patterns=62, graded=True),
+    "prototypes": _array(100, neurons=576, inputs=256, patterns=1, prototypes_only=True),
+    # These are the most lanes whose thresholds still fit the RAMs.
+    "large": _array(65, neurons=784, threshold_bits=5, lanes=264, patterns=128, read_latency=3),
+    "largest": _array(56.25, neurons=1024, threshold_bits=3, lanes=256, read_latency=3),
+    "pictures": _ecp5(62.5, neurons=480, lanes=96, **_PICTURES),
 }
 
 
@@ -113,9 +116,9 @@ _BOARDS = (
         usb_id=ICELINK,
         to_flash=("icesprog",),
     ),
-    _ulx3s(12, ECP5_12F, {"default": _ecp5(87.5, neurons=196, lanes=49, **_FULL)}),
-    _ulx3s(25, ECP5_25F, {"default": _ecp5(87.5, neurons=256, lanes=128, **_ROOMY)}),
-    _ulx3s(45, ECP5_45F, {"default": _ecp5(87.5, neurons=256, lanes=128, **_ROOMY)}),
+    _ulx3s(12, ECP5_12F, {"default": _ecp5(100, neurons=196, lanes=49, **_FULL)}),
+    _ulx3s(25, ECP5_25F, {"default": _ecp5(100, neurons=256, lanes=128, **_ROOMY)}),
+    _ulx3s(45, ECP5_45F, {"default": _ecp5(93.75, neurons=256, **_ROOMY)}),
     _ulx3s(85, ECP5_85F, _85F_PRESETS),
     _colorlight(
         "",

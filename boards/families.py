@@ -30,6 +30,8 @@ class Family:
     """The fewest flip-flops that are worth a reset of their own."""
     synth_options: str = ""
     nextpnr_options: tuple[str, ...] = ()
+    placers: tuple[str, ...] = ("heap",)
+    """nextpnr's, in the order to try them."""
     untimed: str = ""
     """The paths that Fmax does not cover."""
 
@@ -68,7 +70,7 @@ ECP5 = Family(
     },
     suffix=".bit",
     smallest_set=10,
-    nextpnr_options=("--router", "router2"),  # The default takes many times as long on an 85F.
+    placers=("static", "heap"),  # The first gives wires a fifth shorter.
 )
 GOWIN = Family(
     name="gowin",

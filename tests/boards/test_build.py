@@ -2,6 +2,7 @@ import json
 import re
 import runpy
 import stat
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from thresyn.boards.build import build, prepare
 from thresyn.boards.catalog import BOARDS
 from thresyn.boards.design import plan_design
 from thresyn.boards.gates import bitstream_pins
+from thresyn.common import progress
 from thresyn.model.array.config import ArrayConfig
 from thresyn.preload import contents_for
 
@@ -103,7 +105,7 @@ def reaching(mhz, used=None):
     ("script", "message"),
     [
         (reaching(20.5), r"misses timing.*20\.5 MHz"),
-        ("echo 'Info: ICESTORM_LC: 6756/ 5280 127%' > thresyn.tim; exit 1", "does not fit.*6,756"),
+        ("echo 'Info: ICESTORM_LC: 6756/ 5280 127%'; exit 1", "does not fit.*6,756"),
     ],
 )
 def test_missed_timing_and_a_full_part_fail_the_build(fake_tool, script, message):
@@ -111,6 +113,45 @@ def test_missed_timing_and_a_full_part_fail_the_build(fake_tool, script, message
     fake_tool("NEXTPNR_ICE40", script)
     with pytest.raises(ToolError, match=message):
         build(plan_design(BOARDS["icebreaker"], TINY, 24))
+
+
+def routing(*left):
+    return "; ".join(f"echo 'Info:  9000 |  61 39 |  7 2 |  {each}|  1.0  2.0|'" for each in left)
+
+
+def test_a_router_that_stalls_is_followed_and_then_stopped(fake_tool):
+    fake_tool("YOSYS", "true")
+    stuck = f"while :; do {routing(4100, 4000)}; done"
+    fake_tool("NEXTPNR_ICE40", f"echo 'ICESTORM_LC: 5016/ 5280 95%'; {routing(9000)}; {stuck}")
+    shown = []
+    with (
+        progress.watching(lambda title: nullcontext(shown.append)),
+        pytest.raises(ToolError, match=r"stalled with 4,000 .* 95% .* fewer lanes"),
+    ):
+        build(plan_design(BOARDS["icebreaker"], TINY, 24))
+    assert shown[0] == "routing, 9,000 connections left"
+
+
+def test_a_slow_router_is_left_to_finish(fake_tool):
+    fake_tool("YOSYS", "true")
+    fake_tool("NEXTPNR_ICE40", f"{routing(*[900] * 100, *[899] * 100, 0)}; {reaching(30)}")
+    fake_tool("ICEPACK", "echo bits > thresyn.bin")
+    assert build(plan_design(BOARDS["icebreaker"], TINY, 24)).fmax_mhz == 30
+
+
+@pytest.mark.parametrize(
+    ("line", "placer"),
+    [
+        ("DP16KD: 20/ 56 35%", "static"),
+        ("DP16KD: 51/ 56 91%", "heap"),
+        ("iter=999 steplen=2", "heap"),
+    ],
+)
+def test_the_static_placer_gives_way_where_it_would_never_end(fake_tool, line, placer):
+    fake_tool("YOSYS", "true")
+    fake_tool("NEXTPNR_ECP5", f"echo \"$2\" > placer; echo '{line}'; {reaching(30)}")
+    fake_tool("ECPPACK", "cp placer thresyn.bit")
+    assert build(plan_design(BOARDS["ulx3s-12f"], TINY, 25)).bitstream.read_text() == f"{placer}\n"
 
 
 def test_a_presets_clock_gives_way_and_a_chosen_one_does_not(thresyn_cli, fake_tool, tmp_path):

@@ -32,6 +32,15 @@ def recall_ports(config: ArrayConfig) -> dict[str, Member]:
     }
 
 
+def _registered_request(m: Module, request: Value, done: Value) -> Signal:
+    """A way to hold `request` that starts a cycle late, and keeps states off the longest path."""
+    asked, held = Signal(), Signal()
+    m.d.sync += held.eq(asked & ~done)
+    with m.If(held):
+        m.d.comb += request.eq(1)
+    return asked
+
+
 class RecallControl(ControlBlock):
     """Moves the states to the probe, then finds and flips unstable neurons until there are none.
 
@@ -103,17 +112,19 @@ class RecallControl(ControlBlock):
         The flipper works on the neurons in error, so the free ones are flagged as such.
         """
         finder, flipper = self.finder, self.flipper
-        with fsm.job("FLAG_FREE", finder.start, finder.done):
+        test = _registered_request(m, finder.start, finder.done)
+        flip = _registered_request(m, flipper.all_errors, flipper.done)
+        with fsm.job("FLAG_FREE", test, finder.done):
             fsm.goto("WITHDRAW")
-        with fsm.job("WITHDRAW", flipper.all_errors, flipper.done):
+        with fsm.job("WITHDRAW", flip, flipper.done):
             fsm.goto("SIGNS?")
-        with fsm.job("SIGNS?", finder.start, finder.done):
+        with fsm.job("SIGNS?", test, finder.done):
             fsm.goto("TAKE_SIGNS")
-        with fsm.job("TAKE_SIGNS", flipper.all_errors, flipper.done):
+        with fsm.job("TAKE_SIGNS", flip, flipper.done):
             fsm.goto("FLAG_AGAIN")
-        with fsm.job("FLAG_AGAIN", finder.start, finder.done):
+        with fsm.job("FLAG_AGAIN", test, finder.done):
             fsm.goto("RESTORE")
-        with fsm.job("RESTORE", flipper.all_errors, flipper.done):
+        with fsm.job("RESTORE", flip, flipper.done):
             fsm.goto("SETTLED?")
         m.d.comb += [
             finder.flag_free.eq(fsm.active["FLAG_FREE"] | fsm.active["FLAG_AGAIN"]),

@@ -90,7 +90,7 @@ class RowPipeline(wiring.Component):
                 own = Mux(beat.graded.aimed, beat.graded.neuron, own)
             with m.If(first):
                 m.d.sync += [bank.address.eq(place), bank.own_lane.eq(own)]
-            with m.Elif(issue):
+            with m.Elif(row.valid):  # A cycle behind `issue`, which comes late in its cycle.
                 m.d.sync += [
                     bank.address.eq(bank.address + config.bank_columns),
                     bank.own_lane.eq(bank.own_lane - config.lanes),

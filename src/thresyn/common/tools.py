@@ -2,7 +2,7 @@
 
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -32,12 +32,20 @@ def tail(log: str) -> str:
 
 
 def run_tool(
-    name: str, arguments: Sequence[str | Path], folder: Path, *, caches: bool = False
+    name: str,
+    arguments: Sequence[str | Path],
+    folder: Path,
+    *,
+    caches: bool = False,
+    follow: Callable[[str], None] | None = None,
 ) -> str:
-    """Run a program in `folder` and return what it printed. One that `caches` needs a folder."""
+    """Run a program in `folder` and return what it printed. One that `caches` needs a folder.
+
+    `follow` is given each line as it comes, and stops the program by raising.
+    """
     environment = caching_environment() if caches else None
     try:
-        done = subprocess.run(
+        process = subprocess.Popen(
             arguments,
             cwd=folder,
             env=environment,
@@ -49,9 +57,19 @@ def run_tool(
         )
     except OSError as error:
         raise ToolError(f"Could not run {name} ({arguments[0]}): {error.strerror}.") from None
-    if done.returncode:
-        raise ToolError(f"{name} failed:\n{tail(done.stdout)}")
-    return done.stdout
+    lines = []
+    with process:
+        try:
+            for line in process.stdout or ():
+                lines.append(line)
+                if follow is not None:
+                    follow(line)
+        except BaseException:
+            process.kill()
+            raise
+    if process.returncode:
+        raise ToolError(f"{name} failed:\n{tail(''.join(lines))}")
+    return "".join(lines)
 
 
 def run_yosys(script: str, folder: Path) -> None:
