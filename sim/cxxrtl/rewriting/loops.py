@@ -9,6 +9,7 @@ from thresyn.sim.cxxrtl.rewriting.statements import BLANK, Operand, Statement
 
 WORD = 32
 SHORTEST_LOOP = 3
+LONG_RUN = 8
 
 Loop = list[Statement]
 
@@ -71,6 +72,14 @@ def _reach(
         *(divmod(WORD * places[at.name] + at.low, WORD) for at in column), strict=True
     )
     step = words[1] - words[0] if count > 1 else 0
+    runs = _runs([WORD * places[at.name] + at.low for at in column])
+    if not first.written and count >= LONG_RUN * len(runs) and (len(runs) > 1 or runs[0][2] % WORD):
+        # Lanes take their shares of a group's signals: that is quick with places that are constant.
+        setup, done = f"value<{width}> {name}[{count}];\n", 0
+        for length, start, stride in runs:
+            setup += f"spread<{width}, {length}, {start}, {stride}>({name} + {done});\n"
+            done += length
+        return setup, f"{name}[i]"
     setup, word, shift = "", f"{words[0]} + {step} * i" if step else str(words[0]), str(shifts[0])
     if any(at != words[0] + step * i for i, at in enumerate(words)):
         setup += f"static const uint32_t {name}_word[] = {{{','.join(map(str, words))}}};\n"
@@ -83,6 +92,18 @@ def _reach(
     # Scattered operands are collected first, so that the loop itself can be vectorised.
     setup += f"value<{width}> {name}[{count}];\n{each} {name}[i] = {access(word, shift)};\n"
     return setup, f"{name}[i]"
+
+
+def _runs(places: list[int]) -> list[tuple[int, int, int]]:
+    """`places` as runs in equal strides: the length, the first place and the stride of each."""
+    runs: list[tuple[int, int, int]] = []
+    for place in places:
+        length, start, stride = runs[-1] if runs else (0, 0, 0)
+        if length == 1 or (length and place == start + length * stride):
+            runs[-1] = length + 1, start, (place - start) // length
+        else:
+            runs.append((1, place, 0))
+    return runs
 
 
 def _without_branches(shape: str) -> str:

@@ -20,6 +20,14 @@ template<size_t Count> struct words {
         bits.data[bits.chunks - 1] &= bits.msb_mask;
         return bits;
     }
+
+    // `Length` values that start at bit `First` of the array, and are `Stride` bits apart.
+    template<size_t Bits, int Length, int First, int Stride>
+    CXXRTL_ALWAYS_INLINE void spread(value<Bits> *values) {
+#pragma GCC unroll 32
+        for (int i = 0; i < Length; i++)
+            values[i] = read<Bits>((First + Stride * i) / 32, (First + Stride * i) % 32);
+    }
 };
 
 // `choice ? one : zero`, without a branch.

@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from thresyn.common import progress
 from thresyn.common.errors import StoreError, option
+from thresyn.common.progress import Update
 from thresyn.common.wording import counted, listed, printable
 from thresyn.memory.kinds import ALL, GradedMemory, MemoryKind, Slots, recall_options
 from thresyn.memory.rules import Learned, LearningOptions
@@ -16,6 +19,8 @@ NOISE_PERCENTS = (2, 5, 10, 15, 20, 25, 30, 35, 40)
 PROBES_A_LEVEL = 200
 RELIABLE = 0.9
 """The share of probes that must come back exactly for a level of noise to count as survived."""
+SCOUTS, HOPELESS = 20, 0.7
+"""A level gets this many probes first. If a smaller share than that comes back, it gets no more."""
 SUSPECTS, PROBES_A_SUSPECT = 5, 40
 """A level gives each pattern too few probes to judge it by, so the worst few are tried again."""
 SAMPLED = 32
@@ -93,26 +98,22 @@ def measure(
     the noise by which a rule that converges is judged.
     """
     (held, size), (training, margin), seed = memory.patterns.shape, learned, options.seed
-    sample, recalling = _sample(held, first, seed), recall_options(size)
-    failures, shares, probes = {}, dict[int, float](), {}
+    sample = _sample(held, first, seed)
     with progress.task("Measuring recall") as update:
         stable = memory.count_stable(first)
-        for flips in _noise_levels(size):
-            update(f"{flips} flipped bits")
-            slots = ALL if options.rule.converges and not shares else sample
-            count = -(-PROBES_A_LEVEL // held) if slots is ALL else 1
-            recalled = memory.trials(flips, count, seed, recalling, slots).recalled
-            failures[flips] = np.full(held, -1)  # What was not tried is the last to be suspected.
-            failures[flips][slots] = count - recalled
-            probes[flips] = len(recalled) * count
-            shares[flips] = float(recalled.sum() / probes[flips])
-            if shares[flips] < RELIABLE:
-                break
+        if sample is ALL:
+            levels = _scouted_levels(memory, seed, update)
+        else:
+            levels = _sampled_levels(memory, seed, update, sample, options.rule.converges)
+        shares = {flips: level.share for flips, level in levels.items()}
+        probes = {flips: level.probes for flips, level in levels.items()}
 
         flips = _survived(shares) or min(shares)
         # Of patterns that did equally well there, those that failed most at other levels go first.
-        worst_first = np.lexsort((-np.sum(list(failures.values()), axis=0), -failures[flips]))
+        elsewhere = np.sum([level.failures.clip(0) for level in levels.values()], axis=0)
+        worst_first = np.lexsort((-elsewhere, -levels[flips].failures))
         suspects = worst_first[: SUSPECTS if sample is ALL else 1]
+        recalling = recall_options(size)
         again = memory.trials(flips, PROBES_A_SUSPECT, seed ^ 2**30, recalling, suspects).recalled
     return StoreReport(
         rule=options.name,
@@ -132,12 +133,62 @@ def measure(
     )
 
 
+class _Level(NamedTuple):
+    """How recall went at one level of noise."""
+
+    failures: NDArray[np.int64]
+    """For each pattern. One that was not tried has -1, and so is the last to be suspected."""
+    probes: int
+    share: float
+
+
+def _try(memory: MemoryKind, flips: int, seed: int, slots: Slots, probes: int) -> _Level:
+    """With at least as many `probes`, and equally many of each pattern in `slots`."""
+    held, size = memory.patterns.shape
+    failures = np.full(held, -1)
+    count = -(-probes // len(failures[slots]))
+    recalled = memory.trials(flips, count, seed, recall_options(size), slots).recalled
+    failures[slots] = count - recalled
+    return _Level(failures, count * len(recalled), float(recalled.sum() / (count * len(recalled))))
+
+
+def _scouted_levels(memory: MemoryKind, seed: int, update: Update) -> dict[int, _Level]:
+    """A few probes pass over the levels that are plainly survived. The rest get all of them."""
+    (held, size), levels = memory.patterns.shape, {}
+    scouts = np.arange(held)[:: -(-held // SCOUTS)]
+    for flips in _noise_levels(size):
+        update(f"{flips} flipped bits")
+        levels[flips] = _try(memory, flips, seed, scouts, SCOUTS)
+        if levels[flips].share < 1 and (levels[flips].share >= HOPELESS or len(levels) == 1):
+            levels[flips] = _try(memory, flips, seed, ALL, PROBES_A_LEVEL)
+        if levels[flips].share < RELIABLE:
+            break
+    for flips in reversed(levels):
+        if levels[flips].share >= RELIABLE and levels[flips].probes < PROBES_A_LEVEL:
+            levels[flips] = _try(memory, flips, seed, ALL, PROBES_A_LEVEL)
+        if levels[flips].share >= RELIABLE:
+            break
+    return levels
+
+
+def _sampled_levels(
+    memory: MemoryKind, seed: int, update: Update, sample: Slots, judged: bool
+) -> dict[int, _Level]:
+    """One probe of each in `sample`. If the memory is `judged` by the least noise, that has all."""
+    levels: dict[int, _Level] = {}
+    for flips in _noise_levels(memory.patterns.shape[1]):
+        update(f"{flips} flipped bits")
+        slots, probes = (ALL, PROBES_A_LEVEL) if judged and not levels else (sample, 1)
+        levels[flips] = _try(memory, flips, seed, slots, probes)
+        if levels[flips].share < RELIABLE:
+            break
+    return levels
+
+
 def is_recallable(memory: MemoryKind, seed: int) -> bool:
     """Whether it survives the least noise that `measure` tries."""
-    held, size = memory.patterns.shape
-    count = -(-PROBES_A_LEVEL // held)
-    tally = memory.trials(_noise_levels(size)[0], count, seed, recall_options(size))
-    return tally.recalled.mean() / count >= RELIABLE
+    least = _noise_levels(memory.patterns.shape[1])[0]
+    return _try(memory, least, seed, ALL, PROBES_A_LEVEL).share >= RELIABLE
 
 
 def _noise_levels(size: int) -> list[int]:
