@@ -15,6 +15,7 @@ from pathlib import Path
 import capacity
 import speed_calls
 import speed_commands
+import speed_harder
 import speed_hardware
 import speed_link
 import speed_peers
@@ -27,6 +28,7 @@ SECTIONS = {
     "link": speed_link.link,
     "cpu": speed_peers.recall_and_learning,
     "training": speed_peers.training,
+    "harder": speed_harder.harder_peers,
     "simulators": speed_simulators.simulators,
     "capacity": capacity.capacity,
     "calls": speed_calls.calls,

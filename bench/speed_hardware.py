@@ -1,7 +1,7 @@
 """The measurements that are counted in simulated cycles."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -19,12 +19,14 @@ from speed_link import (
     repeated,
 )
 from timing import per_second, shown
-from workloads import Table, workload
+from workloads import Table, digits_workload, prototypes_workload, workload
 
 from thresyn import BackpropClassifier
+from thresyn.boards.design import Design
 from thresyn.boards.layer_presets import LAYER_PRESETS
 from thresyn.devices.link import Link
 from thresyn.devices.opening import open_device
+from thresyn.drivers.engines import driver_for
 from thresyn.memory.kinds import recall_options
 from thresyn.memory.rules import LearningOptions, learn
 from thresyn.model.array.interface import RecallOptions
@@ -32,15 +34,17 @@ from thresyn.model.commands import words_for
 from thresyn.model.engines import model_for
 from thresyn.model.layers.commands import LOSSES
 from thresyn.sim.checks.scoreboard import Scoreboard
+from thresyn.sim.cxxrtl.compiled import CompiledCore
 
 MEMORIES = (
     ("icebreaker", "default", 10, 2000),
-    ("ulx3s-85f", "default", 20, 1000),
+    ("icebreaker", "fast", 10, 2000),
     ("icebreaker", "large", 20, 300),
-    ("ulx3s-85f", "large", 20, 300),
+    ("ulx3s-85f", "default", 20, 1000),
+    ("ulx3s-85f", "fast", 20, 1000),
 )
 """Board, preset, patterns and probes."""
-PROTOTYPE_PROBES = 200
+DIGITS, DIGIT_PROBES, PROTOTYPE_PROBES = 40, 500, 200
 TRIALS_A_PATTERN = 100
 LAYER_PASSES = 2
 PREDICTIONS = 100
@@ -95,6 +99,27 @@ def _row_seconds(
     return max(top_level, host_seconds(board.design, job(HOST_BATCH)) / HOST_BATCH)
 
 
+def _recall_seconds(board: SimulatedBoard, patterns: NDArray, probes: NDArray) -> float:
+    host = host_recall_seconds(board.design, patterns, probes)
+    return max(recall_seconds(board, patterns, probes), host)
+
+
+def _digits(design: Design, seed: int) -> Figure:
+    """The model learns them, and the design holds the result at power-up, as with `--load`."""
+    config, model = design.config, model_for(design.config)
+    patterns, probes, answers = digits_workload(seed, DIGITS, DIGIT_PROBES)
+    learn(model, patterns, 0, LearningOptions("perceptron"))
+    design = replace(design, contents=model.snapshot())
+    scoreboard = Scoreboard(driver_for(config, CompiledCore(config, design.contents)), model)
+    result = _on_both(scoreboard, lambda d: d.recall(probes, recall_options(config.neurons)))
+    return Figure(
+        f"Recall of {DIGITS} MNIST digits, {config.threshold_bits} bits",
+        result.cycles.mean(),
+        _recall_seconds(SimulatedBoard(design), patterns, probes),
+        (result.states == answers).all(axis=1).mean(),
+    )
+
+
 def _memory(
     scoreboard: Scoreboard[Any], board: SimulatedBoard, seed: int, held: int, count: int
 ) -> Iterator[Figure]:
@@ -110,7 +135,7 @@ def _memory(
         return partial(learn, driver_on(link), patterns, 0, options)
 
     what, learning = f"N={size:,}, {config.threshold_bits} bits", _call_seconds(board, training_job)
-    each = max(recall_seconds(board, seed, held), host_recall_seconds(board.design, seed, held))
+    each = _recall_seconds(board, patterns, probes)
     exact = (result.states == answers).all(axis=1).mean()
     yield Figure(f"Recall, {what}", result.cycles.mean(), each, exact)
     yield Figure(f"Training on {held} patterns, {what}", training.cycles, learning)
@@ -127,13 +152,9 @@ def _memory(
 
 
 def _prototypes(scoreboard: Scoreboard[Any], board: SimulatedBoard, seed: int) -> Iterator[Figure]:
-    """Random bytes, and probes in which a tenth of them are drawn again."""
-    config, rng = scoreboard.model.config, np.random.default_rng(seed)
-    count, inputs, limit = config.neurons, config.inputs, config.max_code
-    levels = rng.integers(-limit, limit + 1, (count, inputs), np.int32)
-    answers = rng.integers(count, size=PROTOTYPE_PROBES)
-    redrawn = rng.integers(-limit, limit + 1, (len(answers), inputs), np.int32)
-    probes = np.where(rng.random(redrawn.shape) < 0.1, redrawn, levels[answers])
+    config = scoreboard.model.config
+    count, inputs = config.neurons, config.inputs
+    levels, probes, answers = prototypes_workload(seed, count, inputs, PROTOTYPE_PROBES)
     _on_both(scoreboard, lambda d: d.write_prototypes(0, levels, np.arange(count)))
     _on_both(scoreboard, lambda d: d.hold_prototypes(inputs, count))
     match = _on_both(scoreboard, lambda d: d.match(probes))
@@ -189,6 +210,7 @@ def _figures(seed: int) -> Iterator[tuple[str, str, Figure]]:
         top = SimulatedBoard(timed_design(board, preset))
         for figure in _memory(_scoreboard(board, preset), top, seed, held, count):
             yield board, preset, figure
+    yield "ulx3s-85f", "large", _digits(timed_design("ulx3s-85f", "large"), seed)
     top = SimulatedBoard(timed_design("ulx3s-85f", "prototypes"))
     for figure in _prototypes(_scoreboard("ulx3s-85f", "prototypes"), top, seed):
         yield "ulx3s-85f", "prototypes", figure

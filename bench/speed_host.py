@@ -34,7 +34,7 @@ class Recorder:
     def __init__(self, design: Design, frame_bytes: int) -> None:
         config, self.frame_bytes = design.config, frame_bytes
         self._about = identity(ENGINES[config.engine].number, config, design.link, 0)
-        self._core, self.close = CompiledCore(config), lambda: None
+        self._core, self.close = CompiledCore(config, design.contents), lambda: None
         self._rows: deque[bytes] = deque()
         self._command_bytes = 0
         self.replies: list[Frame] = []

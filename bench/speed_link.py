@@ -57,7 +57,8 @@ class SimulatedBoard:
 
     def __init__(self, design: Design, baud: int | None = None) -> None:
         self.design, clock_hz = design, design.link.clock_hz
-        wire = Wire(CompiledTop(design.config, design.link, design.uart), design.uart.divisor)
+        top = CompiledTop(design.config, design.link, design.uart, design.contents)
+        wire = Wire(top, design.uart.divisor)
         self.port = SimulatedPort(wire, clock_hz, latency=USB_LATENCY)
         self._uart = TimedUart(self.port, "the line", self.port.clock)
         self._uart.arrivals = []
@@ -117,15 +118,15 @@ def repeated(rows: NDArray, count: int) -> NDArray:
     return np.resize(rows[:DISTINCT], (count, rows.shape[1]))
 
 
-def recall_seconds(board: SimulatedBoard, seed: int, held: int) -> float:
+def recall_seconds(board: SimulatedBoard, patterns: NDArray, probes: NDArray) -> float:
     """For each probe, through the top level."""
-    size = board.design.config.max_size
-    patterns, probes, _ = workload(seed, size, held, board.batch_size(1 + words_for(size, 1)))
-    return board.batch_seconds(recalling(patterns, probes, board.link)) / len(probes)
+    count = board.batch_size(1 + words_for(patterns.shape[1], 1))
+    return board.batch_seconds(recalling(patterns, repeated(probes, count), board.link)) / count
 
 
-def host_recall_seconds(design: Design, seed: int, held: int, *, over_udp: bool = False) -> float:
-    patterns, probes, _ = workload(seed, design.config.max_size, held, DISTINCT)
+def host_recall_seconds(
+    design: Design, patterns: NDArray, probes: NDArray, *, over_udp: bool = False
+) -> float:
     job = partial(recalling, patterns, repeated(probes, LARGE_BATCH))
     return host_seconds(design, job, over_udp=over_udp) / LARGE_BATCH
 
@@ -145,8 +146,9 @@ def _ethernet_rows(board: str, seed: int) -> Table:
 
     design = timed_design(board, "ethernet")
     each = 1 / ethernet.recalls_a_second(design, seed, ETHERNET_LATENCY)
-    host = host_recall_seconds(design, seed, 20, over_udp=True)
-    job: Job = partial(_storing, workload(seed, 256, 20, 1)[0])
+    patterns, probes, _ = workload(seed, 256, 20, DISTINCT)
+    host = host_recall_seconds(design, patterns, probes, over_udp=True)
+    job: Job = partial(_storing, patterns)
     times = (
         ethernet.store_seconds(design, seed, ETHERNET_LATENCY),
         host_seconds(design, job, over_udp=True),
@@ -160,11 +162,12 @@ def _ethernet_rows(board: str, seed: int) -> Table:
 def _uart_rows(name: str, fixed_baud: int, seed: int) -> Table:
     design = timed_design(name, "default")
     size = design.config.max_size
-    host, rows = host_recall_seconds(design, seed, size // 10), []
+    patterns, probes, _ = workload(seed, size, size // 10, DISTINCT)
+    host, rows = host_recall_seconds(design, patterns, probes), []
 
     def add(how: str, board: SimulatedBoard) -> None:
         what = f"Recall at {board.baud:,} baud{how}, N={size}"
-        rows.append(_recall_row(what, name, recall_seconds(board, seed, size // 10), host))
+        rows.append(_recall_row(what, name, recall_seconds(board, patterns, probes), host))
 
     add("", board := SimulatedBoard(design))
     # Only a batch that outlasts the window shows what the latency costs.
