@@ -12,6 +12,7 @@ from amaranth.build.run import BuildPlan
 from thresyn.boards.design import Design, slowed
 from thresyn.boards.families import (
     ECP5,
+    ECP5_LUTS,
     GOWIN,
     INTO_SPRAM,
     KEEP_COPIES,
@@ -74,10 +75,13 @@ def prepare(design: Design, *, synth_options: str = "", then: str = "") -> tuple
     if is_up5k(platform):
         first, options = [*first, INTO_SPRAM], f"{options} -dsp -device u"
     merge = merge_small_sets(family, asynchronous=design.ethernet is not None)
-    first += [f"synth_{family.name} {options} -top {NAME} -run :map_ffs", merge]
+    synthesise, last_steps = f"synth_{family.name} {options} -top {NAME}", "map_ffs:"
+    first += [f"{synthesise} -run :map_ffs", merge]
+    if family is ECP5:
+        first, last_steps = [*first, f"{synthesise} -run map_ffs:map_luts", ECP5_LUTS], "map_cells:"
     scripts = {
         "script_after_read": "; ".join(first),
-        "synth_opts": f"{options} -run map_ffs:",
+        "synth_opts": f"{options} -run {last_steps}",
         "script_after_synth": then,
     }
     try:

@@ -52,10 +52,10 @@ _ICEBREAKER_PRESETS = {
 _FULL = {"trials": True, "temperature": True}
 _ROOMY = {"patterns": 256, **_FULL}
 _85F_PRESETS = {
-    "default": _ecp5(100, neurons=256, columns=2, **_ROOMY),
-    "fast": _ecp5(100, neurons=256, threshold_bits=4, columns=4),
+    "default": _ecp5(96.875, neurons=256, columns=2, **_ROOMY),
+    "fast": _ecp5(93.75, neurons=256, threshold_bits=4, columns=4),
     "graded": _ecp5(100, neurons=256, lanes=64, patterns=62, graded=True),
-    "prototypes": _array(100, neurons=576, inputs=256, patterns=1, prototypes_only=True),
+    "prototypes": _array(93.75, neurons=576, inputs=256, patterns=1, prototypes_only=True),
     # These are the most lanes whose thresholds still fit the RAMs.
     "large": _array(65, neurons=784, threshold_bits=5, lanes=264, patterns=128, read_latency=3),
     "largest": _array(56.25, neurons=1024, threshold_bits=3, lanes=256, read_latency=3),
@@ -86,7 +86,7 @@ def _colorlight(revision: str, platform: str, rgmii: dict[str, str]) -> Board:
         part=ECP5_25F,
         presets={
             "default": _ecp5(87.5, neurons=256, lanes=32, sums_in_ram=32, **_FULL),
-            "ethernet": _ethernet(75, window=8192, neurons=256, lanes=128),
+            "ethernet": _ethernet(87.5, window=8192, neurons=256, lanes=128),
         },
         phy=Rgmii(pins=rgmii, delays=RgmiiDelays(tx=0)),
         programmer_usb_id=FT232H,

@@ -70,6 +70,7 @@ ECP5 = Family(
     },
     suffix=".bit",
     smallest_set=10,
+    nextpnr_options=("--tmg-ripup",),
     placers=("static", "heap"),  # The first gives wires a fifth shorter.
 )
 GOWIN = Family(
@@ -92,6 +93,8 @@ NO_COLLISIONS = "setparam -set COLLISION_X_MASK 1 a:no_rw_check %m t:$memrd_v2 %
 """Amaranth promises the old data when a read meets a write, and Yosys would spend logic on that."""
 KEEP_COPIES = "setattr -set keep 1 a:keep %ci1 t:$dff %i"
 """Amaranth puts a register's attributes on its wire, and Yosys merges copies unless on the cell."""
+ECP5_LUTS = "abc9 -W 900; clean"
+"""Yosys takes a wire as 300 ps, a third of the truth, and would chain a dozen LUTs to save one."""
 INTO_SPRAM = (
     f'setattr -set ram_style "huge" m:{SINGLE_PORT}; '
     rf"delete t:$meminit_v2 r:MEMID=\{SINGLE_PORT} %i"

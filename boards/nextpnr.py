@@ -53,6 +53,8 @@ class _Log:
             self._update(f"refining, step {found[1]}")
         elif found := _ARCS_LEFT.search(line):
             self._routing(int(found[1]))
+        elif "ripped up due to negative slack" in line:  # All was routed, and some begins again.
+            self._fewest = math.inf
 
     def _routing(self, left: int) -> None:
         self._update(f"routing, {left:,} connections left")
