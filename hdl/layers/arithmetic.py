@@ -27,11 +27,11 @@ def tree_depth(terms: int) -> int:
 
 
 def adder_tree(m: Module, terms: Sequence[Value], name: str) -> Value:
-    """The sum of `terms`, `tree_depth` cycles later."""
-    for level in range(tree_depth(len(terms))):
+    """The sum of `terms`. Its last level has no register, so it takes `tree_depth` - 1 cycles."""
+    for level in range(tree_depth(len(terms)) - 1):
         groups = [terms[at : at + TREE_WAYS] for at in range(0, len(terms), TREE_WAYS)]
         terms = [register(m, sum(rest, first), f"{name}_{level}") for first, *rest in groups]
-    return terms[0]
+    return sum(terms[1:], terms[0])
 
 
 def multiply(m: Module, left: Value, right: Value, registers: int) -> Value:
@@ -43,23 +43,20 @@ def multiply(m: Module, left: Value, right: Value, registers: int) -> Value:
 
 
 class Scaler(wiring.Component):
-    """scaled = number * factor, rounded to nearest, `latency` cycles later. |number| <= 1 or
+    """scaled = number * factor, rounded to nearest, `LATENCY` cycles later. |number| <= 1 or
     |factor| <= 1, so the result is in range.
     """
 
     LATENCY = 3
-    """Without further `registers` on each side of the multiplier."""
 
-    def __init__(self, number: Format, *, registers: int = 0) -> None:
+    def __init__(self, number: Format) -> None:
         self.fraction, shape = number.fraction, signed(number.bits)
-        self.registers, self.latency = registers, self.LATENCY + 2 * registers
         super().__init__({"number": In(shape), "factor": In(shape), "scaled": Out(shape)})
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
         left, right = register(m, self.number, "left"), register(m, self.factor, "right")
-        product = multiply(m, left, right, self.registers)
-        kept, carry = round_off(delayed(m, product, self.registers, "product")[-1], self.fraction)
+        kept, carry = round_off(register(m, left * right, "product"), self.fraction)
         m.d.comb += self.scaled.eq(register(m, kept + carry, "rounded"))
         return m
 

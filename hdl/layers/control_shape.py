@@ -4,6 +4,7 @@ from amaranth.hdl import Array, Module, Mux, Signal, Value
 from amaranth.lib.wiring import Out
 
 from thresyn.hdl.layers.ports import network_layout
+from thresyn.hdl.lib.connections import alike
 from thresyn.hdl.lib.control import ControlBlock
 from thresyn.hdl.lib.states import StateMachine
 from thresyn.model.commands import Command
@@ -22,9 +23,13 @@ class ShapeControl(ControlBlock):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        given, synapse = self.contents.sizes.tolist(), c.SYNAPSES.index(self.contents.synapse)
-        unused = [1] * (self.config.layers + 1 - len(given))
-        init = {"sizes": given + unused, "layers": len(given) - 1, "synapse": synapse}
+        contents, given = self.contents, self.contents.sizes.tolist()
+        init = {
+            "sizes": given + [1] * (self.config.layers + 1 - len(given)),
+            "layers": len(given) - 1,
+            "synapse": c.SYNAPSES.index(contents.synapse),
+            "activation": c.ACTIVATIONS.index(contents.activation),
+        }
         network = Signal(network_layout(self.config), init=init, reset_less=True)
         sizes = Array(network.sizes)
         m.d.comb += self.network.eq(network)
@@ -34,7 +39,7 @@ class ShapeControl(ControlBlock):
             self.idle(m, fsm, self._acceptable())
             with fsm.state("SHAPE"):
                 with m.If(~self.port.refused):
-                    m.d.sync += [network.layers.eq(shape.layers), network.synapse.eq(shape.synapse)]
+                    m.d.sync += alike(network, shape, *c.SHAPE.arguments)
                 self.finish(m, fsm)
             with fsm.state("WRITE_SIZE"):
                 with m.If(~self.port.refused):

@@ -38,7 +38,7 @@ class TrainingControl(ControlBlock):
         with m.If(self.port.start):
             m.d.sync += [counters.counting.eq(self.running(c.TRAIN)), self.run.slot.eq(0)]
         with StateMachine(m, platform) as fsm:
-            self.idle(m, fsm, {c.TRAIN: (train.passes != 0) & (train.loss < len(c.LOSSES))})
+            self.idle(m, fsm, {c.TRAIN: train.passes != 0})
             self._take_parameters(m, fsm)
             self._train(m, fsm, counters, passes)
             self._status(m, fsm, counters, passes)
@@ -78,6 +78,7 @@ class TrainingControl(ControlBlock):
                 fsm.goto("END_PASS")
             with m.Else():
                 m.d.sync += run.slot.eq(run.slot + 1)
+        m.d.comb += run.another.eq(fsm.active["PRESENT"] & ~last_sample)
         with fsm.state("END_PASS"):
             clean = counters.mistakes == 0
             with m.If(last_pass | clean & train.until_clean):
@@ -89,7 +90,7 @@ class TrainingControl(ControlBlock):
     def _status(
         self, m: Module, fsm: StateMachine, counters: TrainingCounters, passes: Signal
     ) -> None:
-        facts = {"passes": passes, "layers": self.network.layers, "synapse": self.network.synapse}
+        facts = {"passes": passes} | {name: self.network[name] for name in c.SHAPE.arguments}
         facts |= {name: getattr(counters, name) for name in counters.signature.members}
         words = [pack(m, each, **{name: facts[name] for name in each}) for each in c.STATUS.report]
         states = ["STATUS", *(f"STATUS_{index}" for index in range(1, len(words)))]

@@ -28,7 +28,10 @@ class WeightControl(ControlBlock):
         with m.Elif(transfer.shift):
             m.d.sync += lane.eq(lane + 1)
 
-        with StateMachine(m, platform) as fsm:
+        starts_unknown = self.config.single_port_weights
+        with StateMachine(m, platform, "POWER_UP" if starts_unknown else "IDLE") as fsm:
+            if starts_unknown:
+                self._blank(m, fsm)
             self.idle(m, fsm, dict.fromkeys(self.commands, row < self.config.weight_rows))
             with fsm.job("WRITE_ROW", port.words.ready, port.words.valid):
                 m.d.comb += transfer.shift.eq(1)
@@ -50,3 +53,18 @@ class WeightControl(ControlBlock):
                 with m.Else():
                     fsm.goto("AWAIT_WEIGHT")
         return m
+
+    def _blank(self, m: Module, fsm: StateMachine) -> None:
+        """The blank network has one row, which takes the zeros that the lanes power up with.
+
+        Once a command has come, the weights outlast a reset.
+        """
+        used = Signal(reset_less=True)
+        with m.If(self.port.start):
+            m.d.sync += used.eq(1)
+        with fsm.state("POWER_UP"):
+            m.d.comb += [self.transfer.store.eq(~used), self.transfer.address.eq(0)]
+            m.d.comb += self.port.powering_up.eq(1)
+            fsm.goto("AWAIT_BLANK")
+        with fsm.job("AWAIT_BLANK", self.port.powering_up, ~self.transfer.busy):
+            fsm.goto("IDLE")

@@ -34,9 +34,8 @@ class TrainingCounters(wiring.Component):
         largest = Signal.like(response.sum, reset_less=True)
         started, wrong, largest_is_target, judged = Signal(), Signal(), Signal(), Signal()
         with m.If(response.output):
-            negative = response.sum[-1]
             m.d.sync += started.eq(~response.end)
-            m.d.sync += wrong.eq(started & wrong | (negative == response.target))
+            m.d.sync += wrong.eq(started & wrong | response.wrong)
             with m.If(~started | (response.sum > largest)):
                 m.d.sync += [largest.eq(response.sum), largest_is_target.eq(response.target)]
         m.d.sync += judged.eq(response.output & response.end & self.counting)

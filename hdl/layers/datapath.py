@@ -1,6 +1,6 @@
 """Everything that holds or works on weights and samples, joined."""
 
-from amaranth.hdl import Module, Mux, Signal, Value
+from amaranth.hdl import Module, Mux, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In
 
@@ -13,7 +13,7 @@ from thresyn.hdl.layers.stages import RowStages
 from thresyn.hdl.layers.sweeper import RowSweeper
 from thresyn.hdl.layers.values import ValueStore
 from thresyn.hdl.lib.connections import alike, joined
-from thresyn.hdl.lib.pipeline import delayed
+from thresyn.hdl.lib.pipeline import delayed, register
 from thresyn.hdl.lib.ram import Ram
 from thresyn.model.layers.config import LayersConfig
 from thresyn.model.layers.interface import Network
@@ -44,7 +44,7 @@ class LayersDatapath(wiring.Component):
         for name in ("schedule", "sweeper", "values", "lanes", "neurons", "deltas"):
             m.submodules[name] = getattr(self, f"_{name}")
         starting = self._sequence(m)
-        self._arbitrate(m)
+        self._rows(m)
         self._forward(m, starting)
         self._outputs(m)
         self._backward(m)
@@ -55,54 +55,57 @@ class LayersDatapath(wiring.Component):
         it takes to read its values. Returns when its own turn at the neurons starts.
         """
         schedule, sweeper, stages = self._schedule, self._sweeper, RowStages(self.config)
-        response, ending = self._neurons.response, sweeper.row.does.forward & sweeper.row.end
+        ending = sweeper.row.does.forward & sweeper.row.end
+        ready = delayed(m, ending, stages.response - stages.operands, "end")[-1]
         m.d.sync += schedule.last_layer.eq(self.network.layers - 1)
         m.d.comb += [
-            schedule.start.eq(self.run.start),
+            *alike(schedule, self.run, "start", "another"),
             schedule.learn.eq(self.learning.learn),
             schedule.sweeper_idle.eq(sweeper.idle),
-            schedule.layer_ready.eq(delayed(m, ending, stages.response - stages.read, "end")[-1]),
-            schedule.answered.eq(response.output & response.end),
-            schedule.writing.eq(self._lanes.writing),
+            schedule.layer_ready.eq(ready),
+            *alike(schedule, self._deltas, "answered", "needless"),
+            sweeper.cancel.eq(self._deltas.needless),
             self.run.done.eq(schedule.done),
             *alike(sweeper, schedule, "request", "layer"),
             *alike(sweeper, self._deltas, "known", "any_known"),
             *joined(sweeper.sizes, self.network.sizes),
         ]
-        return delayed(m, schedule.request.forward, stages.read, "starting")[-1]
+        return delayed(m, schedule.request.forward, stages.operands - 1, "starting")[-1]
 
-    def _arbitrate(self, m: Module) -> None:
-        """The next row is the transfer's, if it asks, and otherwise the sweeper's."""
-        transfer, swept, row = self.transfer, self._sweeper.row, Signal.like(self._sweeper.row)
-        address = Mux(transfer.fetch | transfer.store, transfer.address, swept.address)
-        moved = {"fetch": transfer.fetch, "store": transfer.store, "address": address}
+    def _rows(self, m: Module) -> None:
+        transfer, sweeper = self.transfer, self._sweeper
         m.d.comb += [
-            *(row[name].eq(moved.get(name, swept[name])) for name, _ in row.shape()),
-            *(part.row.eq(row) for part in (self._lanes, self._values, self._deltas)),
+            *alike(sweeper, transfer, "fetch", "store", "address"),
+            *(part.row.eq(sweeper.row) for part in (self._lanes, self._values, self._deltas)),
             *alike(self._lanes, transfer, "shift", "shift_in"),
             *alike(transfer, self._lanes, "shift_out", "busy"),
         ]
 
     def _forward(self, m: Module, starting: Value) -> None:
         schedule, values, lanes, neurons = self._schedule, self._values, self._lanes, self._neurons
+        valid, value = (
+            register(m, self.sample.valid, "taking"),
+            register(m, self.sample.value, "taken"),
+        )
         m.d.comb += [
             values.slot.eq(self.run.slot),
             values.start.eq(self.sample.start | starting & ~schedule.is_output),
             values.level.eq(Mux(starting, schedule.layer + 1, 0)),
-            values.valid.eq(self.sample.valid | neurons.response.hidden),
-            values.value.eq(Mux(neurons.response.hidden, neurons.activation, self.sample.value)),
+            values.valid.eq(valid | neurons.response.hidden),
+            values.value.eq(Mux(neurons.response.hidden, neurons.activation, value)),
             *joined(lanes.values, values.values),
             lanes.threshold.eq(self.network.synapse),
             *alike(neurons, schedule, "layer", "is_output"),
             neurons.start.eq(starting),
             neurons.loss.eq(self.learning.loss),
+            neurons.relu.eq(self.network.activation),
             neurons.total.eq(lanes.total),
         ]
 
     def _outputs(self, m: Module) -> None:
         """Keep the targets of every sample, and the output sums of the last run."""
         config, sample, response = self.config, self.sample, self._neurons.response
-        m.submodules.targets = targets = Ram(width=config.outputs, depth=config.samples + 1)
+        m.submodules.targets = targets = Ram(width=config.target_bits, depth=config.samples + 1)
         m.submodules.sums = sums = Ram(width=config.output_bits, depth=config.neurons)
         late = config.read_latency - 1
         m.d.comb += [
@@ -121,7 +124,7 @@ class LayersDatapath(wiring.Component):
     def _backward(self, m: Module) -> None:
         lanes, deltas = self._lanes, self._deltas
         m.d.comb += [
-            *alike(deltas, self._neurons, "response", "gradient"),
+            *alike(deltas, self._neurons, "coming", "response", "gradient"),
             *(part.pop.eq(self._sweeper.pop) for part in (lanes, deltas)),
             deltas.forget.eq(self._schedule.request.forward),
             deltas.rate.eq(self.learning.rate),

@@ -1,7 +1,7 @@
 """Works out each neuron's delta, and keeps it for the sweeps."""
 
-from amaranth.hdl import Module, Mux, Value, signed
-from amaranth.lib import wiring
+from amaranth.hdl import Module, Mux, Signal, Value, signed
+from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from thresyn.hdl.layers.arithmetic import Scaler
@@ -19,7 +19,8 @@ class Deltas(wiring.Component):
     its slope. The two never come together, so one multiplier serves both.
 
     Gives each row's `delta` after `read_latency`, or zero for a fetch. `known` is the latest
-    delta that the sweeper may use, if there has been `any_known` since `forget`.
+    delta that the sweeper may use, if there has been `any_known` since `forget`. Once all the
+    outputs are `answered`, learning is `needless` if their deltas are all zero.
     """
 
     def __init__(self, config: LayersConfig) -> None:
@@ -27,6 +28,7 @@ class Deltas(wiring.Component):
         number = signed(config.delta_bits)
         super().__init__(
             {
+                "coming": In(response_layout(config)),
                 "response": In(response_layout(config)),
                 "gradient": In(number),
                 "rate": In(number),
@@ -37,6 +39,8 @@ class Deltas(wiring.Component):
                 "forget": In(1),
                 "known": Out(place_layout(config)),
                 "any_known": Out(1),
+                "answered": Out(1),
+                "needless": Out(1),
             }
         )
 
@@ -45,11 +49,10 @@ class Deltas(wiring.Component):
         config, response = self.config, self.response
         m.submodules.slopes = slopes = Ram(width=config.delta_bits, depth=config.neuron_slots)
         m.submodules.clip = clip = UpdateUnit(bits=config.delta_bits, change_bits=len(self.back))
-        m.submodules.scaler = scaler = Scaler(
-            config.formats.delta, registers=config.multiplier_registers
-        )
+        m.submodules.scaler = scaler = Scaler(config.formats.delta)
 
-        *_, asking, _, popped = delayed(m, self.pop, RowStages(config).product + 1, "pop")
+        pops = delayed(m, self.pop, RowStages(config).product + 1, "pop")
+        asking, popping = pops[-3], pops[-config.read_latency]
         m.d.comb += [
             slopes.write_address.eq(response.place),
             slopes.write_data.eq(self.gradient),
@@ -63,27 +66,49 @@ class Deltas(wiring.Component):
             scaler.number.eq(Mux(response.output, self.gradient, back)),
             scaler.factor.eq(Mux(response.output, signed_rate, slope)),
         ]
-        valid = response.output | popped.valid & popped.wanted
-        self._keep(m, scaler, valid, Mux(response.output, response.place, popped.place))
+
+        # These two start `read_latency` - 1 cycles before the scaler has the numbers.
+        coming, any_delta = self.coming, Signal()
+        latency = config.read_latency - 1 + Scaler.LATENCY
+        valid = coming.output | popping.valid & popping.wanted & any_delta
+        valids = delayed(m, valid, latency, "valid")
+        places = delayed(m, Mux(coming.output, coming.place, popping.place), latency, "place")
+        self._keep(m, scaler.scaled, valids, places)
+
+        last = delayed(m, response.output & response.end, Scaler.LATENCY, "last")[-1]
+        now_any = any_delta | valids[-1] & scaler.scaled.any()
+        m.d.sync += any_delta.eq(now_any)
+        with m.If(last):
+            m.d.sync += [self.answered.eq(1), self.needless.eq(~now_any)]
+        with m.If(self.forget):
+            m.d.sync += [x.eq(0) for x in (self.any_known, any_delta, self.answered, self.needless)]
         return m
 
-    def _keep(self, m: Module, scaler: Scaler, valid: Value, place: Value) -> None:
-        config = self.config
+    def _keep(self, m: Module, scaled: Value, valids: list[Value], places: list[Value]) -> None:
+        """A delta is announced so early that the first row to use it reads it just after it is
+        written. Where reading takes long, it also goes straight to the rows that are reading.
+        """
+        config, forwarding = self.config, self.config.read_latency > 1
         m.submodules.deltas = deltas = Ram(width=config.delta_bits, depth=config.neuron_slots)
-        valids = delayed(m, valid, scaler.latency, "valid")
-        places = delayed(m, place, scaler.latency, "place")
-        reading, read = delayed(m, self.row, 1, "row")
-        delta = Mux(read.fetch, 0, deltas.read_data)
+        rows = delayed(m, self.row, config.read_latency, "row")
         m.d.comb += [
             deltas.write.eq(valids[-1]),
             deltas.write_address.eq(places[-1]),
-            deltas.write_data.eq(scaler.scaled),
-            deltas.read_address.eq(reading.place),
-            self.delta.eq(delayed(m, delta, config.read_latency - 1, "delta")[-1]),
+            deltas.write_data.eq(scaled),
+            deltas.read_address.eq(rows[0].place),
         ]
-        # Announced so early that the first row to use a delta reads it just after it is written.
-        announced = scaler.latency - 1
+
+        def meets(row: data.View, when: int) -> Value:
+            return register(m, valids[when] & (places[when] == row.place.as_value()), "meets")
+
+        delta = Mux(rows[1].fetch, 0, deltas.read_data)
+        if forwarding:
+            delta = Mux(meets(rows[0], -1), register(m, scaled, "written"), delta)
+            for row in rows[:-2]:
+                delta = register(m, Mux(meets(row, -2), scaled, delta), "delta")
+            delta = Mux(meets(rows[-2], -2), scaled, delta)
+        m.d.comb += self.delta.eq(delta)
+
+        announced = 0 if forwarding else -2
         with m.If(valids[announced]):
             m.d.sync += [self.known.eq(places[announced]), self.any_known.eq(1)]
-        with m.If(self.forget):
-            m.d.sync += self.any_known.eq(0)

@@ -77,6 +77,7 @@ class Lane(wiring.Component):
         m.submodules.weights = ram = Ram(
             width=config.weight_bits,
             depth=config.weight_rows,
+            single_port=config.single_port_weights,
             init=[weight % 2**config.weight_bits for weight in self.weights],
         )
         m.d.comb += [

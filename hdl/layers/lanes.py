@@ -10,14 +10,11 @@ from amaranth.lib.wiring import In, Out
 from thresyn.hdl.layers.arithmetic import adder_tree
 from thresyn.hdl.layers.lane import CONTROL, Lane
 from thresyn.hdl.layers.rows import back_shape, pop_layout, row_layout, total_layout
-from thresyn.hdl.layers.stages import RowStages
-from thresyn.hdl.lib.pipeline import delayed
+from thresyn.hdl.layers.stages import RowStages, broadcast
+from thresyn.hdl.lib.pipeline import delayed, register
 from thresyn.model.layers.config import LayersConfig
 from thresyn.model.layers.interface import Network
 from thresyn.model.layers.layout import weight_rows
-
-LANES_A_COPY = 4
-"""Of the delta. One register for all the lanes would set the clock."""
 
 
 class Lanes(wiring.Component):
@@ -43,7 +40,6 @@ class Lanes(wiring.Component):
                 "shift_in": In(signed(config.weight_bits)),
                 "shift_out": Out(signed(config.weight_bits)),
                 "saturated": Out(range(config.lanes + 1)),
-                "writing": Out(1),
                 "busy": Out(1),
             }
         )
@@ -55,34 +51,33 @@ class Lanes(wiring.Component):
         lanes = [Lane(config, weights) for weights in columns]
         rows = delayed(m, self.row, stages.row_sum + 1, "row")
         shifts = delayed(m, self.shift, stages.read + 1, "shift")
-        control = self._control(m, rows, shifts[stages.read])
-        deltas = [
-            delayed(m, self.delta, config.broadcast_latency, "delta_here", keep=True)[-1]
-            for _ in lanes[::LANES_A_COPY]
-        ]
+        latency = config.broadcast_latency
+        reading, writing = rows[stages.read - latency], rows[stages.write - latency]
+        shared = {
+            "control": self._control(m, rows),
+            "read_address": reading.address,
+            "write_address": writing.address,
+            "delta": self.delta,
+        }
+        for name, value in shared.items():
+            for lane, copy in zip(lanes, broadcast(m, config, value, latency, name), strict=True):
+                m.d.comb += getattr(lane, name).eq(copy)
         for index, lane in enumerate(lanes):
             m.submodules[f"lane_{index}"] = lane
-            m.d.comb += [
-                lane.control.eq(control),
-                lane.read_address.eq(rows[stages.read].address),
-                lane.write_address.eq(rows[stages.write].address),
-                lane.delta.eq(deltas[index // LANES_A_COPY]),
-                lane.value.eq(self.values[index]),
-            ]
+            m.d.comb += lane.value.eq(self.values[index])
         for lane, above in pairwise(lanes):
             m.d.comb += [lane.next_back.eq(above.back), lane.next_transfer.eq(above.transfer)]
         m.d.comb += [
             lanes[-1].next_transfer.eq(delayed(m, self.shift_in, stages.read + 1, "incoming")[-1]),
             self.shift_out.eq(lanes[0].transfer),
             self.back.eq(lanes[0].back),
-            self.saturated.eq(adder_tree(m, [lane.saturated for lane in lanes], "saturated")),
         ]
+        saturated = adder_tree(m, [lane.saturated for lane in lanes], "saturated")
+        m.d.comb += self.saturated.eq(register(m, saturated, "saturated"))
         self._sum(m, rows, adder_tree(m, [lane.term for lane in lanes], "terms"))
 
-        # The next sweep takes two cycles to start, so the last stages need not be waited for.
-        writes = Cat(row.does.update for row in rows[: stages.product])
         moves = Cat(row.does.update | row.fetch | row.store for row in rows)
-        m.d.comb += [self.writing.eq(writes.any()), self.busy.eq(Cat(moves, *shifts[1:]).any())]
+        m.d.comb += self.busy.eq(Cat(moves, *shifts[1:]).any())
         return m
 
     def _sum(self, m: Module, rows: list[data.View], row_sum: Value) -> None:
@@ -95,20 +90,21 @@ class Lanes(wiring.Component):
             self.total.end.eq(added.end),
         ]
 
-    def _control(self, m: Module, rows: list[data.View], shift: Value) -> data.View:
-        """Each flag comes from the stage before the one that it acts at."""
+    def _control(self, m: Module, rows: list[data.View]) -> data.View:
+        """Each flag comes so early that it has reached the lanes' registers when it is due."""
         stages, control = self.stages, Signal(CONTROL)
-        choosing, writing = rows[stages.operands - 1], rows[stages.write - 1]
-        clearing, adding = rows[stages.product - 2 : stages.product]
+        lead = 1 + self.config.broadcast_latency
+        choosing, writing = rows[stages.operands - lead], rows[stages.write - lead]
+        clearing, adding = rows[stages.product - lead - 1], rows[stages.product - lead]
         m.d.comb += [
             control.forward.eq(choosing.does.forward),
             control.update.eq(choosing.does.update),
             control.clear.eq(clearing.does.backward & clearing.first),
             control.accumulate.eq(adding.does.backward),
-            control.pop.eq(delayed(m, self.pop.valid, stages.product - 1, "pop")[-1]),
+            control.pop.eq(delayed(m, self.pop.valid, stages.product - lead, "pop")[-1]),
             control.capture.eq(adding.does.update | adding.fetch),
             control.write.eq(writing.does.update | writing.store),
-            control.shift.eq(shift),
+            control.shift.eq(self.shift),
             control.threshold.eq(self.threshold),
         ]
         return control

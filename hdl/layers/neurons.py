@@ -11,10 +11,10 @@ from thresyn.hdl.lib.ram import Ram
 from thresyn.model.layers import tables
 from thresyn.model.layers.commands import LOSSES
 from thresyn.model.layers.config import LayersConfig
-from thresyn.model.layers.formats import Codes
+from thresyn.model.layers.formats import Codes, Format
 
-SLOPES = len(LOSSES)
-"""The table of slopes follows the error table of each loss."""
+HUBER = LOSSES.index("huber")
+"""The table of slopes follows the error table of each loss before this one, which needs none."""
 
 
 def response_layout(config: LayersConfig) -> data.StructLayout:
@@ -24,7 +24,8 @@ def response_layout(config: LayersConfig) -> data.StructLayout:
             "output": 1,
             "end": 1,
             "place": place_layout(config),
-            "target": 1,
+            "target": 1,  # In regression it is 1, and the error has a sign of its own.
+            "wrong": 1,
             "sum": signed(config.output_bits),
         }
     )
@@ -34,7 +35,8 @@ class Neurons(wiring.Component):
     """Looks up each `total` of the layer that `start` announces. One neuron a cycle.
 
     With each `response` come a hidden neuron's `activation` and its slope in `gradient`, or the
-    size of an output neuron's error in `gradient`.
+    error of an output neuron in `gradient`, which is to be negated if its target is 0. `coming`
+    is the response `read_latency` - 1 cycles sooner.
     """
 
     def __init__(self, config: LayersConfig) -> None:
@@ -45,8 +47,10 @@ class Neurons(wiring.Component):
                 "layer": In(range(config.layers)),
                 "is_output": In(1),
                 "loss": In(range(len(LOSSES))),
-                "targets": In(config.outputs),
+                "relu": In(1),
+                "targets": In(config.target_bits),
                 "total": In(total_layout(config)),
+                "coming": Out(response_layout(config)),
                 "response": Out(response_layout(config)),
                 "activation": Out(signed(config.value_bits)),
                 "gradient": Out(signed(config.delta_bits)),
@@ -55,7 +59,7 @@ class Neurons(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        config, formats, total = self.config, self.config.formats, self.total
+        config, total = self.config, self.total
         place, is_output = Signal(place_layout(config), reset_less=True), Signal()
         with m.If(self.start):
             m.d.sync += [
@@ -66,36 +70,89 @@ class Neurons(wiring.Component):
         with m.Elif(total.valid):
             m.d.sync += place.neuron.eq(place.neuron + 1)
 
+        regressing = register(m, self.loss == HUBER, "regressing")
         found = Signal(response_layout(config), reset_less=True)
         m.d.sync += [
             found.hidden.eq(total.valid & ~is_output),
             found.output.eq(total.valid & is_output),
             found.end.eq(total.valid & total.end),
             found.place.eq(place),
-            found.target.eq(self.targets.bit_select(place.neuron, 1)),
+            found.target.eq(
+                self.targets[: config.outputs].bit_select(place.neuron, 1) | regressing
+            ),
             found.sum.eq(total.sum >> config.value_fraction),
         ]
-        entry = register(m, self._entry(total.sum), "entry")
-        # The error for a target of 0 is that for a target of 1, mirrored.
-        mirrored = Mux(found.output & ~found.target, ~entry, entry)
-        gradients = [*(tables.errors(formats, loss) for loss in LOSSES), tables.slopes(formats)]
-        table = register(m, Mux(is_output, self.loss, SLOPES), "table")
-        self._look_up(m, self.activation, tables.activations(formats), entry)
-        self._look_up(m, self.gradient, np.concatenate(gradients), Cat(mirrored, table))
-        m.d.comb += self.response.eq(delayed(m, found, config.read_latency, "found")[-1])
+        activation, gradient = self._look_up(m, found, is_output)
+        rectified, slope = self._rectify(m, found.sum)
+        error, far = self._huber(m, found.sum)
+
+        coming, late = register(m, found, "coming"), config.read_latency - 1
+        wrong = Mux(regressing, far, coming.sum[-1] == coming.target)
+        gradient = Mux(
+            coming.output, Mux(regressing, error, gradient), Mux(self.relu, slope, gradient)
+        )
+        activation = Mux(self.relu, rectified, activation)
+        m.d.comb += [
+            *(
+                self.coming[name].eq(wrong if name == "wrong" else coming[name])
+                for name, _ in found.shape()
+            ),
+            self.response.eq(delayed(m, self.coming, late, "response")[-1]),
+            self.activation.eq(delayed(m, activation, late, "activation")[-1]),
+            self.gradient.eq(delayed(m, gradient, late, "gradient")[-1]),
+        ]
         return m
 
-    def _entry(self, total: Value) -> Value:
+    def _rectify(self, m: Module, total: Value) -> tuple[Value, Value]:
+        """A cycle later: the sum clipped to the positive values, and the slope of that."""
         formats = self.config.formats
-        bits = formats.table_bits
-        coarse = total >> formats.weight.fraction + formats.value.fraction - formats.table_fraction
-        negative = total[-1]
-        beyond = coarse[bits - 1 :] != negative.replicate(len(coarse[bits - 1 :]))
-        return Cat(Mux(beyond, (~negative).replicate(bits - 1), coarse[: bits - 1]), ~negative)
+        coarse, bits = (
+            total[formats.weight.fraction - formats.value.fraction :],
+            formats.value.bits - 1,
+        )
+        negative, clipped = coarse[-1], coarse[bits:].any()
+        rectified = Mux(clipped, (~negative).replicate(bits), coarse[:bits])
+        slope = register(m, ~clipped, "sloping").shift_left(formats.delta.fraction)
+        return register(m, rectified, "rectified"), slope
 
-    def _look_up(self, m: Module, result: Signal, table: Codes, entry: Value) -> None:
-        width = len(result)
-        rom = Ram(width=width, depth=len(table), init=(table % 2**width).tolist())
-        m.submodules[f"{result.name}_table"] = rom
-        late = delayed(m, rom.read_data, self.config.read_latency - 1, result.name)[-1]
-        m.d.comb += [rom.read_address.eq(entry), result.eq(late)]
+    def _huber(self, m: Module, total: Value) -> tuple[Value, Value]:
+        """A cycle later: the target less the sum, clipped to 1, and if it is over a quarter."""
+        weight, delta = self.config.formats.weight, self.config.formats.delta
+        difference = register(m, self.targets[: weight.bits].as_signed() - total, "difference")
+        error = _clipped(difference, weight.fraction).shift_left(delta.fraction - weight.fraction)
+        return error, _exceeds(difference.shift_left(2), weight.fraction)
+
+    def _look_up(self, m: Module, found: data.View, is_output: Value) -> tuple[Value, Value]:
+        """A cycle after `found`: the sigmoid, and its slope or the error."""
+        formats = self.config.formats
+        shift = formats.weight.fraction + formats.value.fraction - formats.table_fraction
+        coarse = _clipped(self.total.sum >> shift, formats.table_bits - 1)
+        entry = register(m, Cat(coarse[:-1], ~coarse[-1]), "entry")
+        # The error for a target of 0 is that for a target of 1, mirrored.
+        mirrored = Mux(found.output & ~found.target, ~entry, entry)
+        table = register(m, Mux(is_output, self.loss, HUBER), "table")
+        sigmoid = tables.sigmoid(formats)
+        gradients = [*(tables.errors(formats, loss) for loss in LOSSES[:HUBER]), sigmoid.slopes]
+        return (
+            _rom(m, "activations", formats.value, sigmoid.activations, entry),
+            _rom(m, "gradients", formats.delta, np.concatenate(gradients), Cat(mirrored, table)),
+        )
+
+
+def _exceeds(number: Value, bits: int) -> Value:
+    """Whether a signed `number` needs more than `bits` beside its sign."""
+    return number[bits:].any() & ~number[bits:].all()
+
+
+def _clipped(number: Value, bits: int) -> Value:
+    """The nearest to `number` that has `bits` beside its sign."""
+    negative = number[-1]
+    low = Mux(_exceeds(number, bits), (~negative).replicate(bits), number[:bits])
+    return Cat(low, negative).as_signed()
+
+
+def _rom(m: Module, name: str, number: Format, table: Codes, entry: Value) -> Value:
+    init = (table % 2**number.bits).tolist()
+    m.submodules[name] = rom = Ram(width=number.bits, depth=len(table), init=init)
+    m.d.comb += rom.read_address.eq(entry)
+    return rom.read_data.as_signed()

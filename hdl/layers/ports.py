@@ -13,7 +13,8 @@ from thresyn.model.layers.config import LayersConfig
 def network_layout(config: LayersConfig) -> data.StructLayout:
     """The shape in use. `sizes` has the number of inputs, then of neurons in each layer."""
     sizes = data.ArrayLayout(size_shape(config), config.layers + 1)
-    return data.StructLayout({"sizes": sizes, "layers": range(config.layers + 1), "synapse": 1})
+    layers = range(config.layers + 1)
+    return data.StructLayout({"sizes": sizes, "layers": layers, "synapse": 1, "activation": 1})
 
 
 def transfer_port(config: LayersConfig) -> wiring.Signature:
@@ -32,10 +33,12 @@ def transfer_port(config: LayersConfig) -> wiring.Signature:
 
 
 def run_port(config: LayersConfig) -> wiring.Signature:
-    """Chooses a sample's `slot`, and runs it through the network. Two blocks `share` this."""
-    return wiring.Signature(
-        {"slot": Out(range(config.samples + 1)), "start": Out(1), "done": In(1)}
-    )
+    """Chooses a sample's `slot`, and runs it through the network. Two blocks `share` this.
+
+    If there is `another`, it starts with `done`, and its slot is due in the next cycle.
+    """
+    slot = range(config.samples + 1)
+    return wiring.Signature({"slot": Out(slot), "start": Out(1), "another": Out(1), "done": In(1)})
 
 
 def sample_port(config: LayersConfig) -> wiring.Signature:
@@ -43,7 +46,7 @@ def sample_port(config: LayersConfig) -> wiring.Signature:
     return wiring.Signature(
         {
             "write_targets": Out(1),
-            "targets": Out(config.outputs),
+            "targets": Out(config.target_bits),
             "start": Out(1),
             "valid": Out(1),
             "value": Out(signed(config.value_bits)),

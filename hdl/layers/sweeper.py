@@ -1,13 +1,14 @@
 """Turns one sweep of one layer into rows for the lanes."""
 
-from amaranth.hdl import Cat, Module, Mux, Signal, Value
+from amaranth.hdl import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from thresyn.hdl.layers.rows import SWEEP, place_layout, pop_layout, row_layout, size_shape
+from thresyn.hdl.layers.stages import RowStages
 from thresyn.hdl.layers.walk import Walk
 from thresyn.hdl.lib.connections import joined
-from thresyn.hdl.lib.pipeline import register
+from thresyn.hdl.lib.pipeline import delayed, register
 from thresyn.model.layers.config import LayersConfig
 
 
@@ -45,10 +46,12 @@ class Popper(wiring.Component):
 
 
 class RowSweeper(wiring.Component):
-    """While `idle`, takes a `request` for a sweep of `layer`.
+    """While `idle`, takes a `request` for a sweep of `layer`, or one to `fetch` or `store` the row
+    at `address`.
 
     Backward sweeps finish one fold at a time, and the others one neuron at a time. Those that use
     deltas follow them as closely as they can: `known` is the latest delta, if `any_known`.
+    `cancel` ends them.
     """
 
     def __init__(self, config: LayersConfig) -> None:
@@ -60,6 +63,10 @@ class RowSweeper(wiring.Component):
                 "sizes": In(size_shape(config)).array(config.layers + 1),
                 "known": In(place_layout(config)),
                 "any_known": In(1),
+                "cancel": In(1),
+                "fetch": In(1),
+                "store": In(1),
+                "address": In(range(config.weight_rows)),
                 "idle": Out(1),
                 "row": Out(row_layout(config)),
                 "pop": Out(pop_layout(config)),
@@ -75,15 +82,18 @@ class RowSweeper(wiring.Component):
         end = walk.last_fold & walk.last_neuron
         delta_known = self.any_known & (_turn(place) <= _turn(self.known))
         learning = does.update | does.backward & ~popper.pop.valid
-        go = does.forward | learning & delta_known
+        unwritten, port_taken = self._hazards(m)
+        go = does.forward & ~unwritten | learning & delta_known & ~port_taken
         with m.If(self.idle):
             m.d.sync += does.eq(self.request)
-        with m.Elif(go & end):
+        with m.Elif(go & end | self.cancel):
             m.d.sync += does.eq(0)
 
         m.d.sync += [
             self.row.does.eq(Mux(go, does, 0)),
-            self.row.address.eq(walk.address),
+            self.row.fetch.eq(self.fetch),
+            self.row.store.eq(self.store),
+            self.row.address.eq(Mux(self.idle, self.address, walk.address)),
             self.row.fold.eq(walk.fold),
             self.row.place.eq(place),
             self.row.first.eq(Mux(does.backward, place.neuron == 0, walk.fold == 0)),
@@ -104,6 +114,20 @@ class RowSweeper(wiring.Component):
             self.pop.eq(register(m, popper.pop, "popping")),
         ]
         return m
+
+    def _hazards(self, m: Module) -> tuple[Value, Value]:
+        """Whether a forward row must wait for updates, and whether any row would meet a write.
+
+        A forward sweep takes its rows in the order of the update before it, so only the first need
+        have been written. A single port cannot read while it writes.
+        """
+        row, stages = self.row, RowStages(self.config)
+        in_flight = stages.write - stages.read - 2
+        if self.config.single_port_weights:
+            updates = delayed(m, row.does.update, in_flight, "updating")
+            return register(m, Cat(updates).any(), "unwritten"), register(m, updates[-1], "taken")
+        opens = row.does.update & row.first & (row.place.neuron == 0)
+        return register(m, Cat(delayed(m, opens, in_flight, "opens")).any(), "unwritten"), Const(0)
 
 
 def _turn(place: data.View) -> Value:

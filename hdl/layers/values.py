@@ -5,8 +5,7 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from thresyn.hdl.layers.rows import fold_shape, row_layout
-from thresyn.hdl.layers.stages import RowStages
-from thresyn.hdl.lib.connections import alike, joined
+from thresyn.hdl.layers.stages import RowStages, broadcast
 from thresyn.hdl.lib.pipeline import delayed, register
 from thresyn.hdl.lib.ram import Ram
 from thresyn.model.layers.config import LayersConfig
@@ -33,82 +32,27 @@ def hidden_row(config: LayersConfig, layer: Value, fold: Value) -> Value:
     return Cat(fold[: config.fold_bits(config.neurons)], layer)
 
 
-class RowBuilder(wiring.Component):
-    """Gathers a vector into rows: the bias, then each `value`, then zeros.
-
-    `start` begins a vector. `write` follows each `start` and `valid` by two cycles.
-    """
-
-    def __init__(self, config: LayersConfig) -> None:
-        self.config = config
-        value = signed(config.value_bits)
-        super().__init__(
-            {
-                "start": In(1),
-                "valid": In(1),
-                "value": In(value),
-                "row": Out(value).array(config.lanes),
-                "fold": Out(fold_shape(config)),
-                "write": Out(1),
-            }
-        )
-
-    def elaborate(self, platform: object) -> Module:
-        m = Module()
-        start, valid = register(m, self.start, "starting"), register(m, self.valid, "taking")
-        value = register(m, self.value, "taken")
-        cells = [Signal.like(value, name="cell", reset_less=True) for _ in self.row]
-        turn = Signal(self.config.lanes, reset_less=True)
-        with m.If(valid):
-            m.d.sync += [turn.eq(turn.rotate_left(1)), self.fold.eq(self.fold + turn[0])]
-        with m.If(start):
-            m.d.sync += [turn.eq(0b10), self.fold.eq(0)]
-        for lane, cell in enumerate(cells):
-            with m.If(valid & turn[lane]):
-                m.d.sync += cell.eq(value)
-            with m.If(start | valid & turn[0] if lane else start):
-                m.d.sync += cell.eq(0 if lane else self.config.formats.value.one)
-            m.d.comb += self.row[lane].eq(cell)
-        m.d.sync += self.write.eq(start | valid)
-        return m
-
-
-class ValueRows(wiring.Component):
-    """Rows of values, in banks. `read_row` follows `read_address` by `read_latency`."""
-
-    def __init__(self, config: LayersConfig, *, depth: int, single_port: bool = False) -> None:
-        self.config, self.depth, self.single_port = config, depth, single_port
-        value = signed(config.value_bits)
-        super().__init__(
-            {
-                "write": In(1),
-                "write_address": In(range(depth)),
-                "write_row": In(value).array(config.lanes),
-                "read_address": In(range(depth)),
-                "read_row": Out(value).array(config.lanes),
-            }
-        )
-
-    def elaborate(self, platform: object) -> Module:
-        m = Module()
-        config = self.config
-        for bank in config.banks:
-            m.submodules[f"bank_{bank.start}"] = ram = Ram(
-                width=len(bank) * config.value_bits, depth=self.depth, single_port=self.single_port
-            )
-            word = delayed(m, ram.read_data, config.read_latency - 1, "word")[-1]
-            m.d.comb += [
-                *alike(ram, self, "write", "write_address", "read_address"),
-                ram.write_data.eq(Cat(self.write_row[lane] for lane in bank)),
-                Cat(self.read_row[lane] for lane in bank).eq(word),
-            ]
-        return m
+def write_layout(config: LayersConfig) -> data.StructLayout:
+    """One value on its way to a lane. That for lane 0 opens a row, and clears the rest of it."""
+    return data.StructLayout(
+        {
+            "to_samples": 1,
+            "to_hidden": 1,
+            "sample_row": range(config.sample_rows),
+            "hidden_row": range(config.hidden_rows),
+            "lane": range(config.lanes),
+            "opens": 1,
+            "value": signed(config.value_bits),
+        }
+    )
 
 
 class ValueStore(wiring.Component):
     """Gives each row's `values` at its operands stage.
 
     `start` begins the vector that layer `level` takes in, which at level 0 is the sample in `slot`.
+    The bias goes in first. Each `value` comes two cycles after `start` or later, and can be among
+    the `values` three cycles after that, or for a sample `read_latency` + 2.
     """
 
     def __init__(self, config: LayersConfig) -> None:
@@ -128,43 +72,59 @@ class ValueStore(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        config = self.config
-        m.submodules.samples = samples = ValueRows(
-            config, depth=config.sample_rows, single_port=config.single_port
-        )
-        m.submodules.hidden = hidden = ValueRows(config, depth=config.hidden_rows)
-        self._write(m, samples, hidden)
-        self._read(m, samples, hidden)
-        return m
-
-    def _write(self, m: Module, samples: ValueRows, hidden: ValueRows) -> None:
-        m.submodules.builder = builder = RowBuilder(self.config)
-        level = Signal.like(self.level)
-        with m.If(self.start):
-            m.d.sync += level.eq(self.level)
-        to_samples = register(m, level == 0, "to_samples")
-        hidden_layer = register(m, level - 1, "hidden_layer")
-        m.d.comb += [
-            *alike(builder, self, "start", "valid", "value"),
-            samples.write.eq(builder.write & to_samples),
-            samples.write_address.eq(sample_row(self.config, self.slot, builder.fold)),
-            hidden.write.eq(builder.write & ~to_samples),
-            hidden.write_address.eq(hidden_row(self.config, hidden_layer, builder.fold)),
-            *joined(samples.write_row, builder.row),
-            *joined(hidden.write_row, builder.row),
-        ]
-
-    def _read(self, m: Module, samples: ValueRows, hidden: ValueRows) -> None:
         config, stages = self.config, RowStages(self.config)
         fold, layer = self.row.fold, self.row.place.layer
-        for rows, address in (
-            (samples, sample_row(config, self.slot, fold)),
-            (hidden, hidden_row(config, layer - 1, fold)),
-        ):
-            m.d.comb += rows.read_address.eq(delayed(m, address, stages.read, "address")[-1])
-        first_layer = delayed(m, layer == 0, stages.operands - 1, "first_layer")[-1]
+        slot = register(m, self.slot, "slot")
+        writes = broadcast(m, config, self._write(m, slot), 1, "write")
+        sample_rows = broadcast(m, config, sample_row(config, slot, fold), stages.read, "sample")
+        # Hidden outputs are few, and every sample waits for them. So they are read in one cycle.
+        hidden_at = hidden_row(config, layer - 1, fold)[: len(writes[0].hidden_row)]
+        hidden_rows = broadcast(m, config, hidden_at, stages.operands - 1, "hidden")
+        first_layer = broadcast(m, config, layer == 0, stages.operands, "first_layer")
+
         for bank in config.banks:
-            from_samples = register(m, first_layer, "from_samples", keep=True)
-            for lane in bank:
-                value = Mux(from_samples, samples.read_row[lane], hidden.read_row[lane])
-                m.d.comb += self.values[lane].eq(value)
+            at, write = bank.start, writes[bank.start]
+            shape = {"width": len(bank) * config.value_bits, "enables": len(bank)}
+            samples = Ram(depth=config.sample_rows, single_port=config.single_port, **shape)
+            hidden = Ram(depth=config.hidden_rows, **shape)
+            m.submodules[f"samples_{at}"], m.submodules[f"hidden_{at}"] = samples, hidden
+            word = Cat(Mux(write.opens, 0, write.value) if lane else write.value for lane in bank)
+            chosen = Cat(write.opens | (write.lane == lane) for lane in bank)
+            for ram, wanted, address, read_address in (
+                (samples, write.to_samples, write.sample_row, sample_rows[at]),
+                (hidden, write.to_hidden, write.hidden_row, hidden_rows[at]),
+            ):
+                m.d.comb += [
+                    ram.write.eq(Mux(wanted, chosen, 0)),
+                    ram.write_address.eq(address),
+                    ram.write_data.eq(word),
+                    ram.read_address.eq(read_address),
+                ]
+            sample = delayed(m, samples.read_data, config.read_latency - 1, "word")[-1]
+            read = Mux(first_layer[at], sample, hidden.read_data)
+            m.d.comb += Cat(self.values[lane] for lane in bank).eq(read)
+        return m
+
+    def _write(self, m: Module, slot: Value) -> data.View:
+        config, write = self.config, Signal(write_layout(self.config))
+        lane, opens = Signal.like(write.lane, reset_less=True), Signal(reset_less=True)
+        fold = Signal(fold_shape(config), reset_less=True)
+        layer, of_sample = Signal.like(self.level, reset_less=True), Signal(reset_less=True)
+        bias = register(m, self.start, "bias")
+        valid, last_lane = self.valid | bias, lane == config.lanes - 1
+        with m.If(self.start):
+            m.d.sync += [lane.eq(0), opens.eq(1), fold.eq(0)]
+            m.d.sync += [layer.eq(self.level - 1), of_sample.eq(self.level == 0)]
+        with m.Elif(valid):
+            m.d.sync += [lane.eq(Mux(last_lane, 0, lane + 1)), opens.eq(last_lane)]
+            m.d.sync += fold.eq(fold + last_lane)
+        m.d.comb += [
+            write.to_samples.eq(valid & of_sample),
+            write.to_hidden.eq(valid & ~of_sample),
+            write.sample_row.eq(sample_row(config, slot, fold)),
+            write.hidden_row.eq(hidden_row(config, layer, fold)),
+            write.lane.eq(lane),
+            write.opens.eq(opens),
+            write.value.eq(Mux(bias, config.formats.value.one, self.value)),
+        ]
+        return write

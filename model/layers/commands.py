@@ -2,10 +2,15 @@
 
 from thresyn.model.commands import Command
 
-LOSSES = ("perceptron", "squared", "cross-entropy")
-"""What gives an output its error, by number in a command."""
+LOSSES = ("perceptron", "squared", "cross-entropy", "huber")
+"""What gives an output its error, by number in a command. The last is for regression."""
 
 SYNAPSES = ("multiply", "threshold")
+ACTIVATIONS = ("sigmoid", "relu")
+"""Of the hidden neurons."""
+
+REGRESSION_SINCE = RELU_SINCE = 2
+"""The protocol version that brought them."""
 
 MAX_PASSES = 2**16 - 1
 MAX_SATURATIONS = 2**31 - 1
@@ -19,7 +24,7 @@ STATUS = Command(
     opcode=0x01,
     summary="Report the shape in use, and the tallies of the last TRAIN.",
     report=(
-        {"passes": 16, "layers": 3, "synapse": 1},
+        {"passes": 16, "layers": 3, "synapse": 1, "activation": 1},
         {"mistakes": 16, "misclassified": 16},
         {"saturations": 31},
     ),
@@ -27,8 +32,8 @@ STATUS = Command(
 SHAPE = Command(
     name="SHAPE",
     opcode=0x02,
-    summary="Set the number of layers in use, and the kind of synapse.",
-    arguments={"layers": 3, "synapse": 1},
+    summary="Set the number of layers in use, the kind of synapse and the hidden activation.",
+    arguments={"layers": 3, "synapse": 1, "activation": 1},
 )
 WRITE_SIZE = Command(
     name="WRITE_SIZE",
@@ -62,7 +67,10 @@ WRITE_SAMPLE = Command(
     opcode=0x07,
     summary="Put a sample in a slot. Slots count from 1.",
     arguments={"slot": 16},
-    sends=f"one target bit for each output of the build; then, from a new word, {_INPUTS}",
+    sends=(
+        "one target bit for each output of the build, or for regression a first word that is the "
+        f"sum to aim for; then, from a new word, {_INPUTS}"
+    ),
 )
 TRAIN = Command(
     name="TRAIN",

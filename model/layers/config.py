@@ -21,7 +21,7 @@ MAX_SAMPLE_ROWS = 2**15
 EXACT_BITS = 53
 """The model computes in doubles, which hold whole numbers of this many bits exactly."""
 BANK_BITS = 16
-"""Lanes share memories of values up to this width, which is that of an iCE40 RAM."""
+"""Two lanes share a memory of values if they fit this width, which is that of an iCE40 RAM."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,6 +62,8 @@ class LayersConfig(EngineConfig):
     """Further registers on each side of a multiplier, which may lie far from its lane."""
     single_port: bool = False
     """Keep the samples in iCE40 SPRAM."""
+    single_port_weights: bool = False
+    """Keep the weights there. They cannot be preloaded, and an update takes two cycles a row."""
 
     def __post_init__(self) -> None:
         self._settle("inputs", 1, MAX_INPUTS)
@@ -142,6 +144,11 @@ class LayersConfig(EngineConfig):
         """The width of a sum of delta * weight over one layer."""
         return self.weight_bits + self.delta_bits - 1 + self.neurons.bit_length()
 
+    @property
+    def target_bits(self) -> int:
+        """A bit for each output, or one number in the format of a weight."""
+        return max(self.outputs, self.weight_bits)
+
     def folds(self, inputs: int) -> int:
         """Rows that hold the bias and `inputs` more."""
         return inputs // self.lanes + 1
@@ -183,7 +190,7 @@ class LayersConfig(EngineConfig):
     @property
     def banks(self) -> list[range]:
         """The lanes that share each memory of values."""
-        size = BANK_BITS // self.value_bits
+        size = min(2, BANK_BITS // self.value_bits)
         return [range(at, min(at + size, self.lanes)) for at in range(0, self.lanes, size)]
 
     @property
@@ -205,11 +212,11 @@ class LayersConfig(EngineConfig):
     def memories(self) -> list[tuple[int, ...]]:
         widths = [len(bank) * self.value_bits for bank in self.banks]
         return [
-            *[(self.weight_bits, self.weight_rows)] * self.lanes,
+            *[(self.weight_bits, self.weight_rows, self.single_port_weights)] * self.lanes,
             *[(width, self.sample_rows, self.single_port) for width in widths],
             *[(width, self.hidden_rows) for width in widths],
             *[(self.delta_bits, self.neuron_slots)] * 2,
-            (self.outputs, self.samples + 1),
+            (self.target_bits, self.samples + 1),
             (self.output_bits, self.neurons),
             (self.value_bits, 2**self.table_bits),
             (self.delta_bits, 4 * 2**self.table_bits),

@@ -1,6 +1,6 @@
 """What a layer engine can do, wherever it runs. Arguments are taken to be valid.
 
-All numbers are codes in the build's formats. Samples are rows of inputs and of target bits.
+All numbers are codes in the build's formats. Samples are rows of inputs, and their targets.
 """
 
 from abc import ABC, abstractmethod
@@ -13,7 +13,11 @@ from numpy.typing import NDArray
 from thresyn.model.layers.config import LayersConfig
 from thresyn.model.layers.formats import Codes
 
-Bits = NDArray[np.bool_]
+Targets = NDArray[np.bool_] | Codes
+"""For each sample a row: of a bit for each output, or for regression of one code.
+
+That is the sum that every output is to have, in the format of a weight.
+"""
 
 
 @dataclass(frozen=True)
@@ -25,13 +29,16 @@ class Network:
     weights: Codes = field(metadata={"axes": ("weight",)})
     """Layer by layer and neuron by neuron, each neuron's bias first."""
     synapse: str = "multiply"
+    activation: str = "sigmoid"
 
     @classmethod
-    def of(cls, layers: list[NDArray], synapse: str = "multiply") -> "Network":
+    def of(
+        cls, layers: list[NDArray], synapse: str = "multiply", activation: str = "sigmoid"
+    ) -> "Network":
         """From one matrix a layer, in which row i is neuron i and column 0 is the bias."""
         sizes = [layers[0].shape[1] - 1, *map(len, layers)]
         weights = np.concatenate([layer.ravel() for layer in layers])
-        return cls(np.array(sizes, np.int64), weights.astype(np.int64), synapse)
+        return cls(np.array(sizes, np.int64), weights.astype(np.int64), synapse, activation)
 
     @classmethod
     def blank(cls, inputs: int, outputs: int) -> "Network":
@@ -56,9 +63,15 @@ class TrainingResult:
 
     passes: int
     mistakes: int
-    """Samples of the last pass in which some output was on the wrong side of zero."""
+    """Samples of the last pass in which some output was on the wrong side of zero.
+
+    In regression: more than a quarter from its target.
+    """
     misclassified: int
-    """Samples of the last pass whose largest output, the first of equals, had a target of 0."""
+    """Samples of the last pass whose largest output, the first of equals, had a target of 0.
+
+    In regression: none.
+    """
     saturations: int
     """Updates, in all the passes, that would have taken a weight past max_code."""
     cycles: int | None = field(default=None, compare=False)
@@ -82,7 +95,7 @@ class LayersDevice(ABC):
         """Set the shape and the weights. Samples must be written again after this."""
 
     @abstractmethod
-    def write_samples(self, inputs: Codes, targets: Bits) -> None:
+    def write_samples(self, inputs: Codes, targets: Targets) -> None:
         """Replace the held samples with at most `config.capacity` others."""
 
     @abstractmethod

@@ -5,12 +5,14 @@ sum below 2**53, scaling by a power of two loses nothing, and `rint` rounds ties
 gateware does. A vector of values starts with the bias input, 1.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import NDArray
 
 from thresyn.model.layers import tables
 from thresyn.model.layers.formats import Codes, Formats
-from thresyn.model.layers.interface import Bits, Network, split_layers
+from thresyn.model.layers.interface import Network, Targets, split_layers
 
 Exact = NDArray[np.float64]
 
@@ -18,14 +20,19 @@ Exact = NDArray[np.float64]
 class Learner:
     def __init__(self, formats: Formats, network: Network) -> None:
         self.formats, self.sizes, self.synapse = formats, network.sizes.copy(), network.synapse
+        self.activation = network.activation
         self.weights = network.weights.astype(np.float64)
         self.layers = split_layers(self.weights, self.sizes)
         self.saturations = 0
 
-        self._activations = tables.activations(formats).astype(np.float64)
-        self._slopes = tables.slopes(formats) / formats.delta.one
-        self._sum_one = float(formats.weight.one * formats.value.one)
-        self._entries_a_code = 2**formats.table_fraction / self._sum_one
+        # Both activations are tables here, which is the quickest way for numpy.
+        hidden = tables.HIDDEN[network.activation](formats)
+        self._activations = hidden.activations.astype(np.float64)
+        self._slopes = hidden.slopes / formats.delta.one
+        sum_one = formats.weight.one * formats.value.one
+        self._hidden_entries_a_code = 2**hidden.fraction / sum_one
+        self._hidden_zero_entry = float(hidden.zero_entry)
+        self._entries_a_code = 2**formats.table_fraction / sum_one
         self._middle_entry = float(2 ** (formats.table_bits - 1))
         self._change_scale = 2.0**-formats.change_shift
 
@@ -46,10 +53,6 @@ class Learner:
         clipped = np.maximum(np.minimum(weights, bound), -bound)
         return np.matvec(clipped, np.sign(values)) * (tables.THRESHOLD_GAIN * value.one)
 
-    def entries(self, sums: Exact) -> NDArray[np.intp]:
-        """The table entry of each sum. `take` clips those beyond the ends."""
-        return (sums * self._entries_a_code + self._middle_entry).astype(np.intp)
-
     def forward(self, inputs: Exact) -> tuple[list[Exact], list[NDArray[np.intp]], Exact]:
         """h = activation(s), layer by layer, for one sample or a batch.
 
@@ -58,11 +61,14 @@ class Learner:
         """
         values, entries = [inputs], []
         for weights in self.layers[:-1]:
-            entries.append(self.entries(self.sums(weights, values[-1])))
+            sums = self.sums(weights, values[-1])
+            # `take` clips the entries beyond a table's ends.
+            entry = sums * self._hidden_entries_a_code + self._hidden_zero_entry
+            entries.append(entry.astype(np.intp))
             values.append(self.with_bias(self._activations.take(entries[-1], mode="clip")))
         return values, entries, self.sums(self.layers[-1], values[-1])
 
-    def learn(self, inputs: Exact, targets: Bits, loss: str, rate: int) -> Exact:
+    def learn(self, inputs: Exact, targets: Targets, loss: str, rate: int) -> Exact:
         """One pass, a sample at a time. Returns the output sums that each sample met.
 
             output delta_i = rate * error(s_i, d_i), rounded to nearest
@@ -70,18 +76,35 @@ class Learner:
         For the perceptron the error is D - A and no layer is hidden, which leaves
         w <- w + rate (D - A) x.
         """
-        for_one = np.rint(tables.errors(self.formats, loss) * (rate / self.formats.delta.one))
-        for_zero = -for_one[::-1]
-        met = np.empty(targets.shape)
+        scale = rate / self.formats.delta.one
+        deltas_for = self._huber(scale) if loss == "huber" else self._looked_up(loss, scale)
+        met = np.empty((len(targets), self.sizes[-1]))
         for sample, target, sums in zip(inputs, targets, met, strict=True):
             values, hidden, sums[:] = self.forward(sample)
-            output = self.entries(sums)
-            deltas = np.where(
-                target, for_one.take(output, mode="clip"), for_zero.take(output, mode="clip")
-            )
-            if np.count_nonzero(deltas):
+            if np.count_nonzero(deltas := deltas_for(sums, target)):
                 self._update(values, hidden, deltas)
         return met
+
+    def _looked_up(self, loss: str, rate: float) -> Callable[[Exact, NDArray], Exact]:
+        for_one = np.rint(tables.errors(self.formats, loss) * rate)
+        for_zero = -for_one[::-1]
+
+        def deltas(sums: Exact, target: NDArray) -> Exact:
+            at = (sums * self._entries_a_code + self._middle_entry).astype(np.intp)
+            return np.where(target, for_one.take(at, mode="clip"), for_zero.take(at, mode="clip"))
+
+        return deltas
+
+    def _huber(self, rate: float) -> Callable[[Exact, NDArray], Exact]:
+        """error = d - s, from -1 to just under 1, rounded down to the fraction bits of a delta."""
+        one, value_one = float(self.formats.weight.one), float(self.formats.value.one)
+        to_delta = self.formats.delta.one / one
+
+        def deltas(sums: Exact, target: NDArray) -> Exact:
+            errors = np.maximum(np.minimum(target - sums // value_one, one - 1), -one)
+            return np.rint(np.floor(errors * to_delta) * rate)
+
+        return deltas
 
     def cut(self, sums: Exact) -> Codes:
         """Sums as the engine reports and compares them."""

@@ -9,10 +9,10 @@ from numpy.random import Generator
 
 from thresyn.model.commands import words_for
 from thresyn.model.layers import commands as c
-from thresyn.model.layers.commands import LOSSES, SYNAPSES
+from thresyn.model.layers.commands import ACTIVATIONS, LOSSES, SYNAPSES
 from thresyn.model.layers.config import LayersConfig
 from thresyn.model.layers.formats import Codes
-from thresyn.model.layers.interface import LayersDevice, Network
+from thresyn.model.layers.interface import LayersDevice, Network, Targets
 from thresyn.sim.checks.refusals import refused
 from thresyn.sim.checks.scoreboard import Scoreboard
 
@@ -26,6 +26,9 @@ def checks(config: LayersConfig) -> dict[str, Callable[[LayersScoreboard, Genera
         "perceptron rule": perceptron_rule,
         "backpropagation": backpropagation,
         "saturation": saturation,
+        "nothing to learn": nothing_to_learn,
+        "ReLU": partial(backpropagation, activation="relu"),
+        "regression": regression,
     }
     if config.threshold_synapses:
         found["threshold synapses"] = partial(backpropagation, synapse="threshold")
@@ -58,14 +61,47 @@ def perceptron_rule(scoreboard: LayersScoreboard, rng: Generator) -> None:
 
 
 def backpropagation(
-    scoreboard: LayersScoreboard, rng: Generator, synapse: str = "multiply"
+    scoreboard: LayersScoreboard,
+    rng: Generator,
+    synapse: str = "multiply",
+    activation: str = "sigmoid",
 ) -> None:
     config, formats = scoreboard.model.config, scoreboard.model.config.formats
-    _restore(scoreboard, _network(rng, _largest(config), formats.weight.one // 4, synapse))
+    _restore(
+        scoreboard, _network(rng, _largest(config), formats.weight.one // 4, synapse, activation)
+    )
     _write_samples(scoreboard, rng, 4)
     for loss in ("squared", "cross-entropy"):
         _train(scoreboard, loss, formats.delta.one // 4, 2)
     _predict(scoreboard, rng, 4)
+
+
+def regression(scoreboard: LayersScoreboard, rng: Generator) -> None:
+    """Errors on both sides of where they count as mistakes, and of where they are clipped."""
+    config, weight = scoreboard.model.config, scoreboard.model.config.formats.weight
+    bounds = weight.one // 4, weight.one, weight.max_code - 1
+    for target in {sign * at + beside for at in bounds for sign in (1, -1) for beside in (-1, 0)}:
+        _restore(scoreboard, Network.blank(1, 1))
+        inputs, targets = np.full((1, 1), config.formats.value.max_code), np.full((1, 1), target)
+        scoreboard.run("write samples", lambda d: d.write_samples(inputs, targets))
+        _train(scoreboard, "huber", config.formats.delta.one, 1)
+    sizes = _shrunk(
+        config, [min(config.inputs, 9), *[min(config.neurons, 7)] * (config.layers - 1), 1]
+    )
+    _restore(scoreboard, _network(rng, sizes, weight.one // 2, activation="relu"))
+    _write_samples(scoreboard, rng, 6, "huber")
+    _train(scoreboard, "huber", config.formats.delta.one // 8 + 1, 2)
+
+
+def nothing_to_learn(scoreboard: LayersScoreboard, rng: Generator) -> None:
+    """Samples that change no weight, which the engine cuts short, among others that do."""
+    config, formats = scoreboard.model.config, scoreboard.model.config.formats
+    for hidden in range(config.layers):
+        bounds = [min(config.inputs, 9), *[min(config.neurons, 9)] * hidden, min(config.outputs, 2)]
+        sizes = _shrunk(config, [int(rng.integers(most)) + 1 for most in bounds])
+        _restore(scoreboard, _network(rng, sizes, formats.weight.one))
+        _write_samples(scoreboard, rng, 6)
+        _train(scoreboard, "perceptron", formats.delta.one // 4, 2)
 
 
 def saturation(scoreboard: LayersScoreboard, rng: Generator) -> None:
@@ -97,7 +133,7 @@ def refusals(scoreboard: LayersScoreboard, rng: Generator) -> None:
     refuses(c.READ_ROW, returns=config.lanes, row=rows)
     refuses(c.WRITE_SAMPLE, sends=sample, slot=slots)
     passes, rates = range(1, c.MAX_PASSES + 1), range(config.formats.delta.max_code + 1)
-    refuses(c.TRAIN, passes=passes, loss=range(len(LOSSES)), count=slots, rate=rates)
+    refuses(c.TRAIN, passes=passes, count=slots, rate=rates)
     _train(scoreboard, "cross-entropy", config.formats.delta.one // 4, 1)
 
 
@@ -117,9 +153,10 @@ def random_commands(scoreboard: LayersScoreboard, rng: Generator, count: int) ->
     sizes, turn = _largest(config), 0
     while scoreboard.commands < count:
         scale = int(rng.choice([1, weight.one // 2, weight.one, weight.max_code, weight.max_code]))
-        _restore(scoreboard, _network(rng, sizes, scale, synapses[turn % len(synapses)]))
-        _write_samples(scoreboard, rng, int(rng.integers(1, 4)))
+        kinds = synapses[turn % len(synapses)], ACTIVATIONS[(turn + 1) // 2 % 2]
+        _restore(scoreboard, _network(rng, sizes, scale, *kinds))
         for loss in rng.permutation(LOSSES).tolist():
+            _write_samples(scoreboard, rng, int(rng.integers(1, 4)), loss)
             rate = int(rng.choice([0, delta.max_code, *rng.integers(1, delta.one, 3)]))
             _train(scoreboard, loss, rate, int(rng.integers(1, 3)), until_clean=rng.random() < 0.5)
         _predict(scoreboard, rng, 2)
@@ -160,9 +197,17 @@ def _shrunk(config: LayersConfig, sizes: list[int]) -> list[int]:
     return sizes
 
 
-def _network(rng: Generator, sizes: Sequence[int], most: int, synapse: str = "multiply") -> Network:
+def _network(
+    rng: Generator,
+    sizes: Sequence[int],
+    most: int,
+    synapse: str = "multiply",
+    activation: str = "sigmoid",
+) -> Network:
     shapes = [(neurons, 1 + inputs) for inputs, neurons in pairwise(sizes)]
-    return Network.of([rng.integers(-most, most + 1, shape) for shape in shapes], synapse)
+    return Network.of(
+        [rng.integers(-most, most + 1, shape) for shape in shapes], synapse, activation
+    )
 
 
 def _inputs(scoreboard: LayersScoreboard, rng: Generator, count: int) -> Codes:
@@ -176,10 +221,16 @@ def _restore(scoreboard: LayersScoreboard, network: Network) -> None:
     scoreboard.run("read network", lambda d: d.snapshot())
 
 
-def _write_samples(scoreboard: LayersScoreboard, rng: Generator, count: int) -> None:
+def _write_samples(
+    scoreboard: LayersScoreboard, rng: Generator, count: int, loss: str = ""
+) -> None:
     sizes = scoreboard.model.snapshot().sizes.tolist()
     count = min(count, scoreboard.model.config.capacity(sizes[0]))
-    inputs, targets = _inputs(scoreboard, rng, count), rng.random((count, sizes[-1])) < 0.5
+    inputs, weight = _inputs(scoreboard, rng, count), scoreboard.model.config.formats.weight
+    targets: Targets = rng.random((count, sizes[-1])) < 0.5
+    if loss == "huber":
+        most = rng.choice([weight.one, weight.max_code], (count, 1))
+        targets = rng.integers(-most, most + 1)
     scoreboard.run("write samples", lambda d: d.write_samples(inputs, targets))
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from thresyn.model.layers.formats import Codes
-from thresyn.model.layers.interface import Bits, LayersDevice, TrainingResult
+from thresyn.model.layers.interface import LayersDevice, Targets, TrainingResult
 
 ROUNDS = 50
 """The host looks in on a training at most this often, since each look costs a board round trips."""
@@ -17,7 +17,7 @@ def rounds(passes: int) -> list[int]:
 class Trainer:
     """Samples that fit stay on the device. Others go through it in chunks, with the same result."""
 
-    def __init__(self, device: LayersDevice, inputs: Codes, targets: Bits) -> None:
+    def __init__(self, device: LayersDevice, inputs: Codes, targets: Targets) -> None:
         self.device, self.inputs, self.targets = device, inputs, targets
         size = device.config.capacity(inputs.shape[1])
         self._chunks = [slice(first, first + size) for first in range(0, len(inputs), size)]

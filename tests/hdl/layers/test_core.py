@@ -6,8 +6,8 @@ import pytest
 from amaranth.hdl import Const, Signal
 
 from thresyn.common.errors import DeviceError
+from thresyn.devices.layers import config_for
 from thresyn.drivers.engines import driver_for
-from thresyn.estimators.layered import config_for
 from thresyn.estimators.training import Trainer
 from thresyn.hdl.lib.states import StateMachine
 from thresyn.hdl.lib.streams import Trailer
@@ -45,13 +45,14 @@ SPREAD_OUT = LayersConfig(
     inputs=13,
     neurons=11,
     layers=4,
-    lanes=5,
+    lanes=9,
     sample_rows=64,
     read_latency=2,
     broadcast_latency=1,
     multiplier_registers=1,
 )
 """The pipeline of the ULX3S-85F's build."""
+SINGLE_PORT = LayersConfig(inputs=20, neurons=9, lanes=4, sample_rows=64, single_port_weights=True)
 PRELOADED = Network.of([np.arange(-12, 12).reshape(4, 6) * 9, np.full((2, 5), -70)], "threshold")
 ROWS = np.array([[1, 1], [1, 0], [0, 1], [0, 0]])
 
@@ -72,7 +73,9 @@ def odd():
         yield device
 
 
-@pytest.mark.parametrize("config", [USUAL, ODD, SPREAD_OUT], ids=["usual", "odd", "spread out"])
+@pytest.mark.parametrize(
+    "config", [USUAL, ODD, SPREAD_OUT, SINGLE_PORT], ids=["usual", "odd", "spread out", "SPRAM"]
+)
 def test_the_rtl_agrees_with_the_model(config):
     with opened(config) as device:
         scoreboard, rng = Scoreboard(device, model_for(config)), np.random.default_rng(1)
@@ -94,6 +97,7 @@ def test_the_rtl_agrees_with_the_model(config):
             multiplier_registers=1,
         ),
         LayersConfig(inputs=3, neurons=1, layers=1, lanes=5, threshold_synapses=False),
+        LayersConfig(inputs=5, neurons=3, lanes=2, sample_rows=32, single_port_weights=True),
     ],
 )
 def test_the_verilog_agrees_with_the_model_under_stalls(config):
@@ -160,8 +164,8 @@ TRAIN = {"passes": 1, "loss": 0, "until_clean": 0, "count": 1, "rate": 100}
 @pytest.mark.parametrize(
     ("command", "words", "fields"),
     [
-        (c.SHAPE, 0, {"layers": 0, "synapse": 0}),
-        (c.SHAPE, 0, {"layers": 3, "synapse": 0}),
+        (c.SHAPE, 0, {"layers": 0, "synapse": 0, "activation": 1}),
+        (c.SHAPE, 0, {"layers": 3, "synapse": 0, "activation": 1}),
         (c.WRITE_SIZE, 0, {"level": 0, "size": 8}),
         (c.WRITE_SIZE, 0, {"level": 1, "size": 0}),
         (c.WRITE_SIZE, 0, {"level": 3, "size": 1}),
@@ -171,7 +175,6 @@ TRAIN = {"passes": 1, "loss": 0, "until_clean": 0, "count": 1, "rate": 100}
         (c.WRITE_SAMPLE, 5, {"slot": 0}),
         (c.WRITE_SAMPLE, 5, {"slot": 17}),
         (c.TRAIN, 0, TRAIN | {"passes": 0}),
-        (c.TRAIN, 0, TRAIN | {"loss": 3}),
         (c.TRAIN, 0, TRAIN | {"count": 0}),
         (c.TRAIN, 0, TRAIN | {"count": 16}),
         (c.TRAIN, 0, TRAIN | {"rate": 2**12}),
@@ -188,11 +191,12 @@ def test_a_refused_command_changes_nothing(odd, command, words, fields):
 
 
 def test_verify_reports_two_states_at_once(monkeypatch):
-    def both(fsm, condition, then, otherwise):
-        fsm.goto(then)
-        fsm.goto(otherwise)
+    def both(fsm, name, goto=StateMachine.goto):
+        goto(fsm, name)
+        if name == "BACKWARD":
+            goto(fsm, "ANSWER")
 
-    monkeypatch.setattr(StateMachine, "branch", both)
+    monkeypatch.setattr(StateMachine, "goto", both)
     outcome = verify(LayersConfig(inputs=2, neurons=1, layers=1, lanes=2), simulator="icarus")
     assert "not exactly one of these states is active: IDLE, FORWARD" in outcome.failure
     assert "datapath.schedule" in outcome.failure
