@@ -18,7 +18,7 @@ _UP5K = LayersConfig(
 # Each of the four SPRAMs is a lane. That leaves block RAM for only three samples of 784 inputs.
 _UP5K_LARGE = LayersConfig(
     inputs=1023,
-    neurons=128,
+    neurons=64,
     outputs=16,
     layers=3,
     lanes=4,

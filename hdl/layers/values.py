@@ -1,5 +1,7 @@
 """Storage for the values that layers take in: the samples, and the outputs of hidden layers."""
 
+from functools import partial
+
 from amaranth.hdl import Cat, Const, Module, Mux, Signal, Value, signed
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
@@ -84,9 +86,9 @@ class ValueStore(wiring.Component):
 
         for bank in config.banks:
             at, write = bank.start, writes[bank.start]
-            shape = {"width": len(bank) * config.value_bits, "enables": len(bank)}
-            samples = Ram(depth=config.sample_rows, single_port=config.single_port, **shape)
-            hidden = Ram(depth=config.hidden_rows, **shape)
+            banked = partial(Ram, width=len(bank) * config.value_bits, enables=len(bank))
+            samples = banked(depth=config.sample_rows, single_port=config.single_port)
+            hidden = banked(depth=config.hidden_rows)
             m.submodules[f"samples_{at}"], m.submodules[f"hidden_{at}"] = samples, hidden
             word = Cat(Mux(write.opens, 0, write.value) if lane else write.value for lane in bank)
             chosen = Cat(write.opens | (write.lane == lane) for lane in bank)

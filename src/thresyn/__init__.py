@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from thresyn.estimators.loading import load_classifier as load_classifier
     from thresyn.estimators.perceptron import PerceptronClassifier as PerceptronClassifier
     from thresyn.estimators.prototype import PrototypeClassifier as PrototypeClassifier
+    from thresyn.estimators.regressor import BackpropRegressor as BackpropRegressor
     from thresyn.memory.memory import Memory as Memory
     from thresyn.model.layers.formats import Format as Format
     from thresyn.model.layers.formats import Formats as Formats
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "Memory": "thresyn.memory.memory",
     "BackpropClassifier": "thresyn.estimators.backprop",
+    "BackpropRegressor": "thresyn.estimators.regressor",
     "load_classifier": "thresyn.estimators.loading",
     "PerceptronClassifier": "thresyn.estimators.perceptron",
     "PrototypeClassifier": "thresyn.estimators.prototype",

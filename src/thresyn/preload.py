@@ -53,6 +53,12 @@ class Preload:
             config.require_room(contents.sizes.tolist(), contents.synapse)
             if config.formats != (formats := Formats.from_fields(vars(own))):
                 raise InputError(f"{self.path} has {formats}, but this build has {config.formats}.")
+            if config.single_port_weights:
+                raise InputError(
+                    "This build keeps its weights in single-port RAM, which is blank at power-up. "
+                    "Send the network to the running board with `thresyn restore`, or use another "
+                    "preset."
+                )
         else:
             raise InputError(
                 f"{self.path} is for the {own.engine} engine, and this build has the "
@@ -83,33 +89,41 @@ def _memory(path: FilePath) -> Preload:
 
 def _network(path: FilePath) -> Preload:
     # scikit-learn takes a second to import, and a memory does not need it.
-    from thresyn.estimators.layered import LayeredClassifier
-    from thresyn.estimators.loading import load_classifier
+    from thresyn.estimators.layered import LayeredEstimator
+    from thresyn.estimators.loading import load_network
+    from thresyn.estimators.regressor import BackpropRegressor
 
-    classifier = load_classifier(path)
-    scaling, contents, config = classifier.scaling_, classifier.contents_, EngineConfig()
-    if isinstance(classifier, LayeredClassifier):
-        sizes = classifier.network_.sizes.tolist()
-        config = config_for(sizes, classifier.formats_).changed(
+    estimator = load_network(path)
+    scaling, contents, config = estimator.scaling_, estimator.contents_, EngineConfig()
+    facts: dict[str, Any]
+    if isinstance(estimator, LayeredEstimator):
+        sizes = estimator.network_.sizes.tolist()
+        config = config_for(sizes, estimator.formats_).changed(
             inputs=sizes[0],
             neurons=max(sizes[1:]),
             outputs=sizes[-1],
             layers=len(sizes) - 1,
-            threshold_synapses=classifier.network_.synapse == "threshold",
+            threshold_synapses=estimator.network_.synapse == "threshold",
         )
-        value = classifier.formats_.value
+        value = estimator.formats_.value
         facts = {"sizes": sizes, "input_scale": value.one, "input_limit": value.max_code}
+        facts["activation"] = estimator.network_.activation
     else:
         assert isinstance(contents, Contents)
         config = _array_for(contents, len(contents.patterns), graded=True)
         facts = {"input_scale": config.max_code, "input_limit": config.max_code}
     facts |= {
-        "features": list(getattr(classifier, "feature_names_in_", [])),
+        "features": list(getattr(estimator, "feature_names_in_", [])),
         "centre": scaling.centre.tolist(),
         # JSON has no infinity, which is the spread of a feature that never varied.
         "spread": [None if x == float("inf") else x for x in scaling.spread.tolist()],
-        "classes": classifier.classes_.tolist(),
     }
+    if isinstance(estimator, BackpropRegressor):
+        target = estimator.target_scaling_
+        facts["target"] = {"centre": target.centre.item(), "spread": target.units.item()}
+        facts["output_scale"] = estimator.formats_.weight.one
+    else:
+        facts["classes"] = estimator.classes_.tolist()
     return Preload(path=path, contents=contents, config=config, facts=facts)
 
 

@@ -13,6 +13,7 @@ from thresyn.devices import transports
 from thresyn.devices.board import TRANSPORTS, checked_config, connect
 from thresyn.devices.frames import Frame
 from thresyn.devices.hil import run_suite
+from thresyn.devices.layers import config_for
 from thresyn.devices.link import Link
 from thresyn.devices.transports.uart import FrameDecoder, delimited
 from thresyn.drivers.base import Driver
@@ -20,6 +21,7 @@ from thresyn.drivers.engines import driver_for
 from thresyn.model.array.commands import STATUS
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.layers.config import LayersConfig
+from thresyn.model.layers.interface import Network
 from thresyn.model.link import OLDEST_PROTOCOL, PROTOCOL, Kind, LinkConfig, identity
 from thresyn.sim.cxxrtl.compiled import CompiledCore
 
@@ -37,7 +39,7 @@ IDENTITIES = {
         1: "02010d09 40a5ae02 42eeffc0 6400 0800 1400 6400 0100 4000 0100 0000 0700 0100 0000 0000"
         "0000 0000",
         2: "02020d09 40a5ae02 42eeffc0 1000 1000 1000 0300 0400 f000 0001 ff00 1000 0b00 0800 0500"
-        "1000 0e00 0800 0100 0100 0000 0000 0000",
+        "1000 0e00 0800 0100 0100 0000 0000 0000 0000 0000",
     },
 }
 """By version and engine. Boards out there send these: add a version, and never edit one."""
@@ -115,6 +117,17 @@ def test_a_command_newer_than_the_board_is_not_sent():
     with pytest.raises(DeviceError, match="needs protocol version 2"):
         Driver(ARRAY, Link(board)).call(replace(STATUS, since=2))
     assert [frame.kind for frame in board.sent] == [Kind.HELLO]
+
+
+def test_an_older_layer_engine_is_not_given_what_it_would_misread():
+    core = CompiledCore(config := config_for([2, 1]))
+    core.version = 1
+    device = driver_for(config, core)
+    with pytest.raises(DeviceError, match="ReLU needs protocol version 2"):
+        device.restore(replace(Network.blank(2, 1), activation="relu"))
+    with pytest.raises(DeviceError, match="Regression needs protocol version 2"):
+        device.train("huber", 1, 1)
+    assert device.snapshot().sizes.tolist() == [1, 1]
 
 
 def test_each_transport_has_a_host_side_gateware_and_an_entry():

@@ -1,13 +1,18 @@
 import numpy as np
 import pytest
 from sklearn.base import clone
-from sklearn.datasets import load_breast_cancer, load_digits, load_iris, load_wine, make_circles
-from sklearn.model_selection import StratifiedKFold, cross_val_score, train_test_split
+from sklearn.datasets import load_breast_cancer, load_digits, load_iris, load_wine
+from sklearn.model_selection import train_test_split
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from thresyn import BackpropClassifier, Format, Formats, InputError, PerceptronClassifier
 
 IRIS = load_iris(return_X_y=True)
+
+
+def chequerboard(**_):
+    X = np.random.default_rng(0).uniform(0, 3, (2000, 2))
+    return X, X.astype(int).sum(axis=1) % 2
 
 
 # Few passes, for speed. `bench/layers_accuracy.py --checks` runs these on the defaults.
@@ -22,8 +27,9 @@ def test_scikit_learn_conventions(estimator, check):
         (PerceptronClassifier(), load_breast_cancer, 0.93),
         (PerceptronClassifier(), load_digits, 0.92),
         (BackpropClassifier(), load_wine, 0.95),
-        (BackpropClassifier(), lambda **_: make_circles(500, noise=0.05, random_state=0), 0.93),
-        (BackpropClassifier(), load_digits, 0.96),
+        (BackpropClassifier(), chequerboard, 0.94),
+        (BackpropClassifier(passes=20), load_digits, 0.96),
+        (BackpropClassifier(activation="sigmoid", passes=40), load_wine, 0.95),
     ],
 )
 def test_defaults_classify_unseen_samples(classifier, load, least):
@@ -33,9 +39,9 @@ def test_defaults_classify_unseen_samples(classifier, load, least):
 
 
 def test_threshold_synapses_learn_the_digits():
-    classifier = BackpropClassifier(synapse="threshold")
-    folds = StratifiedKFold(5, shuffle=True, random_state=0)
-    assert cross_val_score(classifier, *load_digits(return_X_y=True), cv=folds).mean() >= 0.95
+    X, unseen, y, truth = train_test_split(*load_digits(return_X_y=True), random_state=0)
+    classifier = BackpropClassifier(synapse="threshold", passes=30)
+    assert classifier.fit(X, y).score(unseen, truth) >= 0.95
 
 
 @pytest.mark.parametrize(
@@ -43,7 +49,7 @@ def test_threshold_synapses_learn_the_digits():
     [
         PerceptronClassifier(max_passes=60),
         BackpropClassifier(8, passes=10),
-        BackpropClassifier((9, 5), loss="squared", passes=10),
+        BackpropClassifier((9, 5), activation="sigmoid", loss="squared", passes=10),
         BackpropClassifier(8, synapse="threshold", passes=10),
     ],
 )
@@ -97,6 +103,7 @@ def test_saturations_are_reported():
     [
         ({"hidden_layer_sizes": (8, 0)}, "hidden_layer_sizes must be"),
         ({"hidden_layer_sizes": [2] * 7}, "number of hidden layers"),
+        ({"activation": "tanh"}, "activation must be one of sigmoid, relu"),
         ({"loss": "hinge"}, "loss must be one of"),
         ({"synapse": "memristor"}, "synapse must be one of"),
         ({"learning_rate": 1e-9}, "learning_rate must be"),

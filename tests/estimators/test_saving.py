@@ -63,7 +63,8 @@ def test_a_released_file_opens_whole_and_predicts_as_it_did(name, thresyn_cli):
     with np.load(path) as old, np.load("again.npz") as new:
         assert all(np.array_equal(old[key], new[key]) for key in old if key != "header")
         before, after = (json.loads(each["header"].tobytes()) for each in (old, new))
-    assert after == before | {"table": None}
+    assert after["parameters"].pop("activation", "sigmoid") == "sigmoid"
+    assert {key: after[key] for key in before} == before | {"version": 2}
 
 
 def test_the_other_classifiers_file_is_refused(saved):

@@ -1,12 +1,14 @@
-"""Classify the rows of a table. Its columns are matched to the network's features by name."""
+"""Classify the rows of a table, or predict their numbers. Columns are matched by name."""
 
+import math
 from argparse import ArgumentParser, Namespace
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-import thresyn
 from thresyn.cli.options import add_device_options, chosen_device
 from thresyn.cli.output import Outcome, table
 from thresyn.cli.table_reports import write_csv
@@ -16,21 +18,23 @@ from thresyn.cli.tables import (
     chosen_table,
     confusion_text,
     print_notes,
+    regression_data,
+    regression_text,
 )
 from thresyn.common.errors import require_choice
 from thresyn.common.files import check_writable
 from thresyn.common.wording import counted, printable, quoted
 from thresyn.estimators.encoding import encoded
-from thresyn.estimators.evaluation import Score, class_names, classify
+from thresyn.estimators.evaluation import RegressionScore, Score, class_names, classify, predictions
 from thresyn.estimators.network_file import saved_schema
 from thresyn.io.columns import MAX_CLASSES
-from thresyn.io.samples import samples_to_classify
+from thresyn.io.samples import Samples, samples_to_classify
 from thresyn.io.tables import Table
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("network", type=Path, metavar="NET", help="from `thresyn train`")
-    add_table_options(parser, "of true classes, to score against")
+    add_table_options(parser, "of true answers, to score against")
     parser.add_argument(
         "-o", "--output", type=Path, metavar="CSV", help="the table, with the predictions added"
     )
@@ -47,36 +51,72 @@ def run(args: Namespace) -> Outcome:
     source = chosen_table(args, [feature.name for feature in schema.features], words)
     samples = samples_to_classify(source, schema, classes, chosen_choices(args))
     print_notes(source.notes)
-    classifier = thresyn.load_classifier(args.network, **chosen_device(args))
-    predicted = classify(classifier, encoded(schema, samples.features))
+    from thresyn.estimators.loading import load_network  # Only now: a bad table is refused sooner.
+
+    estimator, inputs = (
+        load_network(args.network, **chosen_device(args)),
+        encoded(schema, samples.features),
+    )
+    if classes:
+        predicted = shown = classify(estimator, inputs)
+        verdict, results = _class_results(samples, predicted, classes)
+    else:
+        predicted = predictions(estimator, inputs)
+        step = estimator.target_scaling_.units.item() / estimator.formats_.weight.one
+        shown = _written(predicted, step, source.decimal_mark if args.output else ".")
+        verdict, results = _number_results(samples, predicted)
     rows = source.rows[samples.kept]
 
     if args.output:
         every = np.full(len(source.rows), "", object)
-        every[samples.kept] = predicted
+        every[samples.kept] = shown
         _write(args.output, source, every.tolist())
-        text = [f"Classified {counted(len(rows), 'row')} into {args.output}."]
+        done = "Classified" if classes else "Predicted"
+        text = f"{done} {counted(len(rows), 'row')} into {args.output}."
     else:
-        lines = zip(np.flatnonzero(samples.kept) + 1, map(printable, predicted), strict=True)
-        text = [table([("sample", "predicted"), *lines])]
+        lines = zip(np.flatnonzero(samples.kept) + 1, map(printable, shown), strict=True)
+        text = table([("sample", "predicted"), *lines])
     data = {
         "rows": len(rows),
         "predictions": predicted,
         "row_numbers": rows,
         "dropped_rows": source.rows[~samples.kept],
         "notes": source.notes,
-        "accuracy": None,
     }
+    return Outcome("\n\n".join(filter(None, [text, verdict])), data | results)
+
+
+def _class_results(
+    samples: Samples, predicted: NDArray, classes: list[str]
+) -> tuple[str, dict[str, Any]]:
     known = samples.labels != ""
-    if 0 < len(set(samples.labels[known])) <= MAX_CLASSES:
-        score = Score.of(samples.labels[known], predicted[known], classes)
-        text.append(
-            f"Accuracy against {quoted(samples.schema.label.name)}: {score.accuracy:.1%} on "
-            f"{counted(score.rows, 'row')}.\n{confusion_text(score)}"
-        )
-        data |= {"accuracy": score.accuracy, "class_names": score.classes}
-        data["confusion"] = score.confusion
-    return Outcome("\n\n".join(text), data)
+    if not 0 < len(set(samples.labels[known])) <= MAX_CLASSES:
+        return "", {"accuracy": None}
+    score = Score.of(samples.labels[known], predicted[known], classes)
+    text = (
+        f"Accuracy against {quoted(samples.schema.label.name)}: {score.accuracy:.1%} on "
+        f"{counted(score.rows, 'row')}.\n{confusion_text(score)}"
+    )
+    return text, {
+        "accuracy": score.accuracy,
+        "class_names": score.classes,
+        "confusion": score.confusion,
+    }
+
+
+def _number_results(samples: Samples, predicted: NDArray) -> tuple[str, dict[str, Any]]:
+    if not (known := np.isfinite(samples.labels)).any():
+        return "", regression_data(None)
+    score = RegressionScore(samples.labels[known], predicted[known])
+    text = f"Fit to {quoted(samples.schema.label.name)}: {regression_text(score, 'row')}"
+    return text, regression_data(score)
+
+
+def _written(numbers: NDArray, step: float, mark: str) -> NDArray:
+    """With the digits that tell apart numbers a `step` apart."""
+    decimals = -math.floor(math.log10(step)) if step else 300
+    texts = [repr(round(number, decimals)).replace(".", mark) for number in numbers.tolist()]
+    return np.array(texts, object)
 
 
 def _write(path: Path, source: Table, predicted: list[str]) -> None:

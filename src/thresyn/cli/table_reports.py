@@ -5,12 +5,16 @@ import io
 from collections.abc import Iterable, Sequence
 from html import escape
 
+import numpy as np
+
 from thresyn.common.files import FilePath, write_atomically
-from thresyn.estimators.evaluation import Score
+from thresyn.estimators.evaluation import RegressionScore, Score
 from thresyn.io.numbers import is_number
 
 Curve = Sequence[tuple[int, float]]
-"""The share of the training rows that were classified rightly, after each number of passes."""
+"""The share of the training rows that were right, after each number of passes."""
+
+MOST_POINTS = 2000
 
 FORMULA_STARTS = frozenset("=+-@\t\r")
 
@@ -35,13 +39,15 @@ def _inert(cell: str) -> str:
     return "'" + cell if cell[:1] in FORMULA_STARTS and not is_number(cell) else cell
 
 
-def write_page(path: FilePath, title: str, lines: list[str], score: Score, curve: Curve) -> None:
+def write_page(
+    path: FilePath, title: str, lines: list[str], score: Score | RegressionScore, curve: Curve
+) -> None:
+    shown = _matrix(score) if isinstance(score, Score) else _scatter(score)
     paragraphs = "".join(f"<p>{escape(line)}</p>\n" for line in lines)
     page = (
         f'<!doctype html>\n<html lang="en">\n<meta charset="utf-8">\n<title>{escape(title)}</title>'
         f"\n<style>{STYLE}</style>\n<h1>{escape(title)}</h1>\n{paragraphs}"
-        "<h2>Confusion matrix</h2>\n<p>Rows are the true classes, and columns the predicted.</p>\n"
-        f"{_matrix(score)}\n<h2>Learning curve</h2>\n{_chart(curve)}\n</html>\n"
+        f"{shown}\n<h2>Learning curve</h2>\n{_chart(curve)}\n</html>\n"
     )
     with write_atomically(path) as file:
         file.write(page.encode(errors="replace"))
@@ -56,7 +62,27 @@ def _matrix(score: Score) -> str:
             for at, n in enumerate(counts)
         )
         rows.append(names[actual] + "".join(cells))
-    return "<table>\n" + "".join(f"<tr>{row}</tr>\n" for row in rows) + "</table>"
+    return (
+        "<h2>Confusion matrix</h2>\n<p>Rows are the true classes, and columns the predicted.</p>\n"
+        "<table>\n" + "".join(f"<tr>{row}</tr>\n" for row in rows) + "</table>"
+    )
+
+
+def _scatter(score: RegressionScore) -> str:
+    pairs = np.column_stack([score.actual, score.predicted])[:: 1 + score.rows // MOST_POINTS]
+    low, high = pairs.min(), pairs.max()
+    points = "".join(
+        f'<circle cx="{90 + 400 * x:.1f}" cy="{410 - 400 * y:.1f}" r="2.5"/>'
+        for x, y in (pairs - low) / (high - low or 1)
+    )
+    return (
+        '<h2>Predicted against true</h2>\n<svg viewBox="0 0 600 440" role="img">'
+        '<path d="M90 410L490 10V410H90V10H490" fill="none" stroke="#ddd"/>'
+        f'<g fill="#1f5f9f" opacity=".6">{points}</g><g text-anchor="end">'
+        f'<text x="84" y="20">{high:.4g}</text><text x="84" y="214">predicted</text>'
+        f'<text x="84" y="426">{low:.4g}</text><text x="300" y="426">true</text>'
+        f'<text x="490" y="426">{high:.4g}</text></g></svg>'
+    )
 
 
 def _chart(curve: Curve) -> str:

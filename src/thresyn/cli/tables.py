@@ -7,8 +7,8 @@ from dataclasses import fields
 from pathlib import Path
 
 from thresyn.cli.output import table
-from thresyn.common.wording import printable
-from thresyn.estimators.evaluation import Score
+from thresyn.common.wording import counted, printable
+from thresyn.estimators.evaluation import RegressionScore, Score
 from thresyn.io.numbers import MARKS
 from thresyn.io.samples import Choices
 from thresyn.io.tables import Table, read_table
@@ -60,6 +60,17 @@ def print_notes(notes: Sequence[str]) -> None:
     """On standard error: how a file was laid out is no part of the result."""
     for note in notes:
         print(f"thresyn: note: {note}", file=sys.stderr)
+
+
+def regression_text(score: RegressionScore, rows: str) -> str:
+    fit = "" if score.r_squared is None else f"R squared {score.r_squared:.3f}, "
+    return (
+        f"{fit}mean absolute error {score.mean_absolute_error:.4g} on {counted(score.rows, rows)}."
+    )
+
+
+def regression_data(score: RegressionScore | None) -> dict[str, float | None]:
+    return {name: getattr(score, name, None) for name in ("r_squared", "mean_absolute_error")}
 
 
 def confusion_text(score: Score) -> str:

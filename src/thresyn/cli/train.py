@@ -1,10 +1,10 @@
-"""Train a classifier on a table, score it on rows that it has not seen, and save it."""
+"""Train a network on a table, score it on rows that it has not seen, and save it."""
 
 import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -17,26 +17,29 @@ from thresyn.cli.tables import (
     chosen_table,
     confusion_text,
     print_notes,
+    regression_data,
+    regression_text,
 )
 from thresyn.common.errors import InputError, require_choice
 from thresyn.common.files import archive_kind, check_writable, holds_anything
 from thresyn.common.wording import counted, listed, printable, quoted
-from thresyn.estimators.evaluation import held_out, train_and_score
-from thresyn.estimators.network_file import KIND, METHODS
+from thresyn.estimators.evaluation import RegressionScore, Score, held_out, train_and_score
+from thresyn.estimators.network_file import KIND, METHODS, REGRESSION
 from thresyn.io.columns import IDENTIFIES
 from thresyn.io.samples import samples_to_learn
-from thresyn.model.layers.commands import SYNAPSES
+from thresyn.model.layers.commands import ACTIVATIONS, SYNAPSES
 
 if TYPE_CHECKING:
-    from thresyn.estimators.base import DeviceClassifier
+    from thresyn.estimators.loading import Estimator
 
 PARAMETERS = {
     "hidden": ("hidden_layer_sizes",),
+    "activation": ("activation",),
     "passes": ("passes", "max_passes"),
     "synapse": ("synapse",),
     "prototypes": ("prototypes",),
 }
-"""For each option, the parameters that it sets in the classifiers that have one."""
+"""For each option, the parameters that it sets in the estimators that have one."""
 CURVE_LINES, BAR = 10, 40
 
 
@@ -57,6 +60,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--method", choices=list(METHODS), default="backprop", help="default: backprop"
     )
+    parser.add_argument("--regress", action="store_true", help="predict a number, not a class")
+    parser.add_argument("--activation", choices=ACTIVATIONS, help="for backprop (default: relu)")
     parser.add_argument("--hidden", type=_sizes, metavar="N,N", help="neurons in each hidden layer")
     parser.add_argument("--passes", type=int, metavar="N", help="over the training rows")
     parser.add_argument("--prototypes", type=int, metavar="N", help="the most to keep")
@@ -72,55 +77,75 @@ def run(args: Namespace) -> Outcome:
     _check_outputs(args)
     if args.hold_out == 1:
         raise InputError("--hold-out must leave some rows to learn from.")
+    if args.regress and args.method != "backprop":
+        raise InputError(f"--regress learns by backprop, and not by --method {args.method}.")
     source = chosen_table(args)
     samples = samples_to_learn(source, chosen_choices(args))
     label = samples.schema.label.name
     reasons = {f"Left out {quoted(x)}: {why}.": why for x, why in sorted(samples.left_out.items())}
     notes = source.notes + [line for line, why in reasons.items() if why not in IDENTIFIES]
     print_notes(notes)
-    classifier, held = _classifier(args), held_out(samples.labels, args.hold_out, args.seed)
-    score = train_and_score(classifier, samples, held)
-    classifier.save(args.output)
+    groups = np.zeros(len(samples.labels)) if args.regress else samples.labels
+    estimator, held = _estimator(args), held_out(groups, args.hold_out, args.seed)
+    score = train_and_score(estimator, samples, held)
+    estimator.save(args.output)
 
-    (rows, features), curve = samples.features.shape, classifier.learning_curve_
-    cycles = classifier.cycles_
+    (rows, features), curve = samples.features.shape, estimator.learning_curve_
+    cycles = estimator.cycles_
     words = {feature.name: feature.words for feature in samples.schema.features if feature.words}
-    scored = "held-out row" if held.any() else "training row"
+    aim, verdict, results = _results(
+        score, quoted(label), "held-out row" if held.any() else "training row"
+    )
     lines = [
-        f"{counted(rows, 'row')}, {counted(features, 'feature')} and "
-        f"{counted(len(score.classes), 'class')}, labelled by {quoted(label)}.",
+        f"{counted(rows, 'row')}, {counted(features, 'feature')} and {aim}.",
         *(line for line, why in reasons.items() if why in IDENTIFIES),
         *(f"{quoted(x)} has the words {printable(listed([*own]))}." for x, own in words.items()),
         f"Trained by {args.method} on {counted(int((~held).sum()), 'row')}, in "
         f"{counted(curve[-1][0], 'pass')}{f' and {cycles:,} cycles' if cycles else ''}.",
-        f"Accuracy: {score.accuracy:.1%} on {counted(score.rows, scored)}."
-        + (not held.any()) * " None was held out, so expect less on new rows.",
+        verdict + (not held.any()) * " None was held out, so expect less on new rows.",
     ]
     ending = f"The network is in {args.output}."
     if args.report:
         write_page(args.report, f"{args.table.name}, by {args.method}", lines + notes, score, curve)
         ending += f" The report is in {args.report}."
-    text = ["\n".join(lines), confusion_text(score), _curve_text(curve), printable(ending)]
+    if isinstance(score, Score):
+        details = [confusion_text(score), _curve_text(curve, "classified rightly")]
+    else:
+        details = [_curve_text(curve, "within a quarter of a standard deviation")]
+    text = ["\n".join(lines), *details, printable(ending)]
     data = {
         "rows": rows,
         "features": features,
-        "classes": len(score.classes),
-        "accuracy": score.accuracy,
+        **results,
         "held_out": int(held.sum()),
         "method": args.method,
         "label": label,
         "feature_names": [feature.name for feature in samples.schema.features],
         "words": words,
-        "class_names": score.classes,
         "left_out": samples.left_out,
         "dropped_rows": source.rows[~samples.kept],
         "notes": source.notes,
-        "confusion": score.confusion,
         "learning_curve": curve,
         "cycles": cycles,
         "network": args.output,
     }
     return Outcome("\n\n".join(text), data)
+
+
+def _results(
+    score: Score | RegressionScore, label: str, rows: str
+) -> tuple[str, str, dict[str, Any]]:
+    """What was to be learned, how well it was, and both as data."""
+    if isinstance(score, RegressionScore):
+        return f"the target {label}", f"Fit: {regression_text(score, rows)}", regression_data(score)
+    data = {
+        "classes": len(score.classes),
+        "accuracy": score.accuracy,
+        "class_names": score.classes,
+        "confusion": score.confusion,
+    }
+    aim = f"{counted(len(score.classes), 'class')}, labelled by {label}"
+    return aim, f"Accuracy: {score.accuracy:.1%} on {counted(score.rows, rows)}.", data
 
 
 def _check_outputs(args: Namespace) -> None:
@@ -138,26 +163,28 @@ def _check_outputs(args: Namespace) -> None:
     raise InputError(f"{args.output} exists and is not a network. To overwrite it, pass --replace.")
 
 
-def _classifier(args: Namespace) -> "DeviceClassifier":
+def _estimator(args: Namespace) -> "Estimator":
     """Only now is scikit-learn imported, so that a bad table is refused without that wait."""
-    from thresyn.estimators.loading import CLASSIFIERS
+    from thresyn.estimators.loading import KINDS
 
-    classifier = CLASSIFIERS[args.method](random_state=args.seed, **chosen_device(args))
+    kind = KINDS[REGRESSION if args.regress else args.method]
+    estimator = kind(random_state=args.seed, **chosen_device(args))
     for option, names in PARAMETERS.items():
         if (value := getattr(args, option)) is not None:
-            if not (own := [name for name in names if name in classifier.get_params()]):
-                raise InputError(f"--{option} does not apply to --method {args.method}.")
-            classifier.set_params(**{own[0]: value})
-    return classifier
+            if not (own := [name for name in names if name in estimator.get_params()]):
+                chosen = "--regress" if args.regress else f"--method {args.method}"
+                raise InputError(f"--{option} does not apply to {chosen}.")
+            estimator.set_params(**{own[0]: value})
+    return estimator
 
 
-def _curve_text(curve: Curve) -> str:
+def _curve_text(curve: Curve, meaning: str) -> str:
     shown = np.unique(np.linspace(0, len(curve) - 1, CURVE_LINES).round().astype(int))
     rows = [
         (f"pass {passes:,}", f"{right:6.1%}", "#" * round(BAR * right))
         for passes, right in (curve[at] for at in shown)
     ]
-    return f"Learning curve (training rows classified rightly):\n{table(rows)}"
+    return f"Learning curve (training rows {meaning}):\n{table(rows)}"
 
 
 def _sizes(text: str) -> tuple[int, ...]:

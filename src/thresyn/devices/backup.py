@@ -19,12 +19,13 @@ from thresyn.model.array.commands import RULES
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.array.interface import Contents
 from thresyn.model.config import EngineConfig
-from thresyn.model.layers.commands import SYNAPSES
+from thresyn.model.layers.commands import ACTIVATIONS, SYNAPSES
 from thresyn.model.layers.config import LayersConfig
 from thresyn.model.layers.formats import Formats
 from thresyn.model.layers.interface import Network
 
-KIND, VERSION = "backup", 1
+KIND, VERSION = "backup", 2
+"""A network in version 1 names no activation, and has the sigmoid."""
 MOST_BACKUPS = 100
 MOST_A_PROCESS = 10
 """For each board, so that a loop over classifiers does not push out all the older backups."""
@@ -169,6 +170,7 @@ def _check_contents(held: Contents) -> None:
 
 def _check_network(held: Network, formats: Formats) -> None:
     require_choice("its synapse", held.synapse, SYNAPSES)
+    require_choice("its activation", held.activation, ACTIVATIONS)
     sizes = held.sizes.astype(np.int64, casting="safe")
     layered = sizes.ndim == 1 and len(sizes) > 1 and sizes.min() > 0
     if not layered or held.weights.shape != ((1 + sizes[:-1]) @ sizes[1:],):

@@ -1,4 +1,4 @@
-"""What all the classifiers share: checked input, scaling, labels, and their file."""
+"""What all the estimators share: checked input, scaling, labels, and their file."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -18,12 +18,13 @@ from thresyn.common.files import FilePath, Origin, open_archive, save_archive
 from thresyn.common.progress import Update
 from thresyn.devices.backup import Held, record_for
 from thresyn.estimators.encoding import as_values, encoded
-from thresyn.estimators.network_file import KIND, METHODS, VERSION, schema_in
+from thresyn.estimators.network_file import ESTIMATORS, KIND, VERSION, schema_in
 from thresyn.estimators.scaling import Floats, Scaling
 from thresyn.io.schema import Schema
 
 PLACE = ("on", "board", "preset")
-"""Parameters that say where a classifier runs. A file does not keep them."""
+"""Parameters that say where an estimator runs. A file does not keep them."""
+CURVE_POINTS = 50
 
 Facts = dict[str, Any]
 Arrays = dict[str, NDArray]
@@ -37,10 +38,10 @@ def parameters(cls: Class) -> Class:
 
 
 @parameters
-class DeviceClassifier(ClassifierMixin, BaseEstimator, ABC):
-    """A classifier that opens its device for each `fit` or `predict`, and closes it again.
+class DeviceEstimator(BaseEstimator, ABC):
+    """An estimator that opens its device for each `fit` or `predict`, and closes it again.
 
-    What was learned is kept here, so a fitted classifier can be pickled, or moved to another device
+    What was learned is kept here, so a fitted estimator can be pickled, or moved to another device
     with `set_params(on=...)`.
     """
 
@@ -50,24 +51,8 @@ class DeviceClassifier(ClassifierMixin, BaseEstimator, ABC):
     board: str | None = None
     preset: str | None = None
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Learn from scratch. If that fails, the classifier keeps what it knew before."""
-        with self._keeping_on_error():
-            features, names = validate_data(self, X, y, dtype=np.float64)
-            check_classification_targets(names)
-            self.classes_, labels = np.unique(names, return_inverse=True)
-            if len(self.classes_) < 2:
-                raise InputError(
-                    f"The samples have only one class, {self.classes_[0]}. "
-                    "Learning needs at least two."
-                )
-            self.scaling_ = self._scaling(features, labels)
-            self._forget()
-            self._learn(self.scaling_.apply(features), labels)
-        return self
-
     def save(self, path: FilePath) -> None:
-        """Write the classifier to an .npz file, whole or not at all."""
+        """Write the estimator to an .npz file, whole or not at all."""
         check_is_fitted(self)
         facts, arrays = self._learned()
         facts |= {
@@ -78,8 +63,7 @@ class DeviceClassifier(ClassifierMixin, BaseEstimator, ABC):
             "cycles": self.cycles_,
             "learning_curve": self.learning_curve_,
         }
-        classes = self.classes_.astype(str) if self.classes_.dtype == object else self.classes_
-        arrays |= {"classes": classes, **vars(self.scaling_)}
+        arrays |= vars(self.scaling_)
         with getattr(self, "_origin", Origin()).saving(path):
             save_archive(path, KIND, VERSION, facts, **arrays)
             record_for(self.on, self.contents_, path)
@@ -93,7 +77,7 @@ class DeviceClassifier(ClassifierMixin, BaseEstimator, ABC):
         board: str | None = None,
         preset: str | None = None,
     ) -> Self:
-        """Read a file that this kind of classifier saved. `load_classifier` reads any kind."""
+        """Read a file that this kind of estimator saved."""
         origin = Origin(path)
         with open_archive(path, KIND, VERSION) as (facts, arrays):
             if (method := facts["method"]) == cls.method:
@@ -101,8 +85,8 @@ class DeviceClassifier(ClassifierMixin, BaseEstimator, ABC):
                 loaded._origin = origin
                 record_for(on, loaded.contents_, path)
                 return loaded.set_params(on=on, board=board, preset=preset)
-            other = require_choice("method", method, METHODS).title()
-        raise InputError(f"{path} holds a {other}Classifier, not a {cls.__name__}.")
+            other = ESTIMATORS[require_choice("method", method, tuple(ESTIMATORS))]
+        raise InputError(f"{path} holds a {other}, not a {cls.__name__}.")
 
     @classmethod
     def _from_archive(cls, facts: Facts, arrays: Arrays) -> Self:
@@ -111,16 +95,11 @@ class DeviceClassifier(ClassifierMixin, BaseEstimator, ABC):
             for name, value in dict(facts["parameters"]).items()
         }
         loaded = cls(**saved)
-        centre, spread = (arrays[name].astype(np.float64) for name in ("centre", "spread"))
-        if centre.ndim != 1 or centre.shape != spread.shape or arrays["classes"].ndim != 1:
-            raise ValueError("its scaling or its classes have the wrong shape")
-        if not np.isfinite(centre).all() or not (spread > 0).all():
-            raise ValueError("its scaling is out of range")
-        loaded.scaling_, loaded.classes_ = Scaling(centre, spread), arrays["classes"]
-        loaded.n_features_in_, loaded.schema_ = len(centre), schema_in(facts)
+        loaded.scaling_ = Scaling.checked(arrays["centre"], arrays["spread"])
+        loaded.n_features_in_, loaded.schema_ = len(loaded.scaling_.centre), schema_in(facts)
         if facts["features"]:
             names = [str(name) for name in facts["features"]]
-            loaded.feature_names_in_ = np.array(names, object).reshape(centre.shape)
+            loaded.feature_names_in_ = np.array(names, object).reshape(loaded.n_features_in_)
         loaded.learning_curve_ = [(int(n), float(right)) for n, right in facts["learning_curve"]]
         loaded.cycles_ = facts["cycles"]
         loaded._recover(facts, arrays)
@@ -147,11 +126,8 @@ class DeviceClassifier(ClassifierMixin, BaseEstimator, ABC):
         if cycles is not None:
             self.cycles_ = (self.cycles_ or 0) + cycles
         # A new list, since `_keeping_on_error` may put the old one back.
-        self.learning_curve_ = [*self.learning_curve_, (self.n_iter_, accuracy)]
+        self.learning_curve_ = [*self.learning_curve_[1 - CURVE_POINTS :], (self.n_iter_, accuracy)]
         update(f"pass {self.n_iter_:,}, {accuracy:.1%} right")
-
-    def _scaling(self, features: Floats, labels: NDArray) -> Scaling:
-        return Scaling.of(features)
 
     def _features(self, X: ArrayLike) -> Floats:
         """Checked. Where the network learned from words, `X` may have them as its table did."""
@@ -164,19 +140,46 @@ class DeviceClassifier(ClassifierMixin, BaseEstimator, ABC):
     @property
     @abstractmethod
     def contents_(self) -> Held:
-        """What a device holds when it is this classifier."""
+        """What a device holds when it is this estimator."""
 
-    @abstractmethod
-    def _learn(self, features: Floats, labels: NDArray[np.intp]) -> None:
-        """Learn from scaled features, and labels that are indices into `classes_`."""
-
-    @abstractmethod
     def _learned(self) -> tuple[Facts, Arrays]:
-        """What `_learn` found, for a file."""
+        """What learning found, for a file. Each class adds to those after it."""
+        return {}, {}
 
-    @abstractmethod
     def _recover(self, facts: Facts, arrays: Arrays) -> None:
         """Undo `_learned`. Raises ValueError if the file does not hold together."""
+
+
+@parameters
+class DeviceClassifier(ClassifierMixin, DeviceEstimator):
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Learn from scratch. If that fails, the classifier keeps what it knew before."""
+        with self._keeping_on_error():
+            features, names = validate_data(self, X, y, dtype=np.float64)
+            check_classification_targets(names)
+            self.classes_, labels = np.unique(names, return_inverse=True)
+            if len(self.classes_) < 2:
+                raise InputError(
+                    f"The samples have only one class, {self.classes_[0]}. "
+                    "Learning needs at least two."
+                )
+            self._forget()
+            self._learn(features, labels)
+        return self
+
+    @abstractmethod
+    def _learn(self, features: Floats, labels: NDArray, /) -> None:
+        """Set `scaling_`, and learn. The labels are indices into `classes_`."""
+
+    def _learned(self) -> tuple[Facts, Arrays]:
+        facts, arrays = super()._learned()
+        classes = self.classes_.astype(str) if self.classes_.dtype == object else self.classes_
+        return facts, arrays | {"classes": classes}
+
+    def _recover(self, facts: Facts, arrays: Arrays) -> None:
+        self.classes_ = arrays["classes"]
+        if self.classes_.ndim != 1:
+            raise ValueError("its classes have the wrong shape")
 
 
 def _plain(value: object) -> object:

@@ -1,4 +1,4 @@
-"""Training a classifier on a table's samples, and scoring it."""
+"""Training an estimator on a table's samples, and scoring it."""
 
 import re
 import warnings
@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 
 from thresyn.common.wording import as_people_sort
 from thresyn.estimators.encoding import encoded, input_names, with_fills
+from thresyn.estimators.scaling import Floats
 from thresyn.io.samples import Samples
 
 if TYPE_CHECKING:
-    from thresyn.estimators.base import DeviceClassifier
+    from thresyn.estimators.loading import Estimator
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,28 @@ class Score:
     @property
     def accuracy(self) -> float:
         return float(self.confusion.trace() / self.rows)
+
+
+@dataclass(frozen=True)
+class RegressionScore:
+    actual: Floats
+    predicted: Floats
+
+    @property
+    def rows(self) -> int:
+        return len(self.actual)
+
+    @property
+    def mean_absolute_error(self) -> float:
+        return float(np.abs(self.predicted - self.actual).mean())
+
+    @property
+    def r_squared(self) -> float | None:
+        """None if the actual values are all the same."""
+        if not (unit := np.ptp(self.actual)):
+            return None
+        errors = (self.predicted - self.actual) / unit
+        return float(1 - np.square(errors).mean() / (self.actual / unit).var())
 
 
 def class_names(classes: NDArray) -> list[str]:
@@ -66,22 +89,35 @@ def held_out(labels: NDArray, share: float, seed: int) -> NDArray[np.bool_]:
     return held
 
 
-def classify(classifier: "DeviceClassifier", features: NDArray) -> NDArray:
-    """The name of each row's class. The features are in the classifier's order."""
+def predictions(estimator: "Estimator", features: NDArray) -> NDArray:
+    """The features are in the estimator's order."""
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "X does not have valid feature names")
-        predicted = classifier.predict(features)
+        return estimator.predict(features)
+
+
+def classify(classifier: "Estimator", features: NDArray) -> NDArray:
+    """The name of each row's class."""
+    predicted = predictions(classifier, features)
     names = dict(zip(classifier.classes_.tolist(), class_names(classifier.classes_), strict=True))
     # A classifier of prototypes may answer "unknown", which is no class.
     return np.array([names.get(each, str(each)) for each in predicted.tolist()], object)
 
 
-def train_and_score(classifier: "DeviceClassifier", samples: Samples, held: NDArray) -> Score:
+def train_and_score(
+    estimator: "Estimator", samples: Samples, held: NDArray
+) -> Score | RegressionScore:
     """Fit on the samples that are not `held`. Score on those that are, or if none is, on all."""
-    schema = with_fills(samples.schema, samples.features[~held])
-    inputs, labels = encoded(schema, samples.features), as_classes(samples.labels)
-    classifier.fit(inputs[~held], labels[~held])
-    classifier.feature_names_in_, classifier.schema_ = np.array(input_names(schema), object), schema
+    schema, regressing = (
+        with_fills(samples.schema, samples.features[~held]),
+        samples.labels.dtype == float,
+    )
+    inputs = encoded(schema, samples.features)
+    labels = samples.labels if regressing else as_classes(samples.labels)
+    estimator.fit(inputs[~held], labels[~held])
+    estimator.feature_names_in_, estimator.schema_ = np.array(input_names(schema), object), schema
     scored = held if held.any() else ~held
-    actual, predicted = labels[scored].astype(str).tolist(), classify(classifier, inputs[scored])
-    return Score.of(actual, predicted, class_names(classifier.classes_))
+    if regressing:
+        return RegressionScore(labels[scored], predictions(estimator, inputs[scored]))
+    actual, predicted = labels[scored].astype(str).tolist(), classify(estimator, inputs[scored])
+    return Score.of(actual, predicted, class_names(estimator.classes_))

@@ -2,6 +2,7 @@
 
 import numpy as np
 from numpy.random import RandomState
+from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
 from thresyn.common import progress
@@ -10,7 +11,8 @@ from thresyn.estimators.base import Arrays, Facts, parameters
 from thresyn.estimators.layered import MAX_PASSES, LayeredClassifier
 from thresyn.estimators.scaling import Floats
 from thresyn.estimators.training import Trainer, rounds
-from thresyn.model.layers.interface import Network
+from thresyn.model.layers.formats import Codes
+from thresyn.model.layers.interface import LayersDevice, Network, Targets, TrainingResult
 
 PRESENTATIONS = 10_000
 """Longer training fits the noise: ten times as many cost the breast cancer data a point."""
@@ -54,8 +56,19 @@ class PerceptronClassifier(LayeredClassifier):
     def _first_weights(self, sizes: list[int], random: RandomState) -> Network:
         return Network.blank(*sizes)
 
-    def _train(self, trainer: Trainer, update: progress.Update) -> Network:
-        max_passes = self.max_passes or int(np.clip(PRESENTATIONS // len(trainer.inputs), 10, 1000))
+    def _steady(self) -> tuple[str, int]:
+        return "perceptron", self.formats_.finest_rate
+
+    def _learn_more(self, features: Floats, answers: NDArray) -> TrainingResult:
+        training = super()._learn_more(features, answers)
+        self.converged_ = training.mistakes == 0
+        return training
+
+    def _train(
+        self, device: LayersDevice, inputs: Codes, targets: Targets, update: progress.Update
+    ) -> Network:
+        trainer = Trainer(device, inputs, targets)
+        max_passes = self.max_passes or int(np.clip(PRESENTATIONS // len(inputs), 10, 1000))
         rate, best = self.formats_.finest_rate, -1.0
         for passes in rounds(max_passes):
             training = trainer.train("perceptron", rate, passes, until_clean=True)
@@ -64,9 +77,10 @@ class PerceptronClassifier(LayeredClassifier):
             self.saturations_ += training.saturations
             self._note(training.passes, accuracy, training.cycles, update)
             if accuracy >= best:
-                best, pocket = accuracy, trainer.device.snapshot()
+                best, pocket = accuracy, device.snapshot()
             if self.converged_:
                 break
+        device.restore(pocket)  # A board is left with the best weights, not the last.
         return pocket
 
     def _learned(self) -> tuple[Facts, Arrays]:

@@ -17,14 +17,11 @@ from thresyn.devices.array import as_graded, require_prototype_room
 from thresyn.devices.opening import open_array
 from thresyn.estimators.allocation import claims, thinned
 from thresyn.estimators.base import Arrays, DeviceClassifier, Facts, parameters
-from thresyn.estimators.scaling import Floats, Scaling
+from thresyn.estimators.scaling import WIDENING, Floats, Scaling
 from thresyn.model.array.config import LABEL_BITS, MAX_NEURONS, ArrayConfig
 from thresyn.model.array.interface import Codes, Contents, GradedDevice, Prototypes
 
 DEFAULT_PROTOTYPES = 256
-WIDENING = 20
-"""A batch moves each end of a range by at most this many half-ranges, times its size over all the
-samples before it. One wild sample then cannot squeeze the prototypes together."""
 
 
 @parameters
@@ -76,11 +73,11 @@ class PrototypeClassifier(DeviceClassifier):
             check_classification_targets(names)
             known = np.unique(names if classes is None else np.append(names, classes))
             if first:
-                self.classes_, self.scaling_ = known, self._scaling(features, names)
+                self.classes_, self.scaling_ = known, Scaling.of_range(features, names)
                 self._forget()
             else:
                 most = WIDENING * len(names) / self.samples_seen_
-                self._widen(known, self.scaling_.widened(self._scaling(features, names), most))
+                self._widen(known, self.scaling_.widened(Scaling.of_range(features, names), most))
             labels = np.searchsorted(self.classes_, names)
             self._teach(self.scaling_.apply(features), labels, [np.arange(len(labels))])
         return self
@@ -116,9 +113,6 @@ class PrototypeClassifier(DeviceClassifier):
             return None
         return require_int("prototypes", self.prototypes, 1, MAX_NEURONS)
 
-    def _scaling(self, features: Floats, labels: NDArray) -> Scaling:
-        return Scaling.of_range(features, labels)
-
     def _levels(self, scaled: Floats) -> Codes:
         return np.rint(scaled.clip(-1, 1) * self._max_code).astype(np.int32)
 
@@ -149,9 +143,11 @@ class PrototypeClassifier(DeviceClassifier):
         self.held_ = Prototypes(levels, np.searchsorted(self.classes_, names))
 
     def _learn(self, features: Floats, labels: NDArray[np.intp]) -> None:
+        self.scaling_ = Scaling.of_range(features, labels)
         random = check_random_state(self.random_state)
         passes = range(require_int("passes", self.passes, 1, 10_000))
-        self._teach(features, labels, (random.permutation(len(labels)) for _ in passes))
+        orders = (random.permutation(len(labels)) for _ in passes)
+        self._teach(self.scaling_.apply(features), labels, orders)
 
     def _teach(self, features: Floats, labels: NDArray, orders: Iterable[NDArray]) -> None:
         if not isinstance(self.rate, Real) or not 0 <= self.rate <= 0.5:
@@ -216,10 +212,12 @@ class PrototypeClassifier(DeviceClassifier):
         return self.held_.as_contents(self.threshold_bits_)
 
     def _learned(self) -> tuple[Facts, Arrays]:
-        facts = {"threshold_bits": self.threshold_bits_, "samples_seen": self.samples_seen_}
-        return facts, dict(vars(self.held_))
+        facts, arrays = super()._learned()
+        facts |= {"threshold_bits": self.threshold_bits_, "samples_seen": self.samples_seen_}
+        return facts, arrays | vars(self.held_)
 
     def _recover(self, facts: Facts, arrays: Arrays) -> None:
+        super()._recover(facts, arrays)
         self.threshold_bits_ = facts["threshold_bits"]
         levels, labels = (arrays[k].astype(np.int64, casting="safe") for k in ("levels", "labels"))
         if labels.ndim != 1 or levels.shape != (len(labels), self.n_features_in_):

@@ -9,6 +9,9 @@ Floats = NDArray[np.float64]
 
 TAIL = 0.01
 """The share of values at each end that cannot widen a feature's spread."""
+WIDENING = 20
+"""A batch widens a scaling by at most this, times its share of all the samples so far. One wild
+sample then cannot squeeze the others together."""
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,24 @@ class Scaling:
     def of(cls, features: Floats) -> "Scaling":
         centre, spread = np.array([_centre_and_spread(column) for column in features.T]).T
         return cls(centre, spread)
+
+    @classmethod
+    def of_targets(cls, targets: Floats, limit: float) -> "Scaling":
+        """Maps one standard deviation to 1, or less if that would take any target past `limit`."""
+        unit = np.abs(targets).max(axis=0).clip(np.finfo(float).tiny)
+        small = targets / unit  # Keeps the squares from overflowing.
+        mean = small.mean(axis=0)
+        spread = np.maximum(small.std(axis=0), np.abs(small - mean).max(axis=0) / limit) * unit
+        return cls(mean * unit, np.where(spread > 0, spread, np.inf))
+
+    @classmethod
+    def checked(cls, centre: NDArray, spread: NDArray) -> "Scaling":
+        """From a file."""
+        if centre.ndim != 1 or centre.shape != spread.shape:
+            raise ValueError("its scaling has the wrong shape")
+        if not np.isfinite(centre).all() or not (spread > 0).all():
+            raise ValueError("its scaling is out of range")
+        return cls(centre.astype(np.float64), spread.astype(np.float64))
 
     @classmethod
     def of_range(cls, features: Floats, labels: NDArray) -> "Scaling":
@@ -41,6 +62,32 @@ class Scaling:
         reach = most * self.spread
         return self._between(lower.clip(low - reach, low), higher.clip(high, high + reach))
 
+    def pooled(self, other: "Scaling", share: float, deviations: float) -> "Scaling":
+        """That of both sets of samples, if a spread is so many standard `deviations`.
+
+        `share` of the samples are the `other`'s.
+        """
+        apart = other.centre - self.centre
+        within = np.hypot(self.units * np.sqrt(1 - share), other.units * np.sqrt(share))
+        spread = np.hypot(within, deviations * np.sqrt(share * (1 - share)) * apart)
+        return Scaling(self.centre + share * apart, np.where(spread > 0, spread, np.inf))
+
+    def stretched(self, features: Floats, limit: float, seen: int) -> "Scaling":
+        """With wider spreads for the `features` that it would take past `limit`, or ignore.
+
+        It was made from `seen` samples.
+        """
+        distances = np.abs(features - self.centre)
+        reach, beyond = distances.max(axis=0), (distances / limit > self.spread).sum(axis=0)
+        wider = np.clip(reach / limit, self.spread, self.spread * (1 + WIDENING * beyond / seen))
+        woken = np.isinf(self.spread) & (reach > 1e-6 * np.abs(self.centre))
+        return Scaling(self.centre, np.where(woken, reach, wider))
+
+    @property
+    def units(self) -> Floats:
+        """What 1 stands for, which is nothing in a feature that never varied."""
+        return np.where(np.isinf(self.spread), 0, self.spread)
+
     def departures(self, features: Floats) -> Floats:
         """How far each sample is from the features that never varied, which `apply` ignores.
 
@@ -53,7 +100,7 @@ class Scaling:
         return np.where(change > 1e-6, change.clip(1), 0).sum(axis=1)
 
     def undo(self, scaled: Floats) -> Floats:
-        return self.centre + scaled * np.where(np.isinf(self.spread), 0, self.spread)
+        return self.centre + scaled * self.units
 
     def apply(self, features: Floats) -> Floats:
         # An overflow is far out of range, where the format's largest code takes its place.
@@ -72,7 +119,7 @@ def _range(values: Floats) -> tuple[Floats, Floats]:
 def _centre_and_spread(values: Floats) -> tuple[float, float]:
     low, high = _range(values)
     if low == high:
-        return 0.0, np.inf
+        return float(low), np.inf
     values = values.clip(low, high)
     unit = np.abs(values).max()  # Keeps the squares from overflowing.
     return (values / unit).mean() * unit, (values / unit).std() * unit * 2

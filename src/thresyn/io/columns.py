@@ -20,6 +20,7 @@ _SERIAL = re.compile(
     r"|case|record|patient|subject)[\W_]*(id|n[or]\.?|number|#)?)|.*[a-z](ID|Id)"
 )
 _LABEL = re.compile(r"(?i)labels?|class|target|kind|species|category|outcome|diagnosis")
+_TARGET = re.compile(r"(?i)target|label|response|outcome|y")
 _WHOLE = r"\d+([.,]0)?"
 _QUANTITY = r"[-+(<>~$€£¥ ]*\d[\d.,]*(?:\s?[^\d\s]{1,6}[23]?)?"  # A number with a unit or the like.
 
@@ -42,7 +43,7 @@ def reason_to_drop(table: Table, column: Column, ordered: bool) -> str | None:
         return reason
     if rising and ordered:
         advice = f"If it numbers the rows, pass {ignore}, or else {option('keep', column.place)}."
-        table.fault(f"It runs in order, as do the classes. {advice}", column)
+        table.fault(f"It runs in order, as does what is to be learned. {advice}", column)
     advice = f"Pass {ignore}, or to learn from its words, {option('words', column.place)}."
     if not column.numeric and column.mostly(_QUANTITY):
         table.fault(f"{quoted(column.some[0])} is not a number, nor are most. {advice}", column)
@@ -69,6 +70,31 @@ def is_ordered(labels: NDArray) -> bool:
     return bool(runs == len(classes) or chi_square > freedom + 4 * np.sqrt(2 * freedom))
 
 
+def is_trending(targets: NDArray) -> bool:
+    """Whether a row's place tells its number: those of neighbours are alike."""
+    if len(known := targets[np.isfinite(targets)]) < 3 or not np.ptp(known):
+        return False
+    ranks = np.unique(known, return_inverse=True)[1]
+    ranks = ranks - ranks.mean()
+    return bool(ranks[1:] @ ranks[:-1] / (ranks @ ranks) > min(0.5, 3 / np.sqrt(len(ranks))))
+
+
+def target_column(table: Table, offered: list[Column]) -> Column | None:
+    """Of the numbers to predict: the last, unless it is not numbers or another is named as them."""
+    useful = [x for x in offered if not why_left_out(table, x)] or table.columns
+    last, rivals = useful[-1], [x for x in useful if _TARGET.fullmatch(x.title)]
+    if last.numeric and rivals in ([], [last]):
+        return last
+    rivals = [x for x in rivals if x is not last]
+    doubt = (
+        f"The target could be here or in {rivals[0]}"
+        if rivals
+        else "It is the last, but not numbers"
+    )
+    table.fault(f"{doubt}. Name the column to predict with {option('label')}.", last)
+    return None
+
+
 def label_column(table: Table, offered: list[Column]) -> Column | None:
     """The last, unless another is as likely. If it cannot be the last, the only one it can be."""
     useful = [x for x in offered if _LABEL.fullmatch(x.title) or not why_left_out(table, x)]
@@ -93,7 +119,10 @@ def label_column(table: Table, offered: list[Column]) -> Column | None:
         if last in rivals or not rivals:
             return last
         doubt = f"The classes could be here or in {rivals[0]}"
-    table.fault(f"{doubt}. Name the column of labels with {option('label')}.", last)
+    advice = f"Name the column of labels with {option('label')}"
+    if last.numeric and not _classes(last):
+        advice += f", or to predict its numbers, pass {option('regress', True)}"
+    table.fault(f"{doubt}. {advice}.", last)
     return None
 
 

@@ -1,4 +1,4 @@
-"""A table as samples, to learn from or to classify. All its faults are reported at once."""
+"""A table as samples, to learn from or to predict for. All its faults are reported at once."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -22,7 +22,7 @@ MOST_FAULTS = 12
 class Samples:
     features: NDArray[np.float64]  # With NaN where a gap is to be filled.
     schema: Schema
-    labels: NDArray  # Texts, which are empty where the class is not known.
+    labels: NDArray  # Texts, or for regression numbers. Those not known are empty, or NaN.
     kept: NDArray[np.bool_]  # For each row of the table, whether it is one of the samples.
     left_out: dict[str, str]  # The reason for each column.
 
@@ -37,6 +37,7 @@ class Choices:
     drop_bad_rows: bool = False
     fill_missing: bool = False
     header: bool | None = None
+    regress: bool = False  # The labels are numbers to predict.
 
 
 def samples_to_learn(table: Table, choices: Choices) -> Samples:
@@ -44,16 +45,16 @@ def samples_to_learn(table: Table, choices: Choices) -> Samples:
     ignored, kept = [*map(table.column, choices.ignore)], [*map(table.column, choices.keep)]
     literal = [*map(table.column, choices.words)]
     offered = [column for column in table.columns if column not in ignored]
-    target = table.column(choices.label) if choices.label else columns.label_column(table, offered)
-    words = {target: _words(table, target, target in literal, choices)} if target else {}
-    labels = words[target] if target else np.zeros(len(table.rows), object)
-    if len(sizes := Counter(labels)) > columns.MAX_CLASSES:
-        raise InputError(f"{table.path}, {target} has more than {columns.MAX_CLASSES:,} classes.")
-    lone_first = sizes[labels[0]] == 1 and len(labels) > 4 * len(sizes)
-    if lone_first and not table.has_header and choices.header is None:
-        either = f"{option('header', True)} or {option('header', False)}"
-        table.fault(f"Row {table.rows[0]} could be a header, or a class of one. Pass {either}.")
-    features, left_out, ordered = {}, {}, bool(target) and columns.is_ordered(labels)
+    finder = columns.target_column if choices.regress else columns.label_column
+    target = table.column(choices.label) if choices.label else finder(table, offered)
+    words, features, left_out = dict[Column, NDArray](), {}, {}
+    labels, ordered = np.zeros(len(table.rows)), False
+    if target and choices.regress:
+        labels = table.numbers(target)
+        ordered = columns.is_trending(labels)
+    elif target:
+        labels = words[target] = _class_labels(table, target, target in literal, choices)
+        ordered = columns.is_ordered(labels)
     for column in (x for x in offered if x is not target):
         if column not in kept + literal and (
             reason := columns.reason_to_drop(table, column, ordered)
@@ -68,7 +69,8 @@ def samples_to_learn(table: Table, choices: Choices) -> Samples:
         features[column] = Feature(column.name, column.place, known)
     if not features:
         table.fault(f"It has no features. To use a column left out, pass {option('keep')}.")
-    values, good = _values(table, features, words, choices)
+    unusable = {target: ~np.isfinite(labels)} if target and choices.regress else {}
+    values, good = _values(table, features, words, choices, unusable)
     assert target is not None
     schema = Schema([*features.values()], Feature(target.name, target.place), table.width)
     return Samples(values, schema, labels[good], good, left_out)
@@ -77,19 +79,43 @@ def samples_to_learn(table: Table, choices: Choices) -> Samples:
 def samples_to_classify(
     table: Table, schema: Schema, classes: list[str], choices: Choices
 ) -> Samples:
-    """The label in the result's schema is the column of true classes, if there is one."""
+    """The label in the result's schema is the column of true answers, if there is one.
+
+    Without `classes`, those are numbers.
+    """
     target = table.column(choices.label) if choices.label else None
     ignored = [target, *map(table.column, choices.ignore)]
     table = replace(table, columns=[x for x in table.columns if x not in ignored], faults={})
     features = dict(zip(matching_columns(table, schema, classes), schema.features, strict=True))
     words = {column: _as_known(column, x.words) for column, x in features.items() if x.words}
-    values, good = _values(table, features, words, choices)
-    labelled = [x for x in table.columns if x not in features and holds_classes(x, classes)]
-    labelled = [x for x in labelled if x.name == schema.label.name] or labelled
+    others = [column for column in table.columns if column not in features]
+    if classes:
+        labelled = [x for x in others if holds_classes(x, classes)]
+        labelled = [x for x in labelled if x.name == schema.label.name] or labelled
+    else:
+        labelled = [x for x in table.find(schema.label.name) if x in others and x.numeric]
     target = target or (labelled[0] if len(labelled) == 1 else None)
-    labels = _as_known(target, classes) if target else np.full(len(good), "", object)
+    if classes:
+        labels = _as_known(target, classes) if target else np.full(len(table.rows), "", object)
+    else:
+        labels = table.numbers(target) if target else np.full(len(table.rows), np.nan)
+    values, good = _values(table, features, words, choices, {})
     schema = replace(schema, label=Feature(target.name if target else ""))
     return Samples(values, schema, labels[good], good, {})
+
+
+def _class_labels(table: Table, target: Column, literal: bool, choices: Choices) -> NDArray:
+    labels = _words(table, target, literal, choices)
+    if len(sizes := Counter(labels)) > columns.MAX_CLASSES:
+        advice = f" To predict its numbers, pass {option('regress', True)}." * target.numeric
+        raise InputError(
+            f"{table.path}, {target} has more than {columns.MAX_CLASSES:,} classes.{advice}"
+        )
+    lone_first = sizes[labels[0]] == 1 and len(labels) > 4 * len(sizes)
+    if lone_first and not table.has_header and choices.header is None:
+        either = f"{option('header', True)} or {option('header', False)}"
+        table.fault(f"Row {table.rows[0]} could be a header, or a class of one. Pass {either}.")
+    return labels
 
 
 def _words(table: Table, column: Column, literal: bool, choices: Choices) -> NDArray:
@@ -107,11 +133,18 @@ def _as_known(column: Column, known: Sequence[str]) -> NDArray:
 
 
 def _values(
-    table: Table, features: dict[Column, Feature], words: dict[Column, NDArray], choices: Choices
+    table: Table,
+    features: dict[Column, Feature],
+    words: dict[Column, NDArray],
+    choices: Choices,
+    bad_numbers: dict[Column, NDArray],
 ) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
-    """The good rows' features, and which those are. `words` may have the labels too."""
+    """The good rows' features, and which those are. `words` may have the labels too.
+
+    If the labels are numbers, `bad_numbers` marks the cells that are not.
+    """
     values, gaps = np.empty((len(table.rows), len(features))), 0
-    wrong = {column: own == "" for column, own in words.items()}
+    wrong = {column: own == "" for column, own in words.items()} | bad_numbers
     for at, (column, feature) in enumerate(features.items()):
         if column in words:
             index = {word: number for number, word in enumerate(feature.words)}
@@ -129,7 +162,9 @@ def _values(
         for column in sorted((x for x in wrong if wrong[x].any()), key=lambda x: -wrong[x].sum()):
             cell = column.cells[row := wrong[column].argmax()]
             kind = "a known word" if column in words else "a number"
-            fault = f"{quoted(cell)} is not {kind if column in features else 'a label'}"
+            fault = (
+                f"{quoted(cell)} is not {'a label' if column in words.keys() - features else kind}"
+            )
             if cell and column in words and not words[column][row]:
                 fault += f", unless training is with {option('words', column.place)}"
             count = f"The column has {counted(wrong[column].sum(), 'bad cell')}."

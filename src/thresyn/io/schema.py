@@ -61,6 +61,8 @@ def _layouts(table: Table, schema: Schema, classes: list[str]) -> list[list[Colu
     trained = [at[n] for x in schema.features if (n := x.place - (x.place > gone)) in at]
     if schema.width == table.width and (label not in at or holds_classes(at[label], classes)):
         return [trained]
+    if schema.width == table.width and not classes and {*trained, at[label]} <= {*useful}:
+        return [trained]  # Numbers cannot be recognised as classes can, but nothing has moved.
     layouts = [useful, trained] if schema.width == table.width + 1 else [useful]
     labels = [column for column in useful if holds_classes(column, classes)]
     if not schema.width and set(labels) - set(trained):

@@ -55,6 +55,10 @@ class Table:
     def __str__(self) -> str:
         return f"It has {listed([quoted(column.name) for column in self.columns], 20)}."
 
+    @property
+    def decimal_mark(self) -> str:
+        return self.decimal or min(self.marks, default="," if self.separator == ";" else ".")
+
     def fault(self, text: str, column: Column | None = None, at: int | np.intp = -1) -> None:
         place = [self.path, at >= 0 and f"row {self.rows[at]}", column]
         self.faults[f"{', '.join(str(part) for part in place if part)}: {text}"] = None
@@ -76,7 +80,7 @@ class Table:
     def numbers(self, column: Column) -> NDArray[np.float64]:
         """NaN for each cell that is not a number."""
         cells, sure = column.cells, self.decimal or len(self.marks) < 2
-        mark = self.decimal or min(self.marks, default="," if self.separator == ";" else ".")
+        mark = self.decimal_mark
         if sure and (plain := plain_values(cells, mark)) is not None:
             return plain
         point, comma = np.fromiter(map(readings, cells), (np.float64, 2), len(cells)).T

@@ -136,6 +136,17 @@ def test_many_outputs_learn_as_each_would_alone(usual):
     assert np.array_equal(teach(usual, outputs)[1], alone)
 
 
+def test_the_cycles_of_a_sample_and_of_one_that_has_nothing_to_teach():
+    """On the 85F, 32 hidden neurons take 48 more than these 8, and its deeper tree 4 more."""
+    rng = np.random.default_rng(0)
+    layers = [rng.integers(-500, 500, shape) for shape in ((8, 9), (10, 9))]
+    with opened(SPREAD_OUT) as device:
+        device.restore(Network.of(layers, activation="relu"))
+        device.write_samples(rng.integers(-30, 30, (50, 8)), rng.random((50, 10)) < 0.5)
+        assert device.train("cross-entropy", 1000, 2).cycles // 100 == 63
+        assert device.train("squared", 1, 2).cycles // 100 < 50
+
+
 def test_a_preloaded_network_is_there_at_power_up(odd):
     model = model_for(ODD)
     model.restore(PRELOADED)

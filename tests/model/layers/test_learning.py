@@ -59,6 +59,26 @@ def test_updates_are_the_gradient_to_within_rounding(formats, loss, sizes):
     assert largest > 3 * tolerance
 
 
+@pytest.mark.parametrize("outputs", [1, 3])
+def test_rectifiers_and_the_huber_loss_follow_their_equations(outputs):
+    """Both in exact whole numbers, with neurons that are off, on and at the top."""
+    rng, formats, rate = np.random.default_rng(outputs), DEFAULT_FORMATS, 1000
+    w, u = rng.integers(-4000, 4000, (12, 6)), rng.integers(-300, 300, (outputs, 13))
+    x, target = np.array([32, 90, -70, 5, 60, -100]), 700
+    sums = w @ x >> 11
+    h = np.append(32, sums.clip(0, 127))
+    deltas = np.rint(np.clip(target - (u @ h >> 5), -2048, 2047) * 8 * rate / 2**14)
+    hidden_deltas = np.floor(deltas @ u[:, 1:] / 2**11 + 0.5) * (sums == h[1:])
+    assert sums.min() < 0 and sums.max() > 127 and hidden_deltas.any()
+
+    model = model_with(Network.of([w, u], activation="relu"), formats)
+    model.write_samples(x[None, 1:], np.array([[target]]))
+    model.train("huber", rate, 1)
+    after = model.snapshot().layers
+    assert np.array_equal(after[0], w + np.rint(np.outer(hidden_deltas, x) / 2**8))
+    assert np.array_equal(after[1], u + np.rint(np.outer(deltas, h) / 2**8))
+
+
 def test_threshold_synapses_sum_the_balanced_form_of_the_papers_synapse():
     rng, weight, value = np.random.default_rng(0), DEFAULT_FORMATS.weight, DEFAULT_FORMATS.value
     w, x = weight.encode(rng.uniform(-2, 2, (3, 9))), value.encode(rng.uniform(-2, 2, (20, 8)))
