@@ -55,9 +55,11 @@ def test_decimal_commas_are_read_and_written(cli):
 def test_a_table_without_a_header_is_matched_by_place(cli):
     write({"area": AREA, "price": PRICE}, header=False)
     cli(*TRAIN)
-    assert cli("predict", "net.npz", "t.csv", "--json")[1]["r_squared"] > 0.7
+    _, labelled, _ = cli("predict", "net.npz", "t.csv", "--json")
+    assert labelled["r_squared"] > 0.7
     write({"id": np.arange(200), "area": AREA}, header=False)
-    assert "leave out the others with --ignore" in cli("predict", "net.npz", "t.csv")[2]
+    _, numbered, _ = cli("predict", "net.npz", "t.csv", "--json")
+    assert (numbered["predictions"], numbered["r_squared"]) == (labelled["predictions"], None)
 
 
 def test_a_design_is_told_how_to_read_the_sum(cli):

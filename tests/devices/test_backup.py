@@ -41,6 +41,12 @@ def test_a_released_backup_of_a_network_restores_onto_another_build():
     held = restored("layers", LayersConfig(inputs=3, neurons=2, lanes=2))
     assert held.sizes.tolist() == [3, 2, 1]
     assert held.weights.tolist() == [*range(-36, 36, 9), 5, -70, 300]
+    assert held.activation == "sigmoid"
+
+
+def test_a_backup_of_version_2_names_its_activation():
+    held, _ = backup.read_backup(RELEASED.parent / "version-2/backup-layers.npz")
+    assert (held.activation, held.weights.tolist()) == ("relu", [1, 2, 3, -4])
 
 
 @pytest.mark.parametrize(

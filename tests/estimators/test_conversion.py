@@ -1,4 +1,5 @@
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -33,13 +34,14 @@ def digits_network():
 
 
 def small(activation="relu", kind=MLPClassifier):
-    return kind((12, 6), activation, learning_rate_init=0.02, max_iter=60, random_state=0)
+    settings = {"learning_rate_init": 0.02, "max_iter": 60, "random_state": 0}
+    return kind(hidden_layer_sizes=(12, 6), activation=activation, **settings)
 
 
 def layers(*sizes, scale=1):
     """As Keras has them."""
     rng = np.random.default_rng(1)
-    weights = [scale * rng.normal(size=shape) for shape in zip(sizes, sizes[1:], strict=False)]
+    weights = [scale * rng.normal(size=shape) for shape in pairwise(sizes)]
     return weights, [scale * rng.normal(size=size) / 4 for size in sizes[1:]]
 
 
@@ -116,9 +118,9 @@ def test_square_layers_need_their_layout_and_may_have_no_biases():
 
 def test_large_weights_of_a_tanh_are_refused_with_formats_that_would_do():
     given = *layers(3, 5, 1, scale=10), POINTS
-    with pytest.raises(InputError, match=r"Hidden layer 1 needs .*Format\(18, 11\)"):
+    with pytest.raises(InputError, match=r"Hidden layer 1 needs .*Format\(17, 11\)"):
         BackpropClassifier.from_weights(*given, activation="tanh")
-    wide = Formats(weight=Format(18, 11))
+    wide = Formats(weight=Format(17, 11))
     assert (
         BackpropClassifier.from_weights(*given, activation="tanh", formats=wide).agreement_ > 0.95
     )

@@ -14,6 +14,7 @@ from thresyn import (
     PrototypeClassifier,
     load_classifier,
 )
+from thresyn.estimators.loading import load_network
 
 IRIS = load_iris(as_frame=True)
 X, Y = IRIS.data, IRIS.target.map(dict(enumerate(["=1+1", "<b>", "größe"])))
@@ -65,6 +66,15 @@ def test_a_released_file_opens_whole_and_predicts_as_it_did(name, thresyn_cli):
         before, after = (json.loads(each["header"].tobytes()) for each in (old, new))
     assert after["parameters"].pop("activation", "sigmoid") == "sigmoid"
     assert {key: after[key] for key in before} == before | {"version": 2}
+
+
+@pytest.mark.parametrize("name", ["imported", "regressor"])
+def test_a_file_of_version_2_predicts_as_it_did(name):
+    folder = Path(__file__).parents[1] / "data" / "version-2"
+    expected = json.loads((folder / "network-predictions.json").read_text())
+    loaded = load_network(folder / f"network-{name}.npz")
+    answer = getattr(loaded, "decision_function", loaded.predict)
+    assert answer(expected["samples"]).tolist() == expected[name]
 
 
 def test_the_other_classifiers_file_is_refused(saved):

@@ -135,7 +135,7 @@ def _output_layer(
     original: ForeignNetwork, layer: Floats, inputs: Floats, outputs: Floats, heaviest: float
 ) -> tuple[Floats, Scaling]:
     """Scaled so that its weights fit, and its sums suit the engine's own losses."""
-    centre, unit = np.zeros(1), 1.0
+    centre, unit = np.zeros(1), min(1.0, float(np.abs(outputs).max())) or 1.0
     if original.classes is None:
         own = Scaling.of_targets(outputs, heaviest / 2)
         centre, unit = own.centre, float(own.units[0]) or 1.0

@@ -97,9 +97,10 @@ def of_weights(
     readings = [[x if each == "pytorch" else x.T for x in matrices] for each in layouts]
     fitting = [each for each in readings if _chained(samples_shape[1], each, offsets)]
     if not fitting:
+        lengths = [None if x is None else len(x) for x in offsets]
         raise InputError(
             f"X has {samples_shape[1]:,} features, the weights have the shapes "
-            f"{[x.shape for x in matrices]} and the biases {[x if x is None else x.shape for x in offsets]}. "
+            f"{[x.shape for x in matrices]} and the biases the lengths {lengths}. "
             f"Those are not a chain of dense layers, as {' or '.join(layouts)} has them."
         )
     if len(fitting) > 1 and not all(np.array_equal(x, x.T) for x in matrices):

@@ -59,7 +59,7 @@ def test_updates_are_the_gradient_to_within_rounding(formats, loss, sizes):
     assert largest > 3 * tolerance
 
 
-@pytest.mark.parametrize("outputs", [1, 3])
+@pytest.mark.parametrize("outputs", [2, 3])
 def test_rectifiers_and_the_huber_loss_follow_their_equations(outputs):
     """Both in exact whole numbers, with neurons that are off, on and at the top."""
     rng, formats, rate = np.random.default_rng(outputs), DEFAULT_FORMATS, 1000
