@@ -89,7 +89,9 @@ def test_a_regressor(activation):
     )
     imported = BackpropRegressor.from_sklearn(original, features[:300])
     assert imported.score(features[300:], original.predict(features[300:])) > 0.995
-    assert imported.partial_fit(features, numbers).score(features, numbers) > 0.7
+    assert imported.partial_fit(features, numbers).score(features, numbers) > original.score(
+        features, numbers
+    )
 
 
 @pytest.mark.parametrize("scale", [1e-3, 1, 1e3])
