@@ -20,6 +20,9 @@ FILL = 0.8
 """The share of the values' range that the samples take. The rest is for those not yet seen."""
 TOLERANCE = 0.1
 """Two regressors agree if they are within this many standard deviations of the original's."""
+STEPS = 1, 1 / 8
+"""How far an update may move its own sample's sum, for an error of 1: in a classifier, and in a
+regressor, where a whole step would chase the noise and double the squared error."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,7 +33,7 @@ class Conversion:
     """Its `undo` turns a sum into the original's output, but for what a softmax ignores."""
     agreement: float
     stable_rate: float
-    """A learning rate at which no sample's update overshoots by much."""
+    """A learning rate that does not undo what the network knows."""
 
 
 def convert(original: ForeignNetwork, features: Floats, formats: Formats) -> Conversion:
@@ -100,7 +103,7 @@ def _converted(
         scaling=scaling,
         outputs=outputs,
         agreement=_agreement(original, outputs.undo(sums), values[-1]),
-        stable_rate=_stable_rate(layers, inputs),
+        stable_rate=STEPS[original.classes is None] / _squared_gradient(layers, inputs),
     )
 
 
@@ -172,10 +175,10 @@ def _agreement(original: ForeignNetwork, ours: Floats, theirs: Floats) -> float:
     return float((ours.argmax(axis=1) == theirs.argmax(axis=1)).mean())
 
 
-def _stable_rate(layers: list[Floats], inputs: list[Floats]) -> float:
-    """One over the squared length of an output's gradient, if half of each layer passes it on."""
+def _squared_gradient(layers: list[Floats], inputs: list[Floats]) -> float:
+    """The mean squared length of an output's gradient, if half of each layer passes it on."""
     paths, squared = np.eye(len(layers[-1])), 0.0
     for layer, taken in zip(reversed(layers), reversed(inputs), strict=True):
         squared += np.square(paths).sum(axis=1).mean() * (1 + np.square(taken).sum(axis=1).mean())
         paths = paths @ layer[:, 1:] / math.sqrt(2)
-    return 1 / squared
+    return squared
