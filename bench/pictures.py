@@ -23,9 +23,10 @@ from timing import shown
 from workloads import Table
 
 from thresyn import Memory, StoreError
-from thresyn.drawing import as_sheet, with_hidden
+from thresyn.drawing import with_hidden
 from thresyn.memory.endings import hamming_distances
 from thresyn.model.array.trials import noise
+from thresyn.sheets import Panel, as_sheet
 
 DOCS = Path(__file__).parent.parent / "docs"
 SHAPE, SIZE = (28, 28), 784
@@ -149,7 +150,10 @@ def draw_completion(seed: int, shown_digits: int = 10) -> None:
         "Half hidden": with_hidden(digits, TOP_HALF),
         f"Completed: {exact(completed, digits).sum()} of the {case.count} exactly": completed,
     }
-    sheet = [(title, list(row[:shown_digits].reshape(-1, *SHAPE))) for title, row in rows.items()]
+    sheet = [
+        (title, [Panel(digit.reshape(SHAPE)) for digit in row[:shown_digits]])
+        for title, row in rows.items()
+    ]
     as_sheet(sheet).save(DOCS / "images/completion.png", optimize=True)
 
 

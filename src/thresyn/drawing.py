@@ -1,20 +1,13 @@
-"""Rows of small pictures, for a terminal or as an image. Ink is 1, paper 0 and hidden NaN."""
+"""Small pictures, for a terminal or as an image. Ink is 1, paper 0 and hidden NaN."""
 
 import math
-from collections.abc import Mapping, Sequence
-from pathlib import Path
-from typing import BinaryIO
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image
 
-Row = tuple[str, Sequence[NDArray]]
-"""A title, and the pictures under it."""
-
-GAP, TITLE, SIDE = 12, 28, 96
-FRAME_MS, PAUSE_MS, ACROSS = 300, 1200, 8
-GROUND, HIDDEN = (232, 232, 232), (126, 176, 230)
+HIDDEN = (126, 176, 230)
 BLOCKS = np.array([list(" ▄░"), list("▀█▒"), list("░▒░")])
 """For an upper and a lower pixel, each of which is paper, ink or hidden."""
 
@@ -57,37 +50,16 @@ def as_image(picture: NDArray, scale: int = 1) -> Image.Image:
     return image.resize((image.width * scale, image.height * scale), Image.Resampling.NEAREST)
 
 
-def as_sheet(rows: Sequence[Row]) -> Image.Image:
-    """One image of all the rows."""
-    font, (height, width) = _font("".join(title for title, _ in rows)), rows[0][1][0].shape
-    scale = max(1, SIDE // max(height, width))
-    across, down = width * scale + GAP, height * scale + TITLE + GAP
-    widest = max(
-        max(len(pictures) * across, int(font.getlength(title)) + GAP) for title, pictures in rows
-    )
-    sheet = Image.new("RGB", (GAP + widest, len(rows) * down), GROUND)
-    for line, (title, pictures) in enumerate(rows):
-        ImageDraw.Draw(sheet).text((GAP, line * down + 6), title, fill="black", font=font)
-        for place, picture in enumerate(pictures):
-            sheet.paste(as_image(picture, scale), (GAP + place * across, line * down + TITLE))
-    return sheet
+def folded_shape(shape: tuple[int, ...] | None, size: int) -> tuple[int, int]:
+    """The height and width to show `size` values in. One row is folded, and may end short."""
+    if shape is not None and len(shape) == 2 and shape[0] > 1:
+        return shape[0], shape[1]
+    width = math.isqrt(size - 1) + 1
+    return -(-size // width), width
 
 
-def save_animation(file: BinaryIO, steps: Mapping[int, NDArray]) -> None:
-    """A GIF of the pictures after each numbered step, which rests on the first and the last."""
-    frames = []
-    for step, pictures in steps.items():
-        title, starts = f"Step {step}" if step else "Probe", range(0, len(pictures), ACROSS)
-        rows = [("" if at else title, list(pictures[at : at + ACROSS])) for at in starts]
-        frames.append(as_sheet(rows))
-    times = [PAUSE_MS if n in (0, len(frames) - 1) else FRAME_MS for n in range(len(frames))]
-    frames[0].save(file, "GIF", save_all=True, append_images=frames[1:], duration=times, loop=0)
-
-
-def _font(text: str) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
-    if text.isascii():
-        return ImageFont.load_default(16)
-    # Pillow's own font lacks accents and other scripts, and matplotlib is slow to import.
-    import matplotlib
-
-    return ImageFont.truetype(Path(matplotlib.get_data_path(), "fonts/ttf/DejaVuSans.ttf"), 15)
+def folded(values: NDArray, shape: tuple[int, ...] | None, fill: float) -> NDArray:
+    """One pattern's `values` in their `folded_shape`, with `fill` after the last."""
+    height, width = folded_shape(shape, values.size)
+    spare = height * width - values.size
+    return np.pad(values.ravel(), (0, spare), constant_values=fill).reshape(height, width)

@@ -36,7 +36,7 @@ def hidden_in_sheet(cli, *arguments):
     """The pixels of the one probe that its sheet draws as hidden."""
     recall(cli, "m.npz", *arguments, "--sheet=s.png")
     with Image.open("s.png") as sheet:
-        return (np.asarray(sheet)[28:118:9, 12:102:9] == HIDDEN).all(axis=2)
+        return (np.asarray(sheet.convert("RGB"))[72:528:48, -968:-512:48] == HIDDEN).all(axis=2)
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -105,7 +105,7 @@ def test_hidden_pixels_are_drawn_in_the_terminal_and_the_animation(cli):
     with Image.open("a.gif") as animation:
         for frame, drawn in ((0, True), (animation.n_frames - 1, False)):
             animation.seek(frame)
-            assert (np.asarray(animation.convert("RGB")) == HIDDEN).all(axis=2).any() == drawn
+            assert (np.asarray(animation.convert("RGB"))[500, 1200] == HIDDEN).all() == drawn
 
 
 def test_a_wrong_pattern_is_no_success(cli):

@@ -8,6 +8,7 @@ from thresyn import Memory
 from thresyn.drawing import as_grid, as_image
 from thresyn.io.patterns import read_patterns
 from thresyn.letters import LETTERS, NAMES
+from thresyn.sheets import CHANGED, WRONG
 
 
 @pytest.fixture
@@ -67,8 +68,17 @@ def test_sheet_and_animation(cli):
     options = ["--flips=6", "--order=sequential", "--sheet=s.png", "--animation=a.gif"]
     assert cli("recall", "m.npz", "letters/T.png", *options)[0] == 0
     with Image.open("a.gif") as animation, Image.open("s.png") as sheet:
-        assert animation.n_frames == 7
-        assert sheet.width > 180
+        assert animation.n_frames == 1 + 6 + 1
+        assert animation.size == sheet.size >= (1500, 600)
+        pixels = np.asarray(sheet)[48:528]
+    original, probe, result = (
+        pixels[:, x : x + 480].reshape(10, 48, 10, 48) for x in (16, 512, 1008)
+    )
+    spoiled = (probe == WRONG).any(axis=(1, 3))
+    assert spoiled.sum() == 6
+    assert np.array_equal((result == CHANGED).any(axis=(1, 3)), spoiled)
+    for picture in (original, result):
+        assert np.array_equal(picture[:, 24, :, 24] == 0, LETTERS[0])
 
 
 @pytest.mark.parametrize(

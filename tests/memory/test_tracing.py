@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
 
-from thresyn import InputError, Memory
+from thresyn import DeviceError, InputError, Memory
+from thresyn.drivers.array import ArrayDriver
 from thresyn.model.array.commands import ORDERS
 
 PATTERNS = np.random.default_rng(1).choice([-1, 1], (3, 32))
+CHASE = [[0.5, 0], [1, 0.5]]  # One neuron chases the other for ever.
 
 
 def taught(on="model"):
@@ -29,6 +31,63 @@ def test_the_rtl_gives_the_models_trace_without_the_model(order, monkeypatch):
     assert np.array_equal(actual.states, expected.states)
     assert np.array_equal(actual.energy, expected.energy)
     assert np.array_equal(actual.states[[0, -1]], [probe, final.states])
+
+
+@pytest.mark.parametrize("order", ORDERS)
+@pytest.mark.parametrize("seed", range(12))
+def test_row_k_is_a_recall_of_k_steps(order, seed):
+    """Thresholds of two bits make ties, and those that are not symmetric may never settle."""
+    random, memory = np.random.default_rng(seed), Memory(24, 2)
+    thresholds = random.random((24, 24))
+    memory.thresholds = thresholds if seed % 4 == 0 else (thresholds + thresholds.T) / 2
+    probe, known = random.random((2, 24)) < 0.5
+    options = [{}, {"known": known}, {"known": known, "hold": True}][seed % 3] | {"order": order}
+    trace = memory.trace(probe, limit=40, **options)
+    results = [memory.recall(probe, limit=k, **options) for k in range(41)]
+    steps = next((k for k, result in enumerate(results) if result.settled), 40)
+    assert np.array_equal(trace.states, [result.states for result in results[: steps + 1]])
+    assert trace.ending == results[steps].ending
+
+
+def test_the_rtls_cycles_grow_in_proportion_to_the_steps(monkeypatch):
+    spent, recall = [], ArrayDriver.recall
+
+    def counting(*arguments):
+        result = recall(*arguments)
+        spent.append(result.cycles.sum())
+        return result
+
+    def cycles_for(steps):
+        spent.clear()
+        assert memory.trace(np.arange(32) == 0, order="sequential", limit=steps).steps == steps
+        return sum(spent)
+
+    with Memory(32, on="sim") as memory:
+        memory.thresholds = np.pad(CHASE, (0, 30), constant_values=0.5)
+        monkeypatch.setattr(ArrayDriver, "recall", counting)
+        assert cycles_for(400) < 11 * cycles_for(40)
+
+
+def test_a_device_whose_steps_disagree_with_its_recall_is_reported(monkeypatch):
+    monkeypatch.setattr("thresyn.memory.stepping._flips", lambda *arguments: ())
+    with pytest.raises(DeviceError, match="faulty"):
+        taught().trace(noisy(PATTERNS[1], 5))
+
+
+def test_each_temperature_is_a_step():
+    memory, probe, cooling = taught(), noisy(PATTERNS[1], 9), [3, 2, 1, 0]
+    trace = memory.trace(probe, temperature=cooling, sweeps=2, seed=5)
+    results = [
+        memory.recall(probe, temperature=cooling[:k], sweeps=2, seed=5) for k in (1, 2, 3, 4)
+    ]
+    assert np.array_equal(trace.states, [probe, *(result.states for result in results)])
+
+
+def test_the_energy_follows_a_change_of_thresholds():
+    memory = taught()
+    before = memory.trace(PATTERNS[0], limit=0).energy
+    memory.thresholds = 1 - memory.thresholds
+    assert memory.trace(PATTERNS[0], limit=0).energy == -before
 
 
 def test_single_flips_each_lower_the_energy():
@@ -66,9 +125,9 @@ def test_an_oscillation_goes_on_to_the_limit():
 
 def test_refusals():
     memory = Memory(2)
-    memory.thresholds = [[0.5, 0], [1, 0.5]]  # One neuron chases the other for ever.
-    with pytest.raises(InputError, match="more than the 1,000 steps"):
-        memory.trace([0, 1], order="sequential", limit=5000)
+    memory.thresholds = CHASE
+    with pytest.raises(InputError, match="more than the 10,000 steps"):
+        memory.trace([0, 1], order="sequential", limit=50_000)
     with pytest.raises(InputError, match="one probe, not 2"):
         memory.trace([[0, 1], [1, 1]])
     with pytest.raises(InputError, match="order must be"):

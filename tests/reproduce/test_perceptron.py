@@ -1,9 +1,12 @@
 import json
+from itertools import combinations
 
 import pytest
 from PIL import Image
 
 from thresyn.cli.main import main
+from thresyn.reproduce.decision_line import plot
+from thresyn.reproduce.perceptron import EXAMPLE, teach
 from thresyn.reproduce.tables import TruthTable
 
 
@@ -35,6 +38,21 @@ def test_a_teachers_table_is_learned_and_drawn(capsys, tmp_path, table):
     assert tuple(total >= 0 for total in sums) == truth.outputs
     with Image.open(tmp_path / "line.png") as picture:
         assert picture.convert("L").getextrema() == (0, 255)
+
+
+@pytest.mark.parametrize(("table", "frames"), [("11=0", 7), ("1111", 1), ("10", 5)])
+def test_the_line_moves(capsys, tmp_path, table, frames):
+    reproduce(capsys, "--table", table, "--on=model", "--plot", str(tmp_path / "line.gif"))
+    with Image.open(tmp_path / "line.gif") as animation:
+        assert animation.size == (1280, 720)
+        assert animation.n_frames >= frames
+
+
+def test_no_labels_collide():
+    figure = plot(teach(EXAMPLE, on="model"))
+    figure.draw_without_rendering()
+    boxes = [*(axes.get_tightbbox() for axes in figure.axes), figure.texts[0].get_window_extent()]
+    assert not any(one.padded(2).overlaps(other) for one, other in combinations(boxes, 2))
 
 
 def test_the_forms_of_a_table_agree():

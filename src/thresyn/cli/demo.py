@@ -17,12 +17,13 @@ from thresyn.cli.options import add_device_options, add_seed_option
 from thresyn.cli.output import Outcome
 from thresyn.common.errors import require_int
 from thresyn.common.files import check_writable, write_atomically
-from thresyn.drawing import as_sheet, as_text, with_hidden
+from thresyn.drawing import as_text, with_hidden
 from thresyn.drivers.base import OldGatewareError
 from thresyn.letters import LETTERS, NAMES
 from thresyn.memory.memory import Memory
 from thresyn.model.array.interface import Recall
 from thresyn.model.array.trials import noise
+from thresyn.sheets import Panel, as_sheet
 
 TITLES = {"perceptron": "the perceptron rule (default)", "hebb": "the paper's Hebbian rule"}
 PATTERNS = LETTERS.reshape(len(LETTERS), -1)
@@ -50,9 +51,9 @@ def run(args: Namespace) -> Outcome:
     if completed := results["perceptron"].get("completed"):
         rows.append(("Half hidden", with_hidden(PATTERNS, TOP_HALF), ""))
         rows.append(_row(f"Completed with {TITLES['perceptron']}", completed))
-    sheet = [(title, list(states.reshape(LETTERS.shape))) for title, states, _ in rows]
+    sheet = [(title, _beside_originals(states)) for title, states, _ in rows]
     with write_atomically(args.output) as file:
-        as_sheet(sheet).save(file, "PNG")
+        as_sheet(sheet, columns=2).save(file, "PNG")
 
     mismatches = sum(result["mismatches"] for result in results.values())
     where = {"sim": f"The simulated RTL of the {board} build", "model": None}.get(
@@ -74,6 +75,11 @@ def run(args: Namespace) -> Outcome:
     )
     data = {"on": args.on, "board": board, "mismatches": mismatches, "picture": args.output}
     return Outcome("\n\n".join(text), data | {"rules": results}, ok=not mismatches)
+
+
+def _beside_originals(states: NDArray) -> list[Panel]:
+    pairs = zip(states.reshape(LETTERS.shape), LETTERS, strict=True)
+    return [Panel(picture, original=letter) for picture, letter in pairs]
 
 
 def _row(title: str, result: dict[str, Any], note: str = "") -> tuple[str, NDArray, str]:

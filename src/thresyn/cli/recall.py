@@ -20,12 +20,13 @@ from thresyn.cli.verdicts import summary, verdicts
 from thresyn.common.errors import InputError, require_choice
 from thresyn.common.files import archive_kind, check_writable, write_atomically
 from thresyn.common.wording import printable
-from thresyn.drawing import as_pictures, as_sheet, as_text, save_animation, with_hidden
+from thresyn.drawing import as_pictures, as_text, with_hidden
 from thresyn.io.results import result_paths, write_results
 from thresyn.memory.coding import as_unit
 from thresyn.memory.memory import Memory
 from thresyn.memory.temperature import SWEEPS
 from thresyn.model.array.commands import ORDERS
+from thresyn.sheets import Panel, Row, as_sheet, save_animation
 
 EVERY_STEP = 40
 """After this many steps, an animation shows a long recall less and less often."""
@@ -46,7 +47,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--output", type=Path, help="for the results: a picture, .npy, .txt or a folder"
     )
-    parser.add_argument("--sheet", type=Path, metavar="PNG", help="probes beside their results")
+    parser.add_argument("--sheet", type=Path, metavar="PNG", help="original, probe and result")
     parser.add_argument("--animation", type=Path, metavar="GIF", help="the recall, step by step")
     add_device_options(parser, "model")
     add_seed_option(parser)
@@ -101,14 +102,34 @@ def _recall(args: Namespace, memory: Memory, probes: Probes, outputs: list[Path]
     ]
     rows = [(titles[n], [before[n], after[n]]) for n in range(len(before))]
 
+    stored = as_pictures(as_unit(memory.patterns), probes.shape)
+    originals = [None if slot < 0 else stored[slot] for slot in probes.expected[:MOST_DRAWN]]
+
+    def sheet(titles: list[str], caption: str, now: NDArray, earlier: NDArray) -> list[Row]:
+        """A row for each probe: its original if that is known, itself, and its state `now`."""
+        rows = []
+        for title, original, probe, state, last in zip(
+            titles, originals, before, now, earlier, strict=False
+        ):
+            panels = [] if original is None else [Panel(original, "Original")]
+            panels += [Panel(probe, "Probe", original), Panel(state, caption, original, last)]
+            rows.append((title, panels))
+        return rows
+
     if args.animation:
-        steps = {0: shown} | _steps(args, memory, probes)
+        asked, earlier = list(map(printable, probes.titles)), before
+        frames = [sheet(asked, "Start", before, before)]
+        for step, rows_now in _steps(args, memory, probes).items():
+            now = as_pictures(rows_now, probes.shape)
+            frames.append(sheet(asked, f"Step {step:,}" if step else "Filled in", now, earlier))
+            earlier = now
+        frames.append(sheet(titles, "Recalled", after, after))
         with write_atomically(args.animation) as file:
-            save_animation(file, {n: as_pictures(step, probes.shape) for n, step in steps.items()})
+            save_animation(file, frames)
     write_results(outputs, after, states.reshape(-1, *probes.shape))
     if args.sheet:
         with write_atomically(args.sheet) as file:
-            as_sheet(rows).save(file, "PNG")
+            as_sheet(sheet(titles, "Recalled", after, before), columns=None).save(file, "PNG")
 
     written = [str(path) for path in (args.output, args.sheet, args.animation) if path]
     lines = [f"{title}\n{as_text(pair, gap=4)}\n" for title, pair in rows]
@@ -142,6 +163,8 @@ def _steps(args: Namespace, memory: Memory, probes: Probes) -> dict[int, NDArray
     values, options = probes.values[:MOST_DRAWN], _options(args, probes.known[:MOST_DRAWN])
     final, steps, limit = as_unit(memory.recall(values, **options).states), {}, 0
     states = with_hidden(values, probes.known[:MOST_DRAWN])
+    if "known" in options and memory.rule != "prototype" and not memory.graded:
+        states = steps[0] = as_unit(memory.recall(values, limit=0, **options).states)
     while not np.array_equal(states, final) and limit < 2**15:
         limit += 1 if limit < EVERY_STEP else limit // 2
         states = steps[limit] = as_unit(memory.recall(values, limit=limit, **options).states)

@@ -25,7 +25,7 @@ Report = tuple[list[str], dict[str, Any]]
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--table", help=FORMS)
     parser.add_argument(
-        "-o", "--plot", type=Path, metavar="FILE", help="draw the decision line (.png, .svg, .pdf)"
+        "-o", "--plot", type=Path, metavar="FILE", help="the decision line: .gif, .png, .svg, .pdf"
     )
     parser.add_argument(
         "--passes", type=int, default=source.MAX_PASSES, help="the limit (default: %(default)s)"
@@ -55,7 +55,7 @@ def run(args: Namespace) -> Outcome:
         heading = 'The worked example in Marsalli, "McCulloch-Pitts Neurons":'
         text = [heading, *text, error, "XOR:", *xor_text]
     if args.plot is None:
-        text.append("Pass --plot FILE.png to see the decision line move.")
+        text.append("Pass --plot FILE.gif to see the decision line move.")
     else:
         decision_line.save_plot(history, args.plot)
         text.append(f"The plot is in\n{args.plot}")

@@ -1,8 +1,9 @@
 """An associative memory on the threshold-synapse array."""
 
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -24,10 +25,13 @@ from thresyn.memory.results import Result, result_of
 from thresyn.memory.rules import LearningOptions
 from thresyn.memory.sigmoid import sigmoid_for
 from thresyn.memory.temperature import anneal, check_choices
-from thresyn.memory.tracing import Trace, trace
+from thresyn.memory.tracing import Trace, follow, follow_annealing, trace_of
 from thresyn.model.array.commands import MAX_TRIALS
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.array.interface import ArrayDevice, Contents, Tally
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 MAX_SEED = 2**32 - 1
 
@@ -45,7 +49,7 @@ class Memory:
     """
 
     _known: Contents | None = None
-    """What a new memory holds, so that undoing its first `store` needs no reading."""
+    """What the device holds, if that has not changed since it was last written or read whole."""
 
     def __init__(
         self,
@@ -303,7 +307,7 @@ class Memory:
             recall = kind.recall(start.states, start.options, start.free)
         else:
             seed = require_int("seed", seed, 0, MAX_SEED)
-            recall = anneal(kind.device, start, temperature, sweeps, seed)
+            (recall,) = deque(anneal(kind.device, start, temperature, sweeps, seed), maxlen=1)
         return result_of(recall, start, kind, notes.names)
 
     def trials(
@@ -336,13 +340,40 @@ class Memory:
         hold: bool = False,
         order: str = "rounds",
         limit: int | None = None,
+        temperature: ArrayLike | None = None,
+        sweeps: int | None = None,
+        seed: int = 0,
     ) -> Trace:
-        """The states and energy at each step of one recall, and what it ended in."""
-        if not isinstance(self._kind, BinaryMemory):
+        """The states and energy at each step of one `recall`, and what it ended in.
+
+        At a `temperature`, a step is all the `sweeps` at one temperature.
+        """
+        kind, notes, options = self._kind, self._notes, recall_options(self.neurons, order, limit)
+        if not isinstance(kind, BinaryMemory):
             raise InputError("Only a memory with binary states can be traced.")
-        options = recall_options(self.neurons, order, limit)
-        start = read_probes(self._kind, self._notes, probe, known, hold, options)
-        return trace(self._kind, self.names, start)
+        if temperature is not None or sweeps is not None:
+            check_choices(kind, temperature, order, limit)
+        start = read_probes(kind, notes, probe, known, hold, options)
+        if len(start.states) != 1:
+            raise InputError(f"A trace follows one probe, not {len(start.states):,}.")
+        if temperature is None:
+            path = follow(kind.device, start)
+        else:
+            seed = require_int("seed", seed, 0, MAX_SEED)
+            path = follow_annealing(anneal(kind.device, start, temperature, sweeps, seed))
+        return trace_of(*path, start, self.snapshot().contents, notes)
+
+    def plot(self, neuron: int | None = None) -> "Figure":
+        """The patterns, the thresholds as a map, and those of one `neuron` as a picture."""
+        from thresyn.memory.plots import plot_memory  # matplotlib is slow to import.
+
+        patterns = coding.as_unit(self.patterns)
+        return plot_memory(patterns, self.shape, self.names, self.thresholds, neuron)
+
+    def snapshot(self) -> SavedMemory:
+        """All that a file would keep, for `holding`. The device is read once after each change."""
+        self._known = self._known or self._kind.device.snapshot()
+        return SavedMemory(self._notes, self._known)
 
     def save(self, path: FilePath) -> None:
         """Write the thresholds and patterns to `path`, whole or not at all.

@@ -1,5 +1,6 @@
 """Recall at a temperature, and annealing through several."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -19,14 +20,18 @@ SWEEPS = 20
 
 def anneal(
     device: ArrayDevice, probes: Probes, temperatures: ArrayLike, sweeps: int | None, seed: int
-) -> Recall:
-    """Make `sweeps` at each temperature in turn. Unknown states are first completed, cold."""
+) -> Iterator[Recall]:
+    """The probes, with unknown states completed cold, and then after `sweeps` at each temperature.
+
+    Each result's cycles are those of all so far.
+    """
     stages, free, (count, size) = _read_temperatures(temperatures), probes.free, probes.states.shape
     sweeps = require_int("sweeps", SWEEPS if sweeps is None else sweeps, 1, MAX_STEPS)
     require_temperature(device.config, size)
     result = Recall(probes.states, None)
     if free is not None:
         result = device.recall(probes.states, replace(probes.options, hold=True), free)
+    yield result
     if free is None or not probes.options.hold:
         free = np.ones((1, size), bool)
     for stage, temperature in enumerate(stages):
@@ -36,7 +41,7 @@ def anneal(
         result = device.sample(result.states, free, code, sweeps, seeds)
         if spent is not None:
             result = replace(result, cycles=result.cycles + spent)
-    return result
+        yield result
 
 
 def check_choices(memory: MemoryKind, temperature: object, order: str, limit: int | None) -> None:
