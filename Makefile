@@ -3,14 +3,14 @@ PYTHON ?= python3
 UV := $(shell command -v uv 2>/dev/null || echo .tools/bin/uv)
 SUDO := $(shell [ "$$(id -u)" = 0 ] || echo sudo)
 
-.PHONY: demo test lint simulators
+.PHONY: demo test lint simulators browser
 
 demo: $(UV)
 	@echo "Installing the locked dependencies into .venv, unless they are there."
 	@$(UV) sync --quiet --locked --inexact --no-dev
 	.venv/bin/thresyn demo
 
-test: .venv/.dev simulators
+test: .venv/.dev simulators browser
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 .venv/bin/pytest -n auto --dist worksteal
 
 lint: .venv/.dev
@@ -40,4 +40,18 @@ simulators:
 		brew install icarus-verilog icestorm; \
 	else \
 		echo "The tests need Icarus Verilog and IceStorm's icebox_vlog. Install them first."; exit 1; \
+	fi
+
+browser:
+	@if [ -n "$$CHROMIUM" ] || [ -d "/Applications/Google Chrome.app" ] || \
+		{ command -v chromium || command -v chromium-browser || command -v google-chrome; } >/dev/null; then :; \
+	elif command -v apt-get >/dev/null; then \
+		echo "Installing Chromium with apt-get."; \
+		$(SUDO) apt-get update -qq && $(SUDO) apt-get install -qq -y --no-install-recommends \
+			chromium fonts-dejavu-core; \
+	elif command -v brew >/dev/null; then \
+		echo "Installing Chrome with Homebrew."; \
+		brew install --cask google-chrome; \
+	else \
+		echo "The tests need Chromium. Install it, or set CHROMIUM to its path."; exit 1; \
 	fi

@@ -11,6 +11,7 @@ from thresyn.common.errors import ThresynError
 
 COMMANDS = {
     "demo": "learn pictures, recall them from noise and complete them, in RTL",
+    "play": "draw, spoil and recall pictures, and teach a perceptron, on a page in your browser",
     "store": "learn pictures, arrays or text grids",
     "recall": "recall stored patterns from noisy or partly hidden ones",
     "forget": "take patterns out of a saved memory",

@@ -107,7 +107,7 @@ def _recall(args: Namespace, memory: Memory, probes: Probes, outputs: list[Path]
 
     def sheet(titles: list[str], caption: str, now: NDArray, earlier: NDArray) -> list[Row]:
         """A row for each probe: its original if that is known, itself, and its state `now`."""
-        rows = []
+        rows: list[Row] = []
         for title, original, probe, state, last in zip(
             titles, originals, before, now, earlier, strict=False
         ):

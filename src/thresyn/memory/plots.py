@@ -88,7 +88,7 @@ def _pictures_over_two_plots(panels: list[Panel], title: str) -> tuple[Figure, S
     rows = -(-len(panels) // ACROSS)
     heights = [0.5 + 1.5 * rows, 4]
     figure = NotebookFigure((INCHES, sum(heights)), layout="constrained")
-    above, below = figure.subfigures(2, height_ratios=heights)
+    above, below = map(figure.add_subfigure, figure.add_gridspec(2, height_ratios=heights))
     above.suptitle(title, parse_math=False)
     _show(above, panels, rows)
     return figure, below.subplots(1, 2)

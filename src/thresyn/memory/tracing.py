@@ -95,7 +95,7 @@ def follow(device: ArrayDevice, probe: Probes) -> tuple[Bits, Recall]:
             f"This recall takes more than the {MAX_TRACE_STEPS:,} steps that a trace can follow. "
             "Pass a smaller limit to follow its first steps."
         )
-    states = []
+    states: list[Bits] = []
     with progress.task("Tracing") as update:
         for state in islice(states_of(device, probe), most.limit + 1):
             update(f"step {len(states):,}")

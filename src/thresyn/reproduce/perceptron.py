@@ -14,7 +14,7 @@ from thresyn.devices.opening import open_device
 from thresyn.model.layers.interface import LayersDevice, Network
 from thresyn.reproduce.tables import TruthTable
 
-Weights = tuple[int, ...]
+Weights = tuple[float, ...]
 
 EXAMPLE = TruthTable.parse("11=1, 10=1, 01=0, 00=0")
 XOR = TruthTable.parse("xor")
@@ -26,9 +26,9 @@ MAX_PASSES = 1000
 @dataclass(frozen=True)
 class Step:
     pass_number: int
-    inputs: tuple[int, ...]
+    inputs: tuple[float, ...]
     desired: int
-    total: int
+    total: float
     """w . x, before the step."""
     actual: int
     weights: Weights
@@ -42,6 +42,8 @@ class History:
     ending: str
     """"clean": a pass had no mistake. "cycle": a pass ended on weights that an earlier one began
     with, so none ever will be clean. "limit": neither, within the passes allowed."""
+    cycles: int | None
+    """Spent on learning. None on the model."""
 
     @property
     def weights(self) -> Weights:
@@ -71,31 +73,40 @@ def teach(
         device.config.require_room(sizes, "multiply")
         device.restore(Network.blank(*sizes))
         steps: list[Step] = []
-        starts = {(0,) * (1 + table.width)}
+        starts: set[Weights] = {(0,) * (1 + table.width)}
+        ending, cycles = "limit", 0
         for number in range(1, passes + 1):
             update(f"pass {number}")
-            rows = zip(table.inputs, table.outputs, strict=True)
-            steps += (latest := [_present(device, number, *row) for row in rows])
-            if all(step.actual == step.desired for step in latest):
-                return History(table, steps, "clean")
-            if steps[-1].weights in starts:
-                return History(table, steps, "cycle")
+            for inputs, desired in zip(table.inputs, table.outputs, strict=True):
+                step, spent = _present(device, number, inputs, desired)
+                steps.append(step)
+                cycles += spent or 0
+            clean = all(step.actual == step.desired for step in steps[-len(table.inputs) :])
+            if clean or steps[-1].weights in starts:
+                ending = "clean" if clean else "cycle"
+                break
             starts.add(steps[-1].weights)
-    return History(table, steps, "limit")
+    return History(table, steps, ending, cycles or None)
 
 
-def _present(device: LayersDevice, number: int, inputs: tuple[int, ...], desired: int) -> Step:
+def _present(
+    device: LayersDevice, number: int, inputs: tuple[float, ...], desired: int
+) -> tuple[Step, int | None]:
+    def plain(code: int) -> float:
+        return code / one if code % one else code // one
+
     # At the finest rate, which leaves the most room, an input of 1 moves a weight by `one` codes.
     formats = device.config.formats
     one, sample = formats.value.one, formats.value.encode([inputs])
-    total = device.predict(sample).sums.item() // one
+    total = plain(device.predict(sample).sums.item())
     device.write_samples(sample, np.array([[desired]], bool))
-    mistake = device.train("perceptron", formats.finest_rate, 1).mistakes
-    weights = tuple((device.snapshot().weights // one).tolist())
-    return Step(number, inputs, desired, total, desired ^ mistake, weights)
+    training = device.train("perceptron", formats.finest_rate, 1)
+    weights = tuple(map(plain, device.snapshot().weights.tolist()))
+    step = Step(number, inputs, desired, total, desired ^ training.mistakes, weights)
+    return step, training.cycles
 
 
-def rows_missed(table: TruthTable, weights: Weights) -> list[tuple[int, ...]]:
+def rows_missed(table: TruthTable, weights: Weights) -> list[tuple[float, ...]]:
     """The inputs for which a neuron with `weights` gives the wrong output."""
     rows = zip(table.inputs, table.outputs, strict=True)
     return [inputs for inputs, desired in rows if (np.dot(weights, (1, *inputs)) >= 0) != desired]

@@ -17,7 +17,8 @@ FORMS = (
 class TruthTable:
     """Rows in the order in which they are presented."""
 
-    inputs: tuple[tuple[int, ...], ...]
+    inputs: tuple[tuple[float, ...], ...]
+    """Bits, unless they are points in a plane."""
     outputs: tuple[int, ...]
 
     @property
