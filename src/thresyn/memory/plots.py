@@ -88,7 +88,8 @@ def _pictures_over_two_plots(panels: list[Panel], title: str) -> tuple[Figure, S
     rows = -(-len(panels) // ACROSS)
     heights = [0.5 + 1.5 * rows, 4]
     figure = NotebookFigure((INCHES, sum(heights)), layout="constrained")
-    above, below = map(figure.add_subfigure, figure.add_gridspec(2, height_ratios=heights))
+    grid = figure.add_gridspec(2, height_ratios=heights)
+    above, below = figure.add_subfigure(grid[0]), figure.add_subfigure(grid[1])
     above.suptitle(title, parse_math=False)
     _show(above, panels, rows)
     return figure, below.subplots(1, 2)

@@ -29,7 +29,7 @@ from thresyn.play.uploads import MAX_BYTES, MAX_FILES, TOO_LARGE, without_folder
 from thresyn.play.work import File, Needs, Work, Workbench
 
 SWEEPS = 6
-"""A recall at a temperature makes this many, each a step. On the RTL, more would keep a click waiting."""
+"""Of a recall at a temperature, each a step. On the RTL, more would keep a click waiting."""
 Shape = tuple[int, ...] | None
 
 
