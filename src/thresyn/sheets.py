@@ -15,7 +15,8 @@ from thresyn.drawing import HIDDEN, folded, folded_shape
 
 WIDTH, HEIGHT, LARGEST, SMALLEST = 1600, 900, 480, 120
 """The screen that a sheet is laid out for, and the bounds on a picture's side."""
-FINEST_MARK = 7
+FINEST_MARK, FEW_ROWS = 7, 8
+"""A ring or a cross needs a pixel this large, which a sheet of few rows makes room for."""
 GAP, TITLE, CAPTION = 16, 24, 18
 FRAME_MS, PAUSE_MS, QUICKEST_MS = 700, 1500, 150
 
@@ -61,8 +62,8 @@ def as_sheet(
     across = max(len(row) for _, row in rows)
     if columns is None:
         best = (len(rows) / across * height / width * WIDTH / HEIGHT) ** 0.5
-        room = across * (max(SMALLEST, FINEST_MARK * max(height, width)) + GAP) + GAP
-        columns = max(1, min(round(best), len(rows), WIDTH // room))
+        least = max(SMALLEST, FINEST_MARK * max(height, width) if len(rows) <= FEW_ROWS else 0)
+        columns = max(1, min(round(best + 0.3), len(rows), WIDTH // (across * least)))
     side = ((WIDTH - GAP) // columns - GAP) // across - GAP
     scale = max(1, min(max(side, SMALLEST), LARGEST) // max(height, width))
     stride = max(width * scale, SMALLEST) + GAP
@@ -92,11 +93,11 @@ def marks_in(rows: Iterable[Row]) -> set[int]:
 def save_animation(file: BinaryIO, frames: Sequence[Sequence[Row]]) -> None:
     """A GIF of sheets, which rests on the first and the last."""
     legend = marks_in(row for rows in frames for row in rows)
-    first, *rest = (as_sheet(rows, None, legend) for rows in frames)
+    sheets = (as_sheet(rows, None, legend) for rows in frames)
     each = max(QUICKEST_MS, min(FRAME_MS, 8 * FRAME_MS // len(frames)))
-    times = [PAUSE_MS if n in (0, len(rest)) else each for n in range(len(frames))]
-    first.save(
-        file, "GIF", save_all=True, append_images=rest, duration=times, loop=0, optimize=False
+    times = [PAUSE_MS if n in (0, len(frames) - 1) else each for n in range(len(frames))]
+    next(sheets).save(
+        file, "GIF", save_all=True, append_images=sheets, duration=times, loop=0, optimize=False
     )
 
 
@@ -111,11 +112,13 @@ def draw_panel(panel: Panel, scale: int) -> NDArray[np.uint8]:
 
 
 def _stamp(colour: int, scale: int) -> NDArray[np.bool_]:
-    """The part of a pixel's square that a mark covers: all, where there is no room for a shape."""
-    if colour == UNKNOWN or scale < FINEST_MARK:
+    """The part of a pixel's square that a mark covers: its middle, if there is no more room."""
+    if colour == UNKNOWN or scale < 3:
         return np.ones((scale, scale), bool)
     y, x = abs(np.indices((scale, scale)) - (scale - 1) / 2) / scale
     outward = np.maximum(x, y)
+    if scale < FINEST_MARK:
+        return outward < 0.3
     return outward > 0.37 if colour == CHANGED else (abs(x - y) < 0.11) & (outward < 0.33)
 
 

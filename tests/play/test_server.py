@@ -154,6 +154,13 @@ def test_a_change_of_rule_learns_again_and_can_be_undone(tab, rule):
     assert (page.ask("neuron", neuron=3), page.memory["work"]["unsaved"]) == (before, False)
 
 
+def test_a_grey_result_is_ink_and_paper_whatever_the_memorys_coding(tab, tmp_path):
+    memory = Memory(4, graded=True, gain=np.inf)
+    memory.store([1, 1, 1, -1], "hebb")
+    memory.save(path := tmp_path / "m.npz")
+    assert tab(path).ask("recall", pixels=[255] * 4)["changes"] == [[[3], [0]]]
+
+
 def test_saving_loses_no_change_that_something_else_made(tab, tmp_path):
     Memory(16).save(path := tmp_path / "m.npz")
     page = tab(path)

@@ -9,13 +9,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from thresyn.cli.options import add_device_options, add_seed_option, chosen_device
 from thresyn.cli.output import Outcome
 from thresyn.cli.patterns import MOST_DRAWN, add_pattern_options
 from thresyn.cli.probes import Probes, add_spoiling_options, chosen_probes
+from thresyn.cli.slides import Slides
 from thresyn.cli.verdicts import summary, verdicts
 from thresyn.common.errors import InputError, require_choice
 from thresyn.common.files import archive_kind, check_writable, write_atomically
@@ -26,10 +26,6 @@ from thresyn.memory.coding import as_unit
 from thresyn.memory.memory import Memory
 from thresyn.memory.temperature import SWEEPS
 from thresyn.model.array.commands import ORDERS
-from thresyn.sheets import Panel, Row, as_sheet, save_animation
-
-EVERY_STEP = 40
-"""After this many steps, an animation shows a long recall less and less often."""
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -102,34 +98,14 @@ def _recall(args: Namespace, memory: Memory, probes: Probes, outputs: list[Path]
     ]
     rows = [(titles[n], [before[n], after[n]]) for n in range(len(before))]
 
-    stored = as_pictures(as_unit(memory.patterns), probes.shape)
-    originals = [None if slot < 0 else stored[slot] for slot in probes.expected[:MOST_DRAWN]]
-
-    def sheet(titles: list[str], caption: str, now: NDArray, earlier: NDArray) -> list[Row]:
-        """A row for each probe: its original if that is known, itself, and its state `now`."""
-        rows: list[Row] = []
-        for title, original, probe, state, last in zip(
-            titles, originals, before, now, earlier, strict=False
-        ):
-            panels = [] if original is None else [Panel(original, "Original")]
-            panels += [Panel(probe, "Probe", original), Panel(state, caption, original, last)]
-            rows.append((title, panels))
-        return rows
-
+    slides = Slides(memory, probes, before)
     if args.animation:
-        asked, earlier = list(map(printable, probes.titles)), before
-        frames = [sheet(asked, "Start", before, before)]
-        for step, rows_now in _steps(args, memory, probes).items():
-            now = as_pictures(rows_now, probes.shape)
-            frames.append(sheet(asked, f"Step {step:,}" if step else "Filled in", now, earlier))
-            earlier = now
-        frames.append(sheet(titles, "Recalled", after, after))
         with write_atomically(args.animation) as file:
-            save_animation(file, frames)
+            slides.save_animation(file, _options(args, probes.known[:MOST_DRAWN]), titles)
     write_results(outputs, after, states.reshape(-1, *probes.shape))
     if args.sheet:
         with write_atomically(args.sheet) as file:
-            as_sheet(sheet(titles, "Recalled", after, before), columns=None).save(file, "PNG")
+            slides.save_sheet(file, titles, after)
 
     written = [str(path) for path in (args.output, args.sheet, args.animation) if path]
     lines = [f"{title}\n{as_text(pair, gap=4)}\n" for title, pair in rows]
@@ -156,19 +132,6 @@ def _options(args: Namespace, known: NDArray) -> dict[str, Any]:
     """As `Memory.recall` takes them."""
     options = {name: getattr(args, name) for name in ("order", "temperature", "sweeps", "seed")}
     return options if known.all() else options | {"known": known, "hold": args.hold}
-
-
-def _steps(args: Namespace, memory: Memory, probes: Probes) -> dict[int, NDArray]:
-    """The first probes' states after each number of steps, until final or the limit is near."""
-    values, options = probes.values[:MOST_DRAWN], _options(args, probes.known[:MOST_DRAWN])
-    final, steps, limit = as_unit(memory.recall(values, **options).states), {}, 0
-    states = with_hidden(values, probes.known[:MOST_DRAWN])
-    if "known" in options and memory.rule != "prototype" and not memory.graded:
-        states = steps[0] = as_unit(memory.recall(values, limit=0, **options).states)
-    while not np.array_equal(states, final) and limit < 2**15:
-        limit += 1 if limit < EVERY_STEP else limit // 2
-        states = steps[limit] = as_unit(memory.recall(values, limit=limit, **options).states)
-    return steps
 
 
 def _check_outputs(args: Namespace, results: list[Path], inputs: list[Path]) -> None:

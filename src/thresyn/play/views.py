@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from thresyn.common.errors import InputError
 from thresyn.common.wording import counted
 from thresyn.drawing import folded_shape
-from thresyn.memory.coding import unit_values
+from thresyn.memory.coding import as_unit, unit_values
 from thresyn.memory.results import Result
 from thresyn.memory.tracing import Trace
 from thresyn.play.work import Work
@@ -96,9 +96,10 @@ def result_view(
     result: Result, probe: NDArray, known: NDArray, patterns: NDArray
 ) -> dict[str, Any]:
     """For the kinds of memory that have no trace."""
-    return _frames(probe, known, result.states[None], ["Recalled"]) | {
+    states = as_unit(result.states)
+    return _frames(probe, known, states[None], ["Recalled"]) | {
         "energy": [],
-        "distances": [_distances(probe, patterns, known), _distances(result.states, patterns)],
+        "distances": [_distances(probe, patterns, known), _distances(states, patterns)],
         "ending": result.ending,
         "pattern": result.pattern,
         "took": None,

@@ -19,6 +19,7 @@ from thresyn.memory.location import Place
 from thresyn.memory.memory import Memory
 from thresyn.model.array.config import MAX_NEURONS, ArrayConfig
 from thresyn.play.sites import Site, Sites
+from thresyn.play.tasks import StoppedError
 
 MOST_UNDONE, UNDO_BYTES = 30, 2**28
 
@@ -129,7 +130,7 @@ class Workbench:
             self._memory, self._site = Memory.holding(saved, Place(**site.device)), site
         try:
             yield self._memory, site
-        except (InputError, StoreError):
+        except (InputError, StoreError, StoppedError):
             raise  # The API leaves the memory as it was.
         except BaseException:
             self.release()

@@ -62,6 +62,7 @@ function showProgress() {
     clearTimeout(timer);
     timer = null;
     $("progress").hidden = true;
+    $("stop").textContent = "Stop";
   };
 }
 
@@ -89,6 +90,9 @@ export function otherDevice(error, select) {
   }];
 }
 
-$("stop").onclick = () => fetch("api/stop", { method: "POST" });
+$("stop").onclick = () => {
+  $("stop").textContent = "Stopping";
+  fetch("api/stop", { method: "POST" }).catch(() => {}); // The request that is waiting says so.
+};
 $("dismiss").onclick = () => say();
 addEventListener("keydown", (event) => event.key === "Escape" && say());

@@ -41,7 +41,7 @@ export const counted = (count, noun) =>
 /** Where something was computed, with its cycles and their time at the board's clock. */
 export function costText({ where, cycles, clock_mhz: clock }) {
   if (cycles === null) return `On ${where}.`;
-  if (clock === null) return `${counted(cycles, "cycle")} on ${where}. No board’s build holds this.`;
+  if (clock === null) return `${counted(cycles, "cycle")} on ${where}, in a build that is no board’s.`;
   const micro = cycles / clock;
   const [time, unit] = micro < 1e3 ? [micro, "µs"] : micro < 1e6 ? [micro / 1e3, "ms"] : [micro / 1e6, "s"];
   const spent = `${Number(time.toPrecision(3))}\u00a0${unit} at ${clock}\u00a0MHz`;

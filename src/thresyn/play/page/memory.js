@@ -24,13 +24,13 @@ const kept = keptOverReloads("memory", () => (!memory.work ? kept : {
 }));
 
 /** Gives the action's result, or undefined if it failed, which the page then says. */
-async function ask(action, values = {}, files = [], remedy = undefined) {
+async function ask(action, values = {}, files = [], remedyFor = () => undefined) {
   const reply = await post(`memory/${action}?seen=${memory.version}`, values, files);
   if (reply.memory) await show(reply.memory);
   if (!reply.error) return reply.result ?? {};
   showControls();
-  remedy = reply.error.kind === "StoreError" || action === "save" ? remedy : undefined;
-  say(reply.error.message, { error: true, remedy: remedy ?? otherDevice(reply.error, $("memory-on")) });
+  const remedy = otherDevice(reply.error, $("memory-on")) ?? remedyFor(reply.error.kind);
+  say(reply.error.message, { error: true, remedy });
   return undefined;
 }
 
@@ -45,7 +45,8 @@ function change(action, values, files, then = () => {}) {
   const version = memory.version;
   const attempt = (strict) => act(async () => {
     if (action === "forget" && version !== memory.version) return; // The slots have moved.
-    const result = await ask(action, { ...values, strict }, files, ["Do it anyway", () => attempt(false)]);
+    const insist = (kind) => (kind === "StoreError" ? ["Do it anyway", () => attempt(false)] : undefined);
+    const result = await ask(action, { ...values, strict }, files, insist);
     if (result) await then(result);
   });
   return attempt(true);
@@ -140,6 +141,8 @@ async function askRecall() {
   });
   if (result) showRecall(memory, result);
 }
+
+const start = () => ask("start", {}, [], () => ["Try again", () => act(start)]);
 
 function forget(slot) {
   change("forget", { slot }, [], () => {
@@ -241,7 +244,7 @@ $("temperature").oninput = showControls;
 $("how").onchange = () => recall && act(askRecall);
 $("save").onclick = () => act(async () => {
   if (!memory.work.own_file) return download();
-  if (await ask("save", {}, [], ["Download a copy", () => act(download)])) say(`Saved in ${memory.work.file}.`);
+  if (await ask("save", {}, [], () => ["Download a copy", () => act(download)])) say(`Saved in ${memory.work.file}.`);
 });
 $("storing").onsubmit = (event) => {
   event.preventDefault();
@@ -274,7 +277,7 @@ showControls();
 showRecall(memory, null);
 
 inTurn(async () => {
-  if (await ask("look")) await ask("start");
+  if (await ask("look")) await start();
   if (!memory.work || kept.pixels?.length !== memory.work.size) return;
   Object.entries(FIELDS).forEach(([id, property], n) => ($(id)[property] = kept.fields[n]));
   choose("tool", kept.tool);

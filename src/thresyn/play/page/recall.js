@@ -18,7 +18,7 @@ export function showRecall(memory, result, frame = Infinity) {
   [work, recall] = [memory.work, result];
   if (changed || !result) listPatterns();
   const cost = result?.cost ?? memory.cost;
-  $("invitation").hidden = Boolean(result);
+  $("invitation").hidden = Boolean(result) || !work;
   $("verdict").textContent = result ? verdict() : "";
   $("verdict").className = `verdict ${result?.ending === "stored" ? "good" : "bad"}`;
   $("cost").textContent = cost ? costText(cost) : "";
