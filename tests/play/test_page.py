@@ -290,9 +290,9 @@ def test_files_refusals_rules_and_temperature(play, tmp_path):
     assert user.page.locator("#shelf .unstable").count() == 6
 
     with user.page.expect_request("**/recall?*") as request:
-        user.page.fill("#temperature", "15")
+        user.page.fill("#temperature", "10")
     settle(user.page)
-    options = {"temperature": np.linspace(15, 0, 6), "seed": request.value.post_data_json["seed"]}
+    options = {"temperature": np.linspace(10, 0, 6), "seed": request.value.post_data_json["seed"]}
     user.page.fill("#recall-player input", "3")
     warm = letters("hebb").trace(LETTERS[2], sweeps=1, **options)
     assert np.array_equal(user.picture("#result"), warm.states[3])

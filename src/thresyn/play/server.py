@@ -67,7 +67,7 @@ class Server:
         app.before_request(self._refuse_strangers)
         app.after_request(_with_headers)
         app.register_error_handler(HTTPException, _refusal)
-        app.get(f"/{secret}/", defaults={"name": "index.html"})(_page_file)
+        app.get(f"/{secret}/")(_page_file)
         app.get(f"/{secret}/<name>")(_page_file)
         app.get(f"/{secret}/api/progress")(self._progress)
         app.post(f"/{secret}/api/stop")(self._stop)
@@ -150,7 +150,7 @@ def _arguments_for(action: Callable[..., Any]) -> dict[str, Any]:
     return arguments
 
 
-def _page_file(name: str) -> Response:
+def _page_file(name: str = "index.html") -> Response:
     for file in (files("thresyn.play") / "page").iterdir():
         if file.name == name:
             return Response(file.read_bytes(), mimetype=TYPES[Path(name).suffix])

@@ -85,7 +85,7 @@ function showControls() {
   $("report").textContent = work.report;
   const warm = work.stepped && $("temperature").valueAsNumber > 0;
   $("temperature").disabled = !work.stepped;
-  $("temperature").max = Math.min(256, Math.max(20, Math.round(work.size / 5)));
+  $("temperature").max = Math.min(256, Math.max(10, Math.round(work.size / 10)));
   $("temperature-now").textContent = $("temperature").value;
   $("order").disabled = warm || work.rule === "prototype";
   $("cool").disabled = !warm;
