@@ -42,7 +42,9 @@ def _rgmii(tx: str, rx: str, **reset: str) -> dict[str, str]:
 _PICTURES = {"inputs": 28 * 28, "patterns": 1, "prototypes_only": True}
 _ICEBREAKER_PRESETS = {
     "default": _array(42, neurons=100, lanes=20, sums_in_ram=8),
-    "fast": _array(45, neurons=100, threshold_bits=4, lanes=34, sums_in_ram=16, patterns=32),
+    "fast": _array(
+        45, seed=2, neurons=100, threshold_bits=4, lanes=34, sums_in_ram=16, patterns=32
+    ),
     "trials": _array(39, neurons=64, lanes=8, sums_in_ram=8, trials=True),
     "graded": _array(36, neurons=64, lanes=6, sums_in_ram=6, patterns=62, graded=True),
     # Eight lanes are as wide as the four SPRAMs. With 320 neurons the part is too full to route.
@@ -53,9 +55,9 @@ _FULL = {"trials": True, "temperature": True}
 _ROOMY = {"patterns": 256, **_FULL}
 _85F_PRESETS = {
     "default": _ecp5(96.875, neurons=256, columns=2, **_ROOMY),
-    "fast": _ecp5(93.75, neurons=256, threshold_bits=4, columns=4),
+    "fast": _ecp5(106.25, neurons=256, threshold_bits=4, columns=4),
     "graded": _ecp5(100, neurons=256, lanes=64, patterns=62, graded=True),
-    "prototypes": _array(93.75, neurons=576, inputs=256, patterns=1, prototypes_only=True),
+    "prototypes": _array(102.5, neurons=576, inputs=256, patterns=1, prototypes_only=True),
     # These are the most lanes whose thresholds still fit the RAMs.
     "large": _array(65, neurons=784, threshold_bits=5, lanes=264, patterns=128, read_latency=3),
     "largest": _array(56.25, neurons=1024, threshold_bits=3, lanes=256, read_latency=3),
@@ -85,7 +87,7 @@ def _colorlight(revision: str, platform: str, rgmii: dict[str, str]) -> Board:
         platform=platform,
         part=ECP5_25F,
         presets={
-            "default": _ecp5(87.5, neurons=256, lanes=32, sums_in_ram=32, **_FULL),
+            "default": _ecp5(100, neurons=256, lanes=32, sums_in_ram=32, **_FULL),
             "ethernet": _ethernet(87.5, window=8192, neurons=256, lanes=128),
         },
         phy=Rgmii(pins=rgmii, delays=RgmiiDelays(tx=0)),
@@ -118,7 +120,7 @@ _BOARDS = (
     ),
     _ulx3s(12, ECP5_12F, {"default": _ecp5(100, neurons=196, lanes=49, **_FULL)}),
     _ulx3s(25, ECP5_25F, {"default": _ecp5(100, neurons=256, lanes=128, **_ROOMY)}),
-    _ulx3s(45, ECP5_45F, {"default": _ecp5(93.75, neurons=256, **_ROOMY)}),
+    _ulx3s(45, ECP5_45F, {"default": _ecp5(100, neurons=256, **_ROOMY)}),
     _ulx3s(85, ECP5_85F, _85F_PRESETS),
     _colorlight(
         "",
