@@ -156,13 +156,13 @@ def _attempt(design: Design, plan: BuildPlan, build_id: int, seed: int) -> Build
         title = f"Placing and routing for {design.clock_mhz:g} MHz, seed {seed}"
         with progress.task(title) as update:
             seeded = [*place, "--seed", str(seed)]
-            place_and_route(seeded, family, design.board.name, folder, update)
+            place_and_route(seeded, design.board, folder, update)
         if all(each.headroom >= 1 for each in timed_domains(folder, design.clocks_mhz)):
             with progress.task("Packing the bitstream"):
                 run_step(pack, folder)
 
     tools = [find_tool(command[0]).identity for command in (synthesise, place, pack)]
-    folder = cached("bitstreams", digest(plan.digest(), tools, place, family.placers, seed), make)
+    folder = cached("bitstreams", digest(plan.digest(), tools, place, seed), make)
     used = json.loads((folder / REPORT).read_text())["utilization"]
     return Build(
         design=design,

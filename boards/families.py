@@ -30,8 +30,6 @@ class Family:
     """The fewest flip-flops that are worth a reset of their own."""
     synth_options: str = ""
     nextpnr_options: tuple[str, ...] = ()
-    placers: tuple[str, ...] = ("heap",)
-    """nextpnr's, in the order to try them."""
     untimed: str = ""
     """The paths that Fmax does not cover."""
 
@@ -71,7 +69,6 @@ ECP5 = Family(
     suffix=".bit",
     smallest_set=10,
     nextpnr_options=("--tmg-ripup",),
-    placers=("static", "heap"),  # The first gives wires a fifth shorter.
 )
 GOWIN = Family(
     name="gowin",

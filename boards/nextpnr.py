@@ -4,7 +4,9 @@ import math
 import re
 from pathlib import Path
 
-from thresyn.boards.families import Family
+from thresyn.boards.families import ECP5, Family, family_of
+from thresyn.boards.floorplan import place_rams
+from thresyn.boards.spec import Board
 from thresyn.boards.toolchain import find_tool
 from thresyn.common.errors import ToolError, option
 from thresyn.common.progress import Update
@@ -14,7 +16,7 @@ STALLED_REPORTS = 120
 """The router has stalled after this many reports with no fewer connections left than before."""
 STATIC_RAM_SHARE = 0.8
 STATIC_STEPS = 900
-"""The static placer takes 400 to 600 steps, but never ends if the block RAM is nearly full."""
+"""The static placer takes 400 to 600 steps, but never ends if it must fill the block RAM."""
 FULL_LOGIC = 0.9
 """Placement can fail a little short of a full part, since cells that share a tile must match."""
 
@@ -25,7 +27,7 @@ _ARCS_LEFT = re.compile(r"\d+ \| +\d+ +\d+ \| +\d+ +\d+ \| +(\d+)\|")
 
 
 class _CrowdedError(Exception):
-    """The static placer cannot place this design."""
+    """The static placer cannot place this design as it is."""
 
 
 class _StalledError(ToolError):
@@ -35,15 +37,15 @@ class _StalledError(ToolError):
 class _Log:
     """Takes nextpnr's lines as they come."""
 
-    def __init__(self, family: Family, update: Update, *, static: bool) -> None:
-        self._family, self._update, self._static = family, update, static
+    def __init__(self, family: Family, update: Update, *, spreads_rams: bool) -> None:
+        self._family, self._update, self._spreads_rams = family, update, spreads_rams
         self.used: dict[str, tuple[int, int]] = {}
         self._fewest, self._reports_since = math.inf, 0
 
     def __call__(self, line: str) -> None:
         if (found := _USED.search(line)) and (name := self._family.cells.get(found[1])):
             used, total = self.used[name] = int(found[2]), int(found[3])
-            if self._static and name == "block RAM" and used > STATIC_RAM_SHARE * total:
+            if self._spreads_rams and name == "block RAM" and used > STATIC_RAM_SHARE * total:
                 raise _CrowdedError
         elif found := _STATIC_STEP.search(line):
             self._update(f"placing, step {found[1]}")
@@ -69,12 +71,17 @@ class _Log:
             )
 
 
-def place_and_route(
-    command: list[str], family: Family, board: str, folder: Path, update: Update
-) -> None:
+def place_and_route(command: list[str], board: Board, folder: Path, update: Update) -> None:
     name, *arguments = (word for word in command if word != "--quiet")
-    for placer in family.placers:
-        log = _Log(family, update, static=placer == "static")
+    platform = board.new_platform()
+    family = family_of(platform)
+    # On an ECP5 the static placer gives far shorter wires, so it has two tries.
+    tries = ("static", "floorplan", "heap") if family is ECP5 else ("heap",)
+    for way in tries:
+        if way == "floorplan":
+            place_rams(folder / arguments[arguments.index("--json") + 1], platform.device)
+        log = _Log(family, update, spreads_rams=way == "static")
+        placer = "heap" if way == "heap" else "static"
         whole = [*find_tool(name).command, "--placer", placer, *arguments]
         try:
             run_tool(name, whole, folder, caches=True, follow=log)
@@ -83,7 +90,7 @@ def place_and_route(
         except _StalledError:
             raise
         except ToolError:
-            _explain_overflow(board, log)
+            _explain_overflow(board.name, log)
             raise
         return
 

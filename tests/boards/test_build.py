@@ -12,6 +12,7 @@ from thresyn import InputError, Memory, ToolError
 from thresyn.boards.build import build, prepare
 from thresyn.boards.catalog import BOARDS
 from thresyn.boards.design import plan_design
+from thresyn.boards.floorplan import ram_sites
 from thresyn.boards.gates import bitstream_pins
 from thresyn.common import progress
 from thresyn.model.array.config import ArrayConfig
@@ -140,18 +141,28 @@ def test_a_slow_router_is_left_to_finish(fake_tool):
 
 
 @pytest.mark.parametrize(
-    ("line", "placer"),
+    ("line", "placer", "sites"),
     [
-        ("DP16KD: 20/ 56 35%", "static"),
-        ("DP16KD: 51/ 56 91%", "heap"),
-        ("iter=999 steplen=2", "heap"),
+        ("DP16KD: 20/ 56 35%", "static", [None, None]),
+        ("DP16KD: 51/ 56 91%", "static", ["X6/Y25/EBR1", "X4/Y25/EBR0"]),
+        ("iter=999 steplen=2", "heap", ["X6/Y25/EBR1", "X4/Y25/EBR0"]),
     ],
 )
-def test_the_static_placer_gives_way_where_it_would_never_end(fake_tool, line, placer):
-    fake_tool("YOSYS", "true")
+def test_the_static_placer_is_helped_where_it_would_never_end(fake_tool, line, placer, sites):
+    rams = {name: {"type": "DP16KD", "attributes": {}} for name in ("lanes_100", "lanes_18")}
+    fake_tool("YOSYS", f"echo '{json.dumps({'modules': {'top': {'cells': rams}}})}' > thresyn.json")
     fake_tool("NEXTPNR_ECP5", f"echo \"$2\" > placer; echo '{line}'; {reaching(30)}")
     fake_tool("ECPPACK", "cp placer thresyn.bit")
-    assert build(plan_design(BOARDS["ulx3s-12f"], TINY, 25)).bitstream.read_text() == f"{placer}\n"
+    bitstream = build(plan_design(BOARDS["ulx3s-12f"], TINY, 25)).bitstream
+    assert bitstream.read_text() == f"{placer}\n"
+    placed = json.loads(bitstream.with_suffix(".json").read_text())["modules"]["top"]["cells"]
+    assert [cell["attributes"].get("BEL") for cell in placed.values()] == sites
+
+
+def test_every_block_ram_of_a_part_has_a_site():
+    for board in BOARDS.values():
+        if board.part.family == "ecp5":
+            assert len(set(ram_sites(board.new_platform().device))) >= board.part.block_rams
 
 
 def test_a_presets_clock_gives_way_and_a_chosen_one_does_not(thresyn_cli, fake_tool, tmp_path):
