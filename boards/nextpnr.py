@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from thresyn.boards.families import ECP5, Family, family_of
@@ -14,11 +15,15 @@ from thresyn.common.tools import run_tool
 
 STALLED_REPORTS = 120
 """The router has stalled after this many reports with no fewer connections left than before."""
-STATIC_RAM_SHARE = 0.8
+STATIC_SHARE = 0.8
 STATIC_STEPS = 900
-"""The static placer takes 400 to 600 steps, but never ends if it must fill the block RAM."""
+"""The static placer takes 400 to 600 steps, but may never end with more of a part's logic or
+block RAM to place than that share."""
 FULL_LOGIC = 0.9
 """Placement can fail a little short of a full part, since cells that share a tile must match."""
+
+_LIMITED = {"static": ("logic", "block RAM"), "floorplan": ("logic",), "heap": ()}
+"""The ways to place a design, best first, and the resources that each takes only that share of."""
 
 _USED = re.compile(r"(\w+): +(\d+)/ *(\d+) +\d+%")
 _STATIC_STEP = re.compile(r"iter=(\d+) steplen")
@@ -37,15 +42,15 @@ class _StalledError(ToolError):
 class _Log:
     """Takes nextpnr's lines as they come."""
 
-    def __init__(self, family: Family, update: Update, *, spreads_rams: bool) -> None:
-        self._family, self._update, self._spreads_rams = family, update, spreads_rams
+    def __init__(self, family: Family, update: Update, *, limited: Sequence[str]) -> None:
+        self._family, self._update, self._limited = family, update, limited
         self.used: dict[str, tuple[int, int]] = {}
         self._fewest, self._reports_since = math.inf, 0
 
     def __call__(self, line: str) -> None:
         if (found := _USED.search(line)) and (name := self._family.cells.get(found[1])):
             used, total = self.used[name] = int(found[2]), int(found[3])
-            if self._spreads_rams and name == "block RAM" and used > STATIC_RAM_SHARE * total:
+            if name in self._limited and used > STATIC_SHARE * total:
                 raise _CrowdedError
         elif found := _STATIC_STEP.search(line):
             self._update(f"placing, step {found[1]}")
@@ -75,12 +80,10 @@ def place_and_route(command: list[str], board: Board, folder: Path, update: Upda
     name, *arguments = (word for word in command if word != "--quiet")
     platform = board.new_platform()
     family = family_of(platform)
-    # On an ECP5 the static placer gives far shorter wires, so it has two tries.
-    tries = ("static", "floorplan", "heap") if family is ECP5 else ("heap",)
-    for way in tries:
+    for way in _LIMITED if family is ECP5 else ["heap"]:
         if way == "floorplan":
             place_rams(folder / arguments[arguments.index("--json") + 1], platform.device)
-        log = _Log(family, update, spreads_rams=way == "static")
+        log = _Log(family, update, limited=_LIMITED[way])
         placer = "heap" if way == "heap" else "static"
         whole = [*find_tool(name).command, "--placer", placer, *arguments]
         try:

@@ -145,6 +145,7 @@ def test_a_slow_router_is_left_to_finish(fake_tool):
     [
         ("DP16KD: 20/ 56 35%", "static", [None, None]),
         ("DP16KD: 51/ 56 91%", "static", ["X6/Y25/EBR1", "X4/Y25/EBR0"]),
+        ("TRELLIS_COMB: 20672/ 24288 85%", "heap", ["X6/Y25/EBR1", "X4/Y25/EBR0"]),
         ("iter=999 steplen=2", "heap", ["X6/Y25/EBR1", "X4/Y25/EBR0"]),
     ],
 )
