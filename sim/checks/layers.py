@@ -38,7 +38,7 @@ def checks(config: LayersConfig) -> dict[str, Callable[[LayersScoreboard, Genera
 def weight_ram(scoreboard: LayersScoreboard, rng: Generator) -> None:
     """Write every bit of every weight of a large network with both values."""
     max_code = scoreboard.model.config.formats.weight.max_code
-    network = _network(rng, _largest(scoreboard.model.config), max_code - 1)
+    network = _network(rng, largest_sizes(scoreboard.model.config), max_code - 1)
     _restore(scoreboard, network)
     _restore(scoreboard, Network(network.sizes, ~network.weights))
 
@@ -68,7 +68,8 @@ def backpropagation(
 ) -> None:
     config, formats = scoreboard.model.config, scoreboard.model.config.formats
     _restore(
-        scoreboard, _network(rng, _largest(config), formats.weight.one // 4, synapse, activation)
+        scoreboard,
+        _network(rng, largest_sizes(config), formats.weight.one // 4, synapse, activation),
     )
     _write_samples(scoreboard, rng, 4)
     for loss in ("squared", "cross-entropy"):
@@ -107,7 +108,7 @@ def nothing_to_learn(scoreboard: LayersScoreboard, rng: Generator) -> None:
 def saturation(scoreboard: LayersScoreboard, rng: Generator) -> None:
     """The largest weights and rate: updates clip, and every sum is as large as it can be."""
     formats = scoreboard.model.config.formats
-    sizes = _largest(scoreboard.model.config)
+    sizes = largest_sizes(scoreboard.model.config)
     extreme = np.full_like(_network(rng, sizes, 1).weights, formats.weight.max_code)
     for weights in (extreme, -extreme, extreme * rng.choice([-1, 1], len(extreme))):
         _restore(scoreboard, Network(np.array(sizes), weights))
@@ -150,7 +151,7 @@ def random_commands(scoreboard: LayersScoreboard, rng: Generator, count: int) ->
     config = scoreboard.model.config
     weight, delta = config.formats.weight, config.formats.delta
     synapses = SYNAPSES[: 1 + config.threshold_synapses]
-    sizes, turn = _largest(config), 0
+    sizes, turn = largest_sizes(config), 0
     while scoreboard.commands < count:
         scale = int(rng.choice([1, weight.one // 2, weight.one, weight.max_code, weight.max_code]))
         kinds = synapses[turn % len(synapses)], ACTIVATIONS[(turn + 1) // 2 % 2]
@@ -185,7 +186,7 @@ def _graze_max_code(scoreboard: LayersScoreboard, rng: Generator) -> None:
     _train(scoreboard, "perceptron", max(1, formats.delta.one // formats.weight.one), 1)
 
 
-def _largest(config: LayersConfig) -> list[int]:
+def largest_sizes(config: LayersConfig) -> list[int]:
     return _shrunk(config, config.largest)
 
 

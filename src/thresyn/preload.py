@@ -38,13 +38,13 @@ class Preload:
         if self.notes is not None and isinstance(self.contents, Contents):
             remember(self.contents, self.notes)
 
-    def require_fit(self, config: EngineConfig) -> None:
+    def require_fit(self, config: EngineConfig, *, at_power_up: bool = True) -> None:
         contents, own = self.contents, self.config
         if isinstance(config, ArrayConfig) and isinstance(contents, Contents):
             require_room_for(config, contents)
             if isinstance(own, ArrayConfig) and own.graded:
                 require_graded(config)
-            if config.single_port:
+            if config.single_port and at_power_up:
                 raise InputError(
                     "This build keeps its thresholds in single-port RAM, which is blank at "
                     f"power-up. Use another preset, or {option('single_port', False)}."
@@ -53,7 +53,7 @@ class Preload:
             config.require_room(contents.sizes.tolist(), contents.synapse)
             if config.formats != (formats := Formats.from_fields(vars(own))):
                 raise InputError(f"{self.path} has {formats}, but this build has {config.formats}.")
-            if config.single_port_weights:
+            if config.single_port_weights and at_power_up:
                 raise InputError(
                     "This build keeps its weights in single-port RAM, which is blank at power-up. "
                     "Send the network to the running board with `thresyn restore`, or use another "
@@ -112,6 +112,8 @@ def _network(path: FilePath) -> Preload:
         assert isinstance(contents, Contents)
         config = _array_for(contents, len(contents.patterns), graded=True)
         facts = {"input_scale": config.max_code, "input_limit": config.max_code}
+        if (reach := getattr(estimator, "max_distance", None)) not in (None, float("inf")):
+            facts["max_distance"] = float(reach)
     facts |= {
         "features": list(getattr(estimator, "feature_names_in_", [])),
         "centre": scaling.centre.tolist(),

@@ -1,5 +1,6 @@
 import ctypes
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -13,6 +14,7 @@ from sklearn.datasets import load_iris
 from thresyn import BackpropClassifier, Memory
 from thresyn.cli.main import main
 from thresyn.drivers.engines import driver_for
+from thresyn.export.package import export
 from thresyn.hdl.engines import ENGINES, core_for
 from thresyn.hdl.ports import BUSES
 from thresyn.hdl.verilog import to_verilog
@@ -44,13 +46,13 @@ def exported(tmp_path_factory):
     labels = np.array([*NAMES, "c"])[load_iris().target]
     BackpropClassifier(4, passes=20).fit(FEATURES, labels).save(root / "layers.npz")
 
-    def export(engine, bus):
+    def folder_for(engine, bus):
         folder = root / f"{engine}-{bus}"
         options = [f"-o={folder}", f"--bus={bus}", f"--load={root / engine}.npz", "--name=core"]
         assert folder.exists() or not main(["export", *options, *BUILDS[engine]])
         return folder
 
-    return export
+    return folder_for
 
 
 def run_bench(folder, verilog="core.v"):
@@ -65,12 +67,74 @@ def test_the_verilog_passes_its_own_bench_and_the_header_is_c99(exported, engine
     done, vectors = run_bench(folder), (folder / "core_vectors.hex").read_text()
     expected = len(re.findall("^[23]_", vectors, re.MULTILINE))
     assert (done.returncode, done.stdout) == (0, f"PASS: {expected} result words as expected\n")
+    assert re.findall(r"^(\d+)%: line", done.stderr, re.MULTILINE)[:7] == [
+        *map(str, range(10, 80, 10))
+    ]
     subprocess.run([*C99, "-fsyntax-only", "-xc", folder / "core.h"], check=True)
     ports = re.search(r"module core\((.*?)\)", (folder / "core.v").read_text(), re.DOTALL)[1]
     description = json.loads((folder / "core.json").read_text())
     assert {port["name"] for port in description["ports"]} == set(re.findall(r"\w+", ports))
     tested = set(re.findall(r"// ([A-Z_]+)", vectors))
     assert {command["name"] for command in description["commands"]} == tested
+
+
+def lint(folder, *files):
+    done = subprocess.run(["verilator", "--lint-only", *files], cwd=folder, capture_output=True)
+    assert (done.returncode, done.stderr.decode()) == (0, "")
+
+
+@pytest.mark.parametrize("bus", BUSES)
+@pytest.mark.parametrize("engine", ENGINES)
+def test_verilator_has_no_warning_alone_or_beside_a_timescale(exported, engine, bus):
+    folder = exported(engine, bus)
+    lint(folder, "core.v")
+    lint(folder, "--timing", "core.v", "core_tb.v")  # The bench has a timescale.
+
+
+def test_verilator_has_no_warning_about_any_option_or_any_neighbour(tmp_path):
+    config = ArrayConfig(neurons=9, lanes=3, threshold_bits=2, graded=True, sums_in_ram=2)
+    config = config.changed(trials=True, temperature=True, read_latency=2)
+    export(config, tmp_path, name="core", bench="none")
+    (tmp_path / "plain.v").write_text("module plain; endmodule\n")
+    (tmp_path / "timed.v").write_text("`timescale 1ns / 1ps\nmodule timed; endmodule\n")
+    lint(tmp_path, "--top-module", "core", "timed.v", "core.v")
+    lint(tmp_path, "--top-module", "plain", "plain.v", "core.v")
+
+
+def test_fusesoc_lints_it_and_runs_its_bench(exported, tmp_path):
+    environment = os.environ | {f"XDG_{kind}_HOME": str(tmp_path) for kind in ("CACHE", "DATA")}
+    fusesoc = [
+        Path(sys.executable).with_name("fusesoc"),
+        f"--cores-root={exported('array', 'axis')}",
+    ]
+    for target in ("lint", "sim"):
+        command = [*fusesoc, "run", f"--target={target}", "core"]
+        printed = subprocess.check_output(command, cwd=tmp_path, env=environment, text=True)
+    assert "PASS: " in printed
+
+
+def test_it_prints_the_resources_and_the_cycles_of_the_rtl(exported, thresyn_cli):
+    path = exported("layers", "axis").parent / "layers.npz"
+    _, printed, _ = thresyn_cli("export", "-o.", f"--load={path}", *BUILDS["layers"])
+    config = LayersConfig(**json.loads(Path("thresyn_layers.json").read_text())["config"])
+    device = driver_for(config, CompiledCore(config))
+    device.restore(read_preload(path).contents)
+    cycles = device.predict(np.ones((1, 5), int)).cycles.item()
+    assert re.search(rf"^Cycles +{cycles} to predict with 5-4-3$", printed, re.MULTILINE)
+    assert re.search(
+        r"^Resources +[\d,]+ flip-flops, [\d,]+ bits of memory, ", printed, re.MULTILINE
+    )
+    assert "use --decimals 2" in printed
+
+
+def test_an_export_with_no_bench_removes_the_earlier_one_and_counts_cells(thresyn_cli):
+    Path("thresyn_array_tb.v").write_text("// Written by thresyn")
+    options = ["--neurons=2", "--threshold-bits=2", "--bench=none", "--synth=ice40", "--json"]
+    _, printed, _ = thresyn_cli("export", "-o.", *options)
+    assert sorted(path.suffix for path in Path().iterdir()) == [".core", ".h", ".json", ".v"]
+    counted, cells = (printed["resources"][source] for source in ("counted", "ice40"))
+    assert 100 < cells["flip-flops"] <= counted["flip-flops"] and cells["LUTs"] > 100
+    assert (counted["multipliers"], printed["cycles"]) == (0, None)
 
 
 @pytest.mark.parametrize("bus", BUSES)
@@ -181,6 +245,11 @@ def test_c_classifies_as_python_does(exported):
         (["--load=m.v", "--engine=layers"], "Pass --engine array"),
         (["--load=m.v", "--neurons=4"], "this build holds 4"),
         (["--load=m.v", "--set=single_port=true"], "blank at power-up"),
+        (["--decimals=10"], "decimals must be a whole number from 0 to 9"),
+        (["--for=mine.v"], "--for needs --load"),
+        (["--for=mine.v", "--load=m.v", "--bus=axis"], "--bus does not apply with --for"),
+        (["--for=mine.v", "--load=m.v"], "mine.v is not the .json file of an export"),
+        (["--for=none.json", "--load=m.v"], "none.json: No such file"),
     ],
 )
 def test_refusals(thresyn_cli, options, message):
@@ -195,3 +264,19 @@ def test_a_refused_export_leaves_no_folder(thresyn_cli):
     status, _, error = thresyn_cli("export", "-o", "new/core", "--neurons=2", "--name=module")
     assert (status, "reserved word" in error) == (1, True)
     assert not Path("new").exists()
+
+
+def test_new_contents_must_suit_the_export_that_they_are_for(exported, thresyn_cli):
+    description = exported("array", "axis") / "core.json"
+    Path("changed.json").write_text(description.read_text().replace('"lanes": 4', '"lanes": 8'))
+    for size, earlier, message in (
+        (17, description, "this build holds 16"),
+        (9, exported("layers", "axis") / "core.json", "is for the array engine"),
+        (9, "changed.json", "has been changed"),
+    ):
+        Memory(size).save("new.npz")
+        status, _, error = thresyn_cli("export", "-o.", "--load=new.npz", f"--for={earlier}")
+        assert (status, message in error) == (1, True), error
+    _, printed, _ = thresyn_cli("export", "-o.", "--load=new.npz", f"--for={description}")
+    assert "core_load(&engine, core_contents());" in printed
+    assert [path.name for path in Path().glob("*.h")] == ["core_contents.h"]

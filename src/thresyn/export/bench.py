@@ -24,6 +24,7 @@ def verilog_bench(description: Description, vectors: Vectors) -> str:
         name=name,
         host=host.rstrip(),
         count=len(vectors.words),
+        cycles=vectors.cycles,
         cycles_mask=f"{2 ** TRAILER['cycles'] - 1:08x}",
         patience=2 * vectors.longest + POWER_UP_CYCLES,
         **{kind.name.lower(): kind.value for kind in Role},

@@ -1,66 +1,89 @@
 """The C99 header of an exported engine."""
 
 import re
-import textwrap
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
+from thresyn.drivers.patience import patience_for
+from thresyn.export.bench import POWER_UP_CYCLES
+from thresyn.export.c_text import c_comment
+from thresyn.export.contents import contents_function
 from thresyn.export.description import Description
 from thresyn.export.templates import filled
+from thresyn.export.whole_numbers import SHIFT
+from thresyn.model.array import commands as array_commands
+from thresyn.model.array.config import ArrayConfig
 from thresyn.model.commands import cell_bits
+from thresyn.model.config import EngineConfig
+from thresyn.model.layers.config import LayersConfig
+from thresyn.preload import Preload
+
+REPEATS = ("limit", "passes", "sweeps", "samples", "count")
+"""The fields that say how many times a command does its work."""
 
 
-def c_header(description: Description) -> str:
-    return _Header(description).text()
-
-
-def c_string(text: str) -> str:
-    """Anything that could end the string, or begin a trigraph, is written in octal."""
-    data = text.encode(errors="backslashreplace")
-    plain = (chr(b) if 32 <= b < 127 and b not in b'"\\?' else f"\\{b:03o}" for b in data)
-    return f'"{"".join(plain)}"'
-
-
-def _comment(text: str) -> str:
-    return textwrap.fill(f"/* {text}", 97, subsequent_indent="   ") + " */"
+def c_header(description: Description, config: EngineConfig, preload: Preload | None) -> str:
+    return _Header(description, config, preload).text()
 
 
 class _Header:
-    def __init__(self, description: Description) -> None:
-        self.description, self.name = description, description["module"]
-        self.names = {"name": self.name, "NAME": self.name.upper()}
+    def __init__(
+        self, description: Description, config: EngineConfig, preload: Preload | None
+    ) -> None:
+        self.description, self.config, self.preload = description, config, preload
+        self.name = description["module"]
 
     def text(self) -> str:
-        description = self.description
+        description, preload = self.description, self.preload
         parts = [self._build(), self._choices(), *map(self._command, description["commands"])]
-        parts.append(self._trailer())
-        if "registers" in description:
-            parts.append(self._wishbone())
+        parts += [self._trailer(), self._most_cycles()]
+        sections = ["\n".join(part) for part in parts] + [self._filled("contents.h")]
+        preloaded = "NULL"
+        if preload is not None:
+            sections.append(contents_function(description, preload, f"{self.name}_preloaded"))
+            preloaded = f"{self.name}_preloaded()"
+        sections += ["\n".join(self._bus()), self._filled("driver.h", preloaded=preloaded)]
+        sections += self._calls()
         if facts := description["preloaded"]:
-            parts.append(self._network(facts) if "classes" in facts else self._memory(facts))
-        body = "\n\n".join("\n".join(part) for part in parts)
+            describe = self._network if "centre" in facts else self._memory
+            sections.append("\n".join(describe(facts)))
         facts = {key: description[key] for key in ("engine", "thresyn")}
-        return filled("core.h", body=body, **facts, **self.names)
+        return self._filled("core.h", body="\n\n".join(sections), **facts) + "\n"
+
+    def _filled(self, template: str, **values: object) -> str:
+        return filled(template, name=self.name, NAME=self.name.upper(), **values).rstrip()
 
     def _define(self, name: str, value: object) -> str:
         return f"#define {self.name.upper()}_{re.sub('[ -]', '_', name.upper())} {value}"
 
     def _build(self) -> Iterator[str]:
-        config = self.description["config"]
-        yield _comment("The build.")
-        yield from (self._define(f"config_{name}", int(value)) for name, value in config.items())
-        yield _comment("The room that one value takes in data words.")
+        config, fields = self.config, self.description["config"]
+        yield c_comment("The build.")
+        yield self._define("build", f"0x{self.description['build']}u")
+        yield from (self._define(f"config_{name}", int(value)) for name, value in fields.items())
+        yield self._define("longest_reply", config.longest_transfer)
+        yield c_comment("The room that one value takes in data words.")
         for kind in ("threshold", "value"):
-            if bits := config.get(f"{kind}_bits"):
+            if bits := fields.get(f"{kind}_bits"):
                 yield self._define(f"{kind}_cell_bits", cell_bits(bits))
+        yield c_comment("A whole-number measurement is its value times 10 to this power.")
+        yield self._define("decimals", self.description["decimals"])
+        yield c_comment("The code that stands for a scaled input of 1, and the largest code.")
+        if isinstance(config, LayersConfig):
+            yield self._define("input_scale", config.formats.value.one)
+            yield self._define("input_limit", config.formats.value.max_code)
+            yield self._define("output_scale", config.formats.weight.one)
+        elif isinstance(config, ArrayConfig):
+            for name in ("input_scale", "input_limit", "max_code"):
+                yield self._define(name, config.max_code)
 
     def _choices(self) -> Iterator[str]:
-        yield _comment("Codes for the fields that make a choice.")
+        yield c_comment("Codes for the fields that make a choice.")
         for group, choices in self.description["choices"].items():
             yield from (self._define(f"{group}_{x}", code) for code, x in enumerate(choices))
 
     def _command(self, command: Description) -> Iterator[str]:
         name, words, report = command["name"].lower(), command["words"], command["report"]
-        yield _comment(
+        yield c_comment(
             f"{command['name']}. {command['summary']}"
             + (command["sends"] and f" Data sent: {command['sends']}.")
             + (command["returns"] and f" Data returned: {command['returns']}.")
@@ -94,19 +117,74 @@ class _Header:
             )
 
     def _trailer(self) -> Iterator[str]:
-        yield _comment("The last word of every reply.")
+        yield c_comment("The last word of every reply.")
         yield from self._getters("trailer", self.description["trailer"], "uint32_t word", "word")
 
-    def _wishbone(self) -> Iterator[str]:
-        yield _comment("The Wishbone registers, as indices of 32-bit words.")
-        for name, address in self.description["registers"].items():
-            yield self._define(f"reg_{name}", address)
-        for field in self.description["state"]:
-            yield self._define(f"state_{field['name']}", f"0x{1 << field['shift']:X}u")
-        yield "\n" + filled("wishbone.h", **self.names).rstrip()
+    def _most_cycles(self) -> Iterator[str]:
+        yield c_comment("More cycles than the command that begins with these words can take.")
+        yield f"static inline uint64_t {self.name}_most_cycles(const uint32_t *words)\n{{"
+        yield "    uint64_t repeats;\n    switch (words[0] & 0xFFu) {"
+        for command in self.description["commands"]:
+            yield f"    case {self.name.upper()}_OP_{command['name']}:"
+            yield from self._cycles_of(command)
+        yield f"    default:\n        return {POWER_UP_CYCLES}u;\n    }}\n}}"
+
+    def _cycles_of(self, command: Description) -> Iterator[str]:
+        """The driver's patience is linear in each of the fields that repeat, so it is at most that
+        for no repeats, and then that of one for each.
+        """
+        largest, factors = {}, {}
+        for index, word in enumerate(command["words"]):
+            for field in word:
+                largest[field["name"]] = mask = 2 ** field["bits"] - 1
+                if field["name"] in REPEATS:
+                    factors[field["name"]] = f"words[{index}] >> {field['shift']} & 0x{mask:X}u"
+        none, one = (
+            patience_for(self.config, largest | dict.fromkeys(factors, n), None) for n in (0, 1)
+        )
+        fixed, each = none + POWER_UP_CYCLES, one - none
+        if not each:
+            yield f"        return {fixed}u;"
+            return
+        # A field of 0 must not cancel the others.
+        product = " * ".join(f"(({factor}) + 1)" for factor in factors.values())
+        yield f"        repeats = (uint64_t){product};"
+        yield (
+            f"        return repeats > {(2**64 - 1 - fixed) // each}u ? UINT64_MAX "
+            f": {fixed}u + {each}u * repeats;"
+        )
+
+    def _bus(self) -> Iterator[str]:
+        if "registers" in self.description:
+            yield c_comment("The Wishbone registers, as indices of 32-bit words.")
+            for name, address in self.description["registers"].items():
+                yield self._define(f"reg_{name}", address)
+            for field in self.description["state"]:
+                yield self._define(f"state_{field['name']}", f"0x{1 << field['shift']:X}u")
+            yield ""
+        yield self._filled(f"{self.description['bus']}.h")
+
+    def _calls(self) -> Iterator[str]:
+        """Those that the build has the commands for."""
+
+        def classify(forward: str, cell: str) -> str:
+            bits = f"{self.name}_{cell}_cell_bits".upper()
+            return self._filled("classify.h", forward=forward, cell_bits=bits, line_shift=SHIFT)
+
+        if isinstance(self.config, LayersConfig):
+            yield from (self._filled("layers.h"), classify("predict", "value"))
+            yield self._filled("regress.h")
+        else:
+            yield self._filled("mask.h")
+        if array_commands.RECALL in self.config.commands:
+            yield self._filled("bits.h")
+        if array_commands.MATCH in self.config.commands:
+            yield from (self._filled("prototypes.h"), classify("match", "threshold"))
 
     def _memory(self, facts: Description) -> Iterator[str]:
-        yield _comment("The preloaded memory. Pictures run row by row from the top left; ink is 1.")
+        yield c_comment(
+            "The preloaded memory. Pictures run row by row from the top left; ink is 1."
+        )
         yield self._define("size", facts["size"])
         for name, value in zip(("height", "width"), facts["shape"] or (), strict=False):
             yield self._define(name, value)
@@ -115,27 +193,24 @@ class _Header:
             self._define(key, int(facts[key])) for key in ("gain", "literal") if key in facts
         )
         if facts["names"]:
-            yield self._lookup("const char *", "pattern_name", map(c_string, facts["names"]))
+            yield self._lookup("pattern_name", "names")
 
     def _network(self, facts: Description) -> Iterator[str]:
-        yield _comment("The preloaded network. A feature with a spread of 0 is ignored.")
+        yield c_comment("The preloaded network.")
         yield self._define("features", len(facts["centre"]))
-        yield from (self._define(key, facts[key]) for key in ("input_scale", "input_limit"))
-        yield self._define("classes", len(facts["classes"]))
-        for name, texts in (("feature_name", facts["features"]), ("class_name", facts["classes"])):
-            if texts:
-                yield self._lookup("const char *", name, (c_string(str(x)) for x in texts))
-        for name in ("centre", "spread"):
-            yield self._lookup("double ", name, (repr(x or 0.0) for x in facts[name]))
-        yield "\n" + filled("input.h", **self.names).rstrip()
+        if facts["features"]:
+            yield self._lookup("feature_name", "feature_names")
+        if "classes" in facts:
+            yield self._define("classes", len(facts["classes"]))
+            yield self._lookup("class_name", "names")
+        yield "\n" + self._filled("input.h")
         if "sizes" in facts:
             yield "\n" + self._define("outputs", facts["sizes"][-1])
-            yield filled("class.h", **self.names).rstrip()
+            if "classes" in facts:
+                yield self._filled("class.h")
 
-    def _lookup(self, kind: str, name: str, values: Iterable[str]) -> str:
-        """A function, since a table that a program does not use would draw a warning."""
-        rows = "".join(f"        {value},\n" for value in values)
+    def _lookup(self, function: str, member: str) -> str:
         return (
-            f"static inline {kind}{self.name}_{name}(size_t index)\n{{\n"
-            f"    static {kind}const table[] = {{\n{rows}    }};\n    return table[index];\n}}"
+            f"static inline const char *{self.name}_{function}(size_t index) "
+            f"{{ return {self.name}_preloaded()->{member}[index]; }}"
         )

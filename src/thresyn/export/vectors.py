@@ -1,26 +1,38 @@
 """Test vectors: the words of a run in which the RTL agreed with the golden model in every value."""
 
+import math
+from collections.abc import Callable, Iterator
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from enum import IntEnum
+from functools import partial
 
 import numpy as np
 
 from thresyn.common import progress
-from thresyn.drivers.base import Channel
 from thresyn.drivers.engines import driver_for
+from thresyn.model.array.commands import FINE_PERCEPTRON
+from thresyn.model.array.config import ArrayConfig
 from thresyn.model.array.interface import Contents, RecallOptions
 from thresyn.model.commands import OPCODE_BITS, TRAILER, Words, pack_fields, unpack_fields
 from thresyn.model.config import EngineConfig
 from thresyn.model.engines import model_for
+from thresyn.model.layers.config import LayersConfig
 from thresyn.model.layers.interface import Network
+from thresyn.sim.checks.networks import hold_patterns
 from thresyn.sim.checks.scoreboard import Scoreboard
 from thresyn.sim.checks.suites import random_commands
 from thresyn.sim.cxxrtl.compiled import CompiledCore
 
 COMMANDS = 20
-"""Enough for every kind of command, at the build's full size."""
+"""Enough for every kind of command."""
 USES = 8
 """Recalls or predictions with the preloaded contents."""
+FEWEST_NEURONS = 4
+WORK = 1_200_000_000
+"""What a quick bench may take: its cycles, times the statements of the engine's Verilog."""
+CYCLES_A_WORD = {"axis": 0.4, "wishbone": 4.3}
+"""What the bench's stalls and polling add to each word."""
 
 
 class Role(IntEnum):
@@ -37,6 +49,8 @@ class Vectors:
     """Each with the name of the command that it begins, if it begins one."""
     longest: int = 0
     """The cycles of the longest command."""
+    cycles: int = 0
+    """About the cycles of the whole bench."""
 
     def as_hex(self) -> str:
         """For $readmemh, with one word on each line, so that a failure can name the line."""
@@ -45,12 +59,17 @@ class Vectors:
         )
 
 
-class _Recorder:
-    """A channel that notes what passes through another."""
+class _TooLongError(Exception):
+    pass
 
-    def __init__(self, channel: Channel, config: EngineConfig) -> None:
-        self.channel, self.close, self.vectors = channel, channel.close, Vectors()
-        self.version = channel.version
+
+class _Recorder:
+    """A channel that notes what passes through the compiled RTL, for at most `most_cycles`."""
+
+    def __init__(self, config: EngineConfig, bus: str) -> None:
+        self.channel = channel = CompiledCore(config)
+        self.version, self.close, self.vectors = channel.version, channel.close, Vectors()
+        self.cycles_a_word, self.most_cycles = CYCLES_A_WORD[bus], math.inf
         self.names = {command.opcode: command.name for command in config.commands}
 
     def exchange(self, commands: Words, reply_words: int, *, once: bool, patience: int) -> Words:
@@ -58,6 +77,10 @@ class _Recorder:
         vectors = self.vectors
         fields = unpack_fields(TRAILER, replies[:, -1])
         vectors.longest = int(fields["cycles"].max(initial=vectors.longest))
+        on_the_bus = self.cycles_a_word * (commands.size + replies.size)
+        vectors.cycles += int(fields["cycles"].sum() + on_the_bus)
+        if vectors.cycles > self.most_cycles:
+            raise _TooLongError
         # The cycles that a command takes depend on how its streams stall.
         trailers = pack_fields(TRAILER, {**fields, "cycles": 0}).tolist()
         for sent, reply, trailer in zip(commands.tolist(), replies.tolist(), trailers, strict=True):
@@ -68,31 +91,91 @@ class _Recorder:
         return replies
 
 
-def record(config: EngineConfig, contents: Contents | Network | None, seed: int) -> Vectors:
+Stage = Callable[[Scoreboard, np.random.Generator], None]
+"""A part of the bench."""
+
+
+def quick_cycles(verilog: str) -> int:
+    """Icarus takes a time for each cycle that grows with the design."""
+    return WORK // (verilog.count("assign ") + verilog.count("always "))
+
+
+def record(
+    config: EngineConfig,
+    contents: Contents | Network | None,
+    bus: str,
+    seed: int,
+    most_cycles: float = math.inf,
+) -> Vectors:
     """Read back and use `contents`, if there are any, and then run random commands.
 
-    The simulator here is given its contents by commands, so the vectors test the preloading too.
+    Each stage takes the most thorough form that keeps the bench within `most_cycles`, or else its
+    least. The simulator here is given its contents by commands, so the vectors test the preloading.
     """
-    recorder, rng = _Recorder(CompiledCore(config), config), np.random.default_rng(seed)
-    scoreboard: Scoreboard = Scoreboard(driver_for(config, recorder), model_for(config))
+
+    def run(stages: list[Stage], most_cycles: float = math.inf) -> Vectors:
+        with closing(_Recorder(config, bus)) as recorder:
+            scoreboard: Scoreboard = Scoreboard(driver_for(config, recorder), model_for(config))
+            if contents is not None:
+                scoreboard.run("restore", lambda d: d.restore(contents))
+            recorder.vectors = Vectors(longest=recorder.vectors.longest)
+            recorder.most_cycles, rng = most_cycles, np.random.default_rng(seed)
+            for stage in stages:
+                stage(scoreboard, rng)
+            return recorder.vectors
+
+    def fitting(before: list[Stage], forms: list[Stage], most: float) -> tuple[Stage, Vectors]:
+        for form in forms[:-1]:
+            with suppress(_TooLongError):
+                return form, run([*before, form], most)
+        return forms[-1], run([*before, forms[-1]])
+
     with progress.task("Recording test vectors"):
+        first = []
         if contents is not None:
-            scoreboard.run("restore", lambda d: d.restore(contents))
-        recorder.vectors = Vectors(longest=recorder.vectors.longest)
-        if contents is not None:
-            scoreboard.run("read", lambda d: d.snapshot())
-            _use(scoreboard, contents, rng)
-        random_commands(scoreboard, rng, scoreboard.commands + COMMANDS)
-    recorder.close()
-    return recorder.vectors
+            plans = [(True, USES), (False, USES), (False, 1)]
+            forms: list[Stage] = [partial(_use, contents, *plan) for plan in plans]
+            first.append(fitting([], forms, most_cycles / 2)[0])
+        forms = [partial(_every_command, smaller) for smaller in _halvings(config)]
+        return fitting(first, forms, most_cycles)[1]
 
 
-def _use(scoreboard: Scoreboard, contents: Contents | Network, rng: np.random.Generator) -> None:
+def _halvings(config: EngineConfig) -> Iterator[EngineConfig]:
+    """The build, and then ones that hold ever smaller networks."""
+    assert isinstance(config, ArrayConfig | LayersConfig)
+    yield config
+    most = max(config.neurons, config.inputs)
+    while (most := most // 2) >= FEWEST_NEURONS:
+        sizes = {name: min(getattr(config, name), most) for name in ("neurons", "inputs")}
+        if isinstance(config, LayersConfig):  # The rows and the slots stay those of the build.
+            sizes |= {"weight_rows": config.weight_rows, "samples": config.samples}
+        yield config.changed(**sizes)
+
+
+def _every_command(config: EngineConfig, scoreboard: Scoreboard, rng: np.random.Generator) -> None:
+    """On networks that `config` holds, which may be smaller than the device's own."""
+    device = scoreboard.device
+    random_commands(Scoreboard(device, model_for(config)), rng, COMMANDS)
+    if FINE_PERCEPTRON in device.config.commands and FINE_PERCEPTRON not in config.commands:
+        hold_patterns(scoreboard, rng, config.max_size)  # type: ignore[attr-defined]
+        scoreboard.run("fine updates", lambda d: d.perceptron(1, 2, spacing=2))
+        scoreboard.run("read", lambda d: d.snapshot())
+
+
+def _use(
+    contents: Contents | Network,
+    read_back: bool,
+    uses: int,
+    scoreboard: Scoreboard,
+    rng: np.random.Generator,
+) -> None:
+    if read_back:
+        scoreboard.run("read", lambda d: d.snapshot())
     if isinstance(contents, Network):
         one = scoreboard.model.config.formats.value.one
-        inputs = rng.integers(-one, one + 1, (USES, contents.sizes[0]))
+        inputs = rng.integers(-one, one + 1, (uses, contents.sizes[0]))
         scoreboard.run("predict", lambda d: d.predict(inputs))
-    elif len(patterns := contents.patterns[:USES]):
+    elif len(patterns := contents.patterns[:uses]):
         flipped = rng.random(patterns.shape) < 0.1
         if contents.rule == "prototype":
             scoreboard.run("match", lambda d: d.match(np.where(flipped, -patterns, patterns)))

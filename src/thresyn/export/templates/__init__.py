@@ -5,8 +5,8 @@ from string import Template
 
 
 class _Template(Template):
-    delimiter = "`"  # C has no use for it, and the benches need no Verilog directive.
+    delimiter = "`"  # C has no use for it. A Verilog directive doubles it.
 
 
 def filled(template: str, **values: object) -> str:
-    return _Template((files("thresyn.export") / template).read_text()).substitute(values)
+    return _Template((files(__name__) / template).read_text()).substitute(values)

@@ -4,15 +4,18 @@
 //
 // Each vector is a digit and a word. The digit says: `send, send the word; `expect, expect it;
 // `trailer, expect it as a trailer, whatever its count of cycles.
+``timescale 1ns / 1ps
 module `{name}_tb;
     localparam COUNT = `count;
     localparam SEND = `send, TRAILER = `trailer;
     localparam [31:0] CYCLES_MASK = 32'h`cycles_mask;
     localparam PATIENCE = `patience;  // Cycles without a word, after which the core has hung.
+    localparam CYCLES = `cycles;  // About the length of the run, for its progress.
+    localparam STDERR = 32'h8000_0002;
 
     reg [35:0] vectors [0:COUNT-1];
     reg clk = 0, rst = 1;
-    integer to_send = 0, to_expect = 0, checked = 0, waited = 0, seed = 1;
+    integer to_send = 0, to_expect = 0, checked = 0, waited = 0, cycle = 0, seed = 1;
 
     always #5 clk = !clk;
 
@@ -57,6 +60,9 @@ module `{name}_tb;
         rst = 0;
         forever @(negedge clk) begin
             waited = waited + 1;
+            cycle = cycle + 1;
+            if (cycle % (CYCLES / 10 + 1) == 0 && cycle < CYCLES)
+                $fdisplay(STDERR, "%0d%%: line %0d of %0d", 10 * (cycle / (CYCLES / 10 + 1)), to_expect + 1, COUNT);
             if (waited > PATIENCE)
                 $fatal(1, "FAIL at line %0d of the vectors: the core has hung", to_expect + 1);
         end
