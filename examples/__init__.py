@@ -1,0 +1,1 @@
+"""Whole designs that use the exported engines."""

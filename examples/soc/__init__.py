@@ -1,0 +1,1 @@
+"""A LiteX system on a chip: a VexRiscv, both exported engines, and firmware in C."""
