@@ -24,7 +24,7 @@ def run(args: Namespace) -> Outcome:
     board = None if args.board is None else board_named(args.board)
     if board is None and args.preset is not None:
         raise InputError("--preset needs --board.")
-    ethernet = chosen_ethernet(board and board.preset(args.preset), args.address)
+    ethernet = chosen_ethernet(board.preset(args.preset) if board else None, args.address)
     findings = [replace(each, detail=with_flags(each.detail)) for each in examine(board, ethernet)]
     problems = sum(finding.status == "problem" for finding in findings)
     text = table([(finding.status, finding.subject, finding.detail) for finding in findings])

@@ -56,7 +56,9 @@ def read_frames(path: Path, shape_for: Callable[[Shape], Shape]) -> Iterator[Pat
             if start and (unknown or start in (b"II", b"MM")):
                 advice = "If a viewer shows it, save it as PNG."
                 raise InputError(f"{path} is an unsupported kind of picture. {advice}") from None
-            raise InputError(f"{path} is damaged: {error}.") from None
+            unread = "its start cannot be read" if start else "it is empty"
+            cause = unread if isinstance(error, UnidentifiedImageError) else error
+            raise InputError(f"{path} is damaged: {cause}.") from None
 
 
 def resized(image: Image.Image, shape: Shape) -> Levels:
