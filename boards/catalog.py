@@ -88,7 +88,7 @@ def _colorlight(revision: str, platform: str, rgmii: dict[str, str]) -> Board:
         part=ECP5_25F,
         presets={
             "default": _ecp5(100, neurons=256, lanes=32, sums_in_ram=32, **_FULL),
-            "ethernet": _ethernet(105, window=8192, neurons=256, lanes=96),
+            "ethernet": _ethernet(105, window=8192, neurons=256, lanes=86),
         },
         phy=Rgmii(pins=rgmii, delays=RgmiiDelays(tx=0)),
         programmer_usb_id=FT232H,
