@@ -33,9 +33,12 @@ def measure(config: EngineConfig, preload: Preload | None, seed: int) -> dict[st
             device.restore(preload.contents)  # type: ignore[arg-type]
         if isinstance(device, LayersDevice):
             return _layers(device, preload, rng)
-        if preload is not None and len(device.snapshot().patterns):
-            assert isinstance(preload.contents, Contents)
-            return _array(device, preload.contents, preload.notes, rng)
+        if (
+            preload
+            and isinstance(contents := preload.contents, Contents)
+            and len(contents.patterns)
+        ):
+            return _array(device, contents, preload.notes, rng)
         return _array(device, _filled(device, rng), None, rng)
 
 

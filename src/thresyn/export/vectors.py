@@ -113,31 +113,43 @@ def record(
     least. The simulator here is given its contents by commands, so the vectors test the preloading.
     """
 
-    def run(stages: list[Stage], most_cycles: float = math.inf) -> Vectors:
+    def run(held: Contents | Network | None, *stages: Stage, most: float = math.inf) -> Vectors:
         with closing(_Recorder(config, bus)) as recorder:
             scoreboard: Scoreboard = Scoreboard(driver_for(config, recorder), model_for(config))
-            if contents is not None:
-                scoreboard.run("restore", lambda d: d.restore(contents))
+            if held is not None:
+                scoreboard.run("restore", lambda d: d.restore(held))
             recorder.vectors = Vectors(longest=recorder.vectors.longest)
-            recorder.most_cycles, rng = most_cycles, np.random.default_rng(seed)
+            recorder.most_cycles = most
             for stage in stages:
-                stage(scoreboard, rng)
+                stage(scoreboard, np.random.default_rng(seed))
             return recorder.vectors
 
-    def fitting(before: list[Stage], forms: list[Stage], most: float) -> tuple[Stage, Vectors]:
-        for form in forms[:-1]:
-            with suppress(_TooLongError):
-                return form, run([*before, form], most)
-        return forms[-1], run([*before, forms[-1]])
+    def fitting(held: Contents | Network | None, forms: list[Stage], most: float) -> Stage:
+        """The forms grow, and trying one far too large would take long. So they go in order."""
+        if most == math.inf:
+            return forms[-1]
+        chosen = forms[0]
+        with suppress(_TooLongError):
+            for form in forms[1:]:
+                run(held, form, most=most)
+                chosen = form
+        return chosen
 
     with progress.task("Recording test vectors"):
-        first = []
+        stages = []
         if contents is not None:
-            plans = [(True, USES), (False, USES), (False, 1)]
-            forms: list[Stage] = [partial(_use, contents, *plan) for plan in plans]
-            first.append(fitting([], forms, most_cycles / 2)[0])
-        forms = [partial(_every_command, smaller) for smaller in _halvings(config)]
-        return fitting(first, forms, most_cycles)[1]
+            most_cycles /= 2
+            # Reading back takes at least a cycle for each weight.
+            plans = [
+                (False, 1),
+                (False, USES),
+                *[(True, USES)] * (contents.weights.size < most_cycles),
+            ]
+            uses: list[Stage] = [partial(_use, contents, *plan) for plan in plans]
+            stages.append(fitting(contents, uses, most_cycles))
+        commands: list[Stage] = [partial(_every_command, each) for each in _halvings(config)]
+        stages.append(fitting(None, commands[::-1], most_cycles))
+        return run(contents, *stages)
 
 
 def _halvings(config: EngineConfig) -> Iterator[EngineConfig]:
