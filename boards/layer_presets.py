@@ -27,16 +27,15 @@ _UP5K_LARGE = LayersConfig(
     samples=255,
     single_port_weights=True,
 )
-# With 33 lanes, a neuron's bias and 32 inputs take one cycle.
+# With 65 lanes, a neuron's bias and 64 inputs take one cycle.
 _85F = LayersConfig(
     inputs=1024,
     neurons=128,
     outputs=32,
     layers=4,
-    lanes=33,
-    weight_rows=2048,
-    sample_rows=4096,
-    samples=2047,
+    lanes=65,
+    weight_rows=1024,
+    sample_rows=2048,
     read_latency=2,
     broadcast_latency=1,
     multiplier_registers=1,
@@ -47,5 +46,5 @@ LAYER_PRESETS: dict[str, dict[str, Preset]] = {
         "layers": Preset(config=_UP5K, clock_mhz=27),
         "large-layers": Preset(config=_UP5K_LARGE, clock_mhz=27),
     },
-    "ulx3s-85f": {"layers": Preset(config=_85F, clock_mhz=40)},
+    "ulx3s-85f": {"layers": Preset(config=_85F, clock_mhz=84)},
 }
