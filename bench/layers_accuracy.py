@@ -36,8 +36,8 @@ CLASSIFIERS = {
     "sklearn-mlp": make_pipeline(StandardScaler(), MLPClassifier(random_state=0)),
     "backprop": BackpropClassifier(),
     "sigmoid": BackpropClassifier(activation="sigmoid"),
-    "squared": BackpropClassifier(loss="squared"),
-    "threshold": BackpropClassifier(synapse="threshold"),
+    "sigmoid-squared": BackpropClassifier(activation="sigmoid", loss="squared"),
+    "sigmoid-threshold": BackpropClassifier(activation="sigmoid", synapse="threshold"),
 }
 REGRESSORS = {
     "sklearn-ridge": make_pipeline(StandardScaler(), Ridge()),
@@ -137,7 +137,7 @@ def calls(args: argparse.Namespace) -> None:
             estimator.partial_fit(features[[at]], answers[[at]])
 
     images, digits = datasets.load_digits(return_X_y=True)
-    original, rows = MLPClassifier(random_state=0).fit(images, digits), []
+    original = MLPClassifier(random_state=0).fit(images, digits)
     for on in ("model", "sim"):
         classifier = BackpropClassifier(passes=1, on=on).fit(images, digits)
         regressor = BackpropRegressor(on=on).partial_fit(images, digits)
@@ -149,8 +149,8 @@ def calls(args: argparse.Namespace) -> None:
             "the regressor's fit": regressor.fit,
             "its predict": lambda X, _, regressor=regressor: regressor.predict(X),
         }
-        rows += [[name, on, seconds(job, 1), seconds(job, 10)] for name, job in jobs.items()]
-    print(markdown_table(["Call", "On", "1,797 rows", "17,970 rows"], rows))
+        for name, job in jobs.items():
+            print(f"{name:30}{on:6}{seconds(job, 1):>8}{seconds(job, 10):>8}", flush=True)
 
 
 if __name__ == "__main__":

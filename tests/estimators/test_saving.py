@@ -14,7 +14,9 @@ from thresyn import (
     PrototypeClassifier,
     load_classifier,
 )
+from thresyn.boards.catalog import BOARDS
 from thresyn.estimators.loading import load_network
+from thresyn.preload import contents_for
 
 IRIS = load_iris(as_frame=True)
 X, Y = IRIS.data, IRIS.target.map(dict(enumerate(["=1+1", "<b>", "größe"])))
@@ -75,6 +77,11 @@ def test_a_file_of_version_2_predicts_as_it_did(name):
     loaded = load_network(folder / f"network-{name}.npz")
     answer = getattr(loaded, "decision_function", loaded.predict)
     assert answer(expected["samples"]).tolist() == expected[name]
+
+
+def test_weights_in_spram_cannot_be_preloaded(saved):
+    with pytest.raises(InputError, match=r"blank at power-up.*thresyn restore"):
+        contents_for(BOARDS["icebreaker"].preset("large-layers").config, saved)
 
 
 def test_the_other_classifiers_file_is_refused(saved):

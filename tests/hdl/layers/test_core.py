@@ -147,6 +147,12 @@ def test_the_cycles_of_a_sample_and_of_one_that_has_nothing_to_teach():
         assert device.train("squared", 1, 2).cycles // 100 < 50
 
 
+def test_weights_in_spram_power_up_as_the_blank_network():
+    with opened(SINGLE_PORT) as device:
+        assert device.snapshot().weights.tolist() == [0, 0]
+        assert device.call(c.READ_ROW, row=1, returns=4).data.any()  # The rest is as it came.
+
+
 def test_a_preloaded_network_is_there_at_power_up(odd):
     model = model_for(ODD)
     model.restore(PRELOADED)
