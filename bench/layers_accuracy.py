@@ -1,6 +1,6 @@
 """Accuracy and fitting time of the layer engine's estimators, beside scikit-learn's.
 
-    python bench/layers_accuracy.py SECTION [--data FOLDER] [--only NAME ...]
+    python bench/layers_accuracy.py SECTION [--data FOLDER] [--only NAME ...] [--sets NAME ...]
 
 FOLDER may have dry_bean.csv, sonar.csv and phoneme.csv, each with its classes last. The beans were
 collected and labelled by M. Koklu and I. A. Ozkan (2020). Times are CPU seconds, so set
@@ -74,6 +74,7 @@ def classifiers(args: argparse.Namespace) -> None:
     points = np.random.default_rng(0).uniform(0, 3, (2000, 2))
     sets["chequerboard"] = points, points.astype(int).sum(axis=1) % 2
     folds = StratifiedKFold(5, shuffle=True, random_state=0)
+    sets = {name: sets[name] for name in args.sets or sets}
     five_folds(CLASSIFIERS, sets, folds, ".1%", args.only)
 
 
@@ -159,6 +160,7 @@ if __name__ == "__main__":
     parser.add_argument("section", choices=sections)
     parser.add_argument("--data", type=Path, metavar="FOLDER")
     parser.add_argument("--only", nargs="+", choices=CLASSIFIERS | REGRESSORS)
+    parser.add_argument("--sets", nargs="+", metavar="NAME", help="for the classifiers")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", ConvergenceWarning)
     print(sections[arguments.section].__doc__, end="\n\n")

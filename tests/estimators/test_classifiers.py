@@ -38,6 +38,13 @@ def test_defaults_classify_unseen_samples(classifier, load, least):
     assert classifier.fit(X, y).score(unseen, truth) >= least
 
 
+def test_many_inputs_do_not_make_the_default_rate_overshoot():
+    X, y = load_digits(return_X_y=True)
+    enlarged = np.kron(X.reshape(-1, 8, 8), np.ones((4, 4))).reshape(len(X), -1)
+    enlarged, unseen, y, truth = train_test_split(enlarged, y, random_state=0)
+    assert BackpropClassifier(passes=3).fit(enlarged, y).score(unseen, truth) > 0.965
+
+
 def test_threshold_synapses_learn_the_digits():
     X, unseen, y, truth = train_test_split(*load_digits(return_X_y=True), random_state=0)
     classifier = BackpropClassifier(synapse="threshold", passes=30)

@@ -3,7 +3,7 @@
 import math
 from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from numbers import Real
 from typing import Any, Self
@@ -43,6 +43,12 @@ class Recipe:
     few inputs leave every sigmoid on its straight part, and it never finds a curved boundary."""
     output_gain: float = 1
     """Those of the outputs are Glorot's, times this."""
+    wide: float = 64
+    """With more inputs to a layer than this, the rate falls as their root. At the full rate, a
+    sample of 784 inputs overshoots, and MNIST ends three points lower."""
+
+    def rate_for(self, sizes: Codes) -> float:
+        return self.rate * min(1, math.sqrt(self.wide / sizes[:-1].max()))
 
 
 @parameters
@@ -130,7 +136,7 @@ class Backprop(LayeredEstimator):
 
     def _descend(self, trainer: Trainer, total: int, update: progress.Update) -> Network:
         """Make `total` passes, at a rate that falls evenly towards zero."""
-        first_rate, done = self._rate(self._recipe.rate), 0
+        first_rate, done = self._rate(self._recipe.rate_for(self.network_.sizes)), 0
         for passes in rounds(total):
             rate = max(1, first_rate * (total - done) // total)
             training = trainer.train(self._loss, rate, passes)
@@ -140,7 +146,8 @@ class Backprop(LayeredEstimator):
 
     def _steady(self) -> tuple[str, int]:
         self._architecture()
-        return self._loss, self._rate(min(STEADY_SHARE * self._recipe.rate, self._stable_rate or 1))
+        rate = STEADY_SHARE * self._recipe.rate_for(self.network_.sizes)
+        return self._loss, self._rate(min(rate, self._stable_rate or rate))
 
     def _rate(self, default: float) -> int:
         rate, delta = self.learning_rate, self.formats_.delta
@@ -166,7 +173,7 @@ class Backprop(LayeredEstimator):
 
 RECIPES = {
     "relu": Recipe(rate=1 / 16, hidden_gain=1.5),
-    "sigmoid": Recipe(rate=1 / 8, hidden_gain=3),
+    "sigmoid": Recipe(rate=1 / 8, hidden_gain=3, wide=math.inf),
 }
 RATE_FACTORS = {"cross-entropy": 1, "squared": 4}
 """The slope in the squared error's gradient is at most a quarter."""
@@ -184,6 +191,7 @@ class BackpropClassifier(Backprop, LayeredClassifier):
     synapse : "multiply", or "threshold" for the balanced threshold synapse.
     learning_rate : the rate at the start, from which `fit` lowers it evenly towards zero.
         None takes 1/16 for ReLU and 1/8 for the sigmoid, and four times that for squared error.
+        For ReLU it is lower where a layer has more than 64 inputs.
     passes : None makes 200 for ReLU, within 20,000 to 100,000 presentations, and about 40,000
         presentations for the sigmoid. Either way it makes 5 to 2,000 passes.
     formats : the number formats. None takes the device's.
@@ -242,7 +250,7 @@ class BackpropClassifier(Backprop, LayeredClassifier):
     @property
     def _recipe(self) -> Recipe:
         recipe = RECIPES[self.activation]
-        return Recipe(rate=recipe.rate * RATE_FACTORS[self.loss], hidden_gain=recipe.hidden_gain)
+        return replace(recipe, rate=recipe.rate * RATE_FACTORS[self.loss])
 
     def _architecture(self) -> tuple[list[int], str]:
         require_choice("loss", self.loss, tuple(RATE_FACTORS))

@@ -42,7 +42,7 @@ class BackpropRegressor(RegressorMixin, Backprop):
     hidden_layer_sizes : the neurons in each hidden layer.
     activation : "relu" or "sigmoid", for the hidden neurons.
     learning_rate : the rate at the start, from which `fit` lowers it evenly towards zero.
-        None takes 1/16.
+        None takes 1/16, and less where a layer has more than 64 inputs.
     passes : None tries up to four lengths of training on four fifths of the samples, and takes the
         one that predicts the rest best.
     formats : the number formats. None takes the device's.
