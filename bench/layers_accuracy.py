@@ -68,7 +68,7 @@ def classifiers(args: argparse.Namespace) -> None:
     names = ("iris", "wine", "breast_cancer", "digits")
     sets = {name: getattr(datasets, f"load_{name}")(return_X_y=True) for name in names}
     for name, file in FILES.items() if args.data else ():
-        cells = np.loadtxt(args.data / file, str, delimiter=",", encoding="utf-8")
+        cells = np.loadtxt(args.data / file, str, delimiter=",", encoding="utf-8-sig")
         cells = cells[int(cells[0, 0][0].isalpha()) :]
         sets[name] = cells[:, :-1].astype(float), cells[:, -1]
     points = np.random.default_rng(0).uniform(0, 3, (2000, 2))
