@@ -16,6 +16,8 @@ from thresyn.model.layers.interface import Network
 FEWEST_SAMPLES = 10
 TAILS = (0, 0.001, 0.01)
 """The shares of extreme values to try clipping. Left in, a wild one would squeeze the others."""
+GOOD_ENOUGH = 0.995
+"""At this agreement, no narrower ranges are tried."""
 FILL = 0.8
 """The share of the values' range that the samples take. The rest is for those not yet seen."""
 TOLERANCE = 0.1
@@ -48,14 +50,16 @@ def convert(original: ForeignNetwork, features: Floats, formats: Formats) -> Con
     if not all(np.abs(each).max() < 1e100 for each in values):
         raise InputError("The samples in X take the original network's sums past 1e100.")
     made, refusals = list[Conversion](), []
-    for tail in {int(tail * len(features)): tail for tail in reversed(TAILS)}.values():
+    for tail in (each for each in TAILS if not each or each * len(features) >= 1):
+        if made and made[-1].agreement >= GOOD_ENOUGH:
+            break
         try:
             made.append(_converted(original, values, formats, tail))
         except InputError as refusal:
             refusals.append(refusal)
     if not made:
         raise refusals[0]
-    return max(reversed(made), key=lambda each: each.agreement)
+    return max(made, key=lambda each: each.agreement)
 
 
 def _converted(
