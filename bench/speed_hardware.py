@@ -32,7 +32,6 @@ from thresyn.memory.rules import LearningOptions, learn
 from thresyn.model.array.interface import RecallOptions
 from thresyn.model.commands import words_for
 from thresyn.model.engines import model_for
-from thresyn.model.layers.commands import LOSSES
 from thresyn.sim.checks.scoreboard import Scoreboard
 from thresyn.sim.cxxrtl.compiled import CompiledCore
 
@@ -190,8 +189,9 @@ def _layers(board: str, preset: str, seed: int) -> Iterator[Figure]:
     def training_job(link: Link) -> Callable[[], object]:
         (device := driver_on(link)).restore(rtl.network_)
         targets = np.eye(10, dtype=bool)[labels[:SAMPLES_ON_CHIP]]
-        device.write_samples(inputs[:SAMPLES_ON_CHIP], targets)
-        return partial(device.train, LOSSES[-1], 1, PASSES_ON_CHIP)
+        # One picture under many labels, so that no sample is cut short for being known.
+        device.write_samples(inputs[[0] * SAMPLES_ON_CHIP], targets)
+        return partial(device.train, "cross-entropy", rtl.formats_.delta.one // 16, PASSES_ON_CHIP)
 
     def predicting(device: Any) -> Any:
         if device.channel is not top.link:  # That one has just been trained.
