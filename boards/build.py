@@ -144,6 +144,9 @@ def _attempt(design: Design, plan: BuildPlan, build_id: int, seed: int) -> Build
         place = text.replace("--cst\n", "--vopt\ncst=").split("\n")
     place += ["--freq", str(design.clock_mhz), "--timing-allow-fail", "--report", REPORT]
     place += family.nextpnr_options
+    if design.ethernet is not None:
+        # Rerouting a near miss can take long, but the PHY's clock cannot be lowered instead.
+        place.append("--tmg-ripup")
 
     def make_netlist(folder: Path) -> None:
         plan.extract(folder)

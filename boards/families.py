@@ -68,7 +68,6 @@ ECP5 = Family(
     },
     suffix=".bit",
     smallest_set=10,
-    nextpnr_options=("--tmg-ripup",),
 )
 GOWIN = Family(
     name="gowin",
