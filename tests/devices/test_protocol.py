@@ -135,7 +135,8 @@ def test_each_transport_has_a_host_side_gateware_and_an_entry():
         {module.name for module in pkgutil.iter_modules(package.__path__)}
         for package in (transports, thresyn.hdl.link)
     )
-    assert hosts == TRANSPORTS.keys() <= gateware
+    assert hosts == TRANSPORTS.keys()
+    assert {"ethernet" if name == "udp" else name for name in hosts} <= gateware
     with pytest.raises(InputError, match="no transport 'pigeon'"):
         connect("pigeon://loft")
 
