@@ -52,18 +52,12 @@ def learn_and_recall(scoreboard):
     assert scoreboard.values > 1000
 
 
-def test_ten_thousand_commands_over_a_faulty_line(power_up):
+def test_ten_thousand_commands_over_a_faulty_line(power_up, count_sent):
     """A pattern learned twice would show in the weights that follow each learning command."""
     port = power_up(fault_rate=0.002, latency=0.016)
     scoreboard = connect(port)
-    link, sent = scoreboard.device.channel, {False: 0, True: 0}
-    exchange = link.exchange
-
-    def counting(commands, reply_words, *, once, patience):
-        sent[once] += len(commands)
-        return exchange(commands, reply_words, once=once, patience=patience)
-
-    link.exchange, rng = counting, np.random.default_rng(0)
+    link = scoreboard.device.channel
+    sent, rng = count_sent(link), np.random.default_rng(0)
     while sum(sent.values()) < 10_000:
         random_commands(scoreboard, rng, scoreboard.commands + 1)
     assert min(port.faults.values()) > 100

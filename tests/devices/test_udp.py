@@ -60,18 +60,12 @@ def learn(scoreboard, pattern=True):
     scoreboard.run("hebb", lambda d: d.hebb(0, 3, 1))
 
 
-def test_ten_thousand_commands_lost_repeated_reordered_and_delayed(power_up):
+def test_ten_thousand_commands_lost_repeated_reordered_and_delayed(power_up, count_sent):
     """A pattern learned twice would show in the weights that follow each learning command."""
     network = power_up(fault_rate=0.2, latency=2e-4)
     scoreboard = over_udp(network)
-    link, sent = scoreboard.device.channel, {False: 0, True: 0}
-    exchange = link.exchange
-
-    def counting(commands, reply_words, *, once, patience):
-        sent[once] += len(commands)
-        return exchange(commands, reply_words, once=once, patience=patience)
-
-    link.exchange, rng = counting, np.random.default_rng(0)
+    link = scoreboard.device.channel
+    sent, rng = count_sent(link), np.random.default_rng(0)
     random_commands(scoreboard, rng, 300)
     while sum(sent.values()) < 7000:
         scoreboard.run("clear", lambda d: d.clear(16))
