@@ -82,9 +82,10 @@ def is_easy(patterns: Bits, max_code: int) -> bool:
     """Whether they are few, and no more alike than random ones.
 
     Then they need no fine updates, whose noise would cost each recall a second round.
+    Below 4 bits no load is easy, and from 8 up there are no fine updates to spare it.
     """
     count, size = patterns.shape
-    if max_code < 7 or count > min(size / 10, 3 * max_code):
+    if not 7 <= max_code < 127 or count > min(size / 10, 3 * max_code):
         return False
     signs = np.where(patterns, 1.0, -1.0)
     crosstalk = ((signs @ signs.T) ** 2).sum(axis=1) - size**2
