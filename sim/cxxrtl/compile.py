@@ -29,7 +29,7 @@ VECTOR_FLAGS = {
     ("X86_V3", "AVX2"): ("-mavx2", "-mbmi2"),
     ("X86_V4", "AVX512_SKX"): ("-mavx512vl", "-mavx512bw"),
 }
-"""By numpy's names for what a processor has. The lanes run nearly twice as fast with these."""
+"""By numpy's names for what a processor has. The loops over the lanes use these."""
 SCRIPT = "read_rtlil design.il; write_cxxrtl -g0 design.cc"
 REWRITERS = ("rewriting/streamline.py", "rewriting/loops.py", "rewriting/statements.py")
 """A library is compiled again when one of these changes."""
