@@ -54,7 +54,7 @@ class _Log:
                 raise _CrowdedError
         elif found := _STATIC_STEP.search(line):
             self._update(f"placing, step {found[1]}")
-            if int(found[1]) > STATIC_STEPS:
+            if self._limited and int(found[1]) > STATIC_STEPS:
                 raise _CrowdedError
         elif found := _REFINING.search(line):
             self._update(f"refining, step {found[1]}")
