@@ -146,7 +146,7 @@ class Mutant(StalledStreams):
             failure = repr(error)
         return "An assertion failed." if self.library.asserted(self.dut) else failure
 
-    def follows(self, other: "Mutant") -> bool:
+    def follows(self, other: Mutant) -> bool:
         """Whether the inputs that `other` had give its outputs, in every cycle."""
         (inputs, count), (outputs, _) = other.inputs.buffer_info(), other.outputs.buffer_info()
         return bool(self.library.replay(self.dut, inputs, outputs, count) == count)

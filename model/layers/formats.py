@@ -97,7 +97,7 @@ class Formats:
         return fields
 
     @classmethod
-    def from_fields(cls, fields: dict[str, int]) -> "Formats":
+    def from_fields(cls, fields: dict[str, int]) -> Formats:
         numbers = {
             name: Format(fields[f"{name}_bits"], fields[f"{name}_fraction"])
             for name in ("weight", "value", "delta")

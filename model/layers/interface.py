@@ -34,14 +34,14 @@ class Network:
     @classmethod
     def of(
         cls, layers: list[NDArray], synapse: str = "multiply", activation: str = "sigmoid"
-    ) -> "Network":
+    ) -> Network:
         """From one matrix a layer, in which row i is neuron i and column 0 is the bias."""
         sizes = [layers[0].shape[1] - 1, *map(len, layers)]
         weights = np.concatenate([layer.ravel() for layer in layers])
         return cls(np.array(sizes, np.int64), weights.astype(np.int64), synapse, activation)
 
     @classmethod
-    def blank(cls, inputs: int, outputs: int) -> "Network":
+    def blank(cls, inputs: int, outputs: int) -> Network:
         """One layer, with every weight zero."""
         return cls.of([np.zeros((outputs, 1 + inputs))])
 

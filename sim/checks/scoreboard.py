@@ -2,15 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import fields, is_dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 
 from thresyn.common.errors import ThresynError
 from thresyn.model.engines import Device
-
-Kind = TypeVar("Kind", bound=Device, covariant=True)
-Result = TypeVar("Result")
 
 
 class MismatchError(ThresynError):
@@ -25,13 +22,13 @@ class MismatchError(ThresynError):
         )
 
 
-class Scoreboard(Generic[Kind]):
+class Scoreboard[Kind: Device]:
     def __init__(self, device: Kind, model: Kind) -> None:
         self.device, self.model = device, model
         self.commands = 0
         self.values = 0
 
-    def run(self, command: str, action: Callable[[Kind], Result], *axes: str) -> Result:
+    def run[Result](self, command: str, action: Callable[[Kind], Result], *axes: str) -> Result:
         """Apply `action` to both, and return the model's result. `axes` name its dimensions.
 
         Results are numbers, arrays, and lists and dataclasses of them. A dataclass field that is

@@ -38,7 +38,7 @@ class SimulatedNetwork:
     def clock(self) -> float:
         return self._now
 
-    def socket(self) -> "SimulatedSocket":
+    def socket(self) -> SimulatedSocket:
         return SimulatedSocket(self, next(self._ports))
 
     def carry(self, port: int, data: bytes, *, to_board: bool) -> None:

@@ -58,7 +58,7 @@ def table(rows: Sequence[Sequence[object]]) -> str:
     """Rows of cells in aligned columns."""
     cells = [[str(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+    return "\n".join("  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in cells)
 
 
 def paragraphs(*parts: str) -> str:

@@ -2,7 +2,7 @@
 
 import re
 import shutil
-from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,10 +19,10 @@ from thresyn.memory.memory import Memory
 MOST_DRAWN = 32
 
 
-def add_pattern_options(parser: ArgumentParser) -> Action:
-    """Returns the argument for the files."""
-    files = parser.add_argument(
-        "files", nargs="+", type=Path, metavar="FILE", help="picture, array, text grid or folder"
+def add_pattern_options(parser: ArgumentParser, files: str = "+") -> None:
+    """`files` is how many there may be, in argparse's terms."""
+    parser.add_argument(
+        "files", nargs=files, type=Path, metavar="FILE", help="picture, array, text grid or folder"
     )
     parser.add_argument("--size", type=_size, metavar="WxH", help="resize to this, as in 16x16")
     parser.add_argument("--first", type=int, metavar="N", help="only so many from each file")
@@ -30,7 +30,6 @@ def add_pattern_options(parser: ArgumentParser) -> Action:
     parser.add_argument(
         "--layout", choices=LAYOUTS, help="whether an array or grid is one picture, or one a row"
     )
-    return files
 
 
 def add_strict_option(parser: ArgumentParser) -> None:

@@ -79,7 +79,7 @@ def chosen_probes(args: Namespace, memory: Memory) -> Probes:
     flips = flipped.sum(axis=1)
     return Probes(
         names=read.names,
-        titles=list(map(_title, read.names, hidden.sum(axis=1), flips)),
+        titles=list(map(_title, read.names, hidden.sum(axis=1), flips, strict=False)),
         values=values ^ flipped if values.dtype == bool else np.abs(flipped - values),
         known=known,
         flips=flips,

@@ -29,10 +29,10 @@ from thresyn.model.array.commands import ORDERS
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.usage = "%(prog)s [MEMORY] [FILE ...] [options]"
-    memory = parser.add_argument("memory", type=Path, metavar="MEMORY", help="from `thresyn store`")
-    # With nargs "?" and "*", Python 3.11 would refuse a file that comes after an option.
-    memory.required = add_pattern_options(parser).required = False
+    parser.add_argument(
+        "memory", nargs="?", type=Path, metavar="MEMORY", help="from `thresyn store`"
+    )
+    add_pattern_options(parser, files="*")
     add_spoiling_options(parser)
     parser.add_argument("--hold", action="store_true", help="never change the known pixels")
     parser.add_argument("--order", choices=ORDERS, default=ORDERS[0], help="of the updates")
@@ -53,7 +53,7 @@ def run(args: Namespace) -> Outcome:
     if args.animation and args.temperature:
         raise InputError("--animation follows steps, and a recall at a --temperature has none.")
     if _names_no_memory(args):
-        args.files = [args.memory, *(args.files or ())] if args.memory else []
+        args.files = [args.memory, *args.files] if args.memory else []
         with Memory.attach(**chosen_device(args)) as memory:
             return _recall(args, memory, *_prepare(args, memory))
     # Everything is checked on the model first, since loading a board replaces what it holds.

@@ -163,7 +163,7 @@ def _check_outputs(args: Namespace) -> None:
     raise InputError(f"{args.output} exists and is not a network. To overwrite it, pass --replace.")
 
 
-def _estimator(args: Namespace) -> "Estimator":
+def _estimator(args: Namespace) -> Estimator:
     """Only now is scikit-learn imported, so that a bad table is refused without that wait."""
     from thresyn.estimators.loading import KINDS
 

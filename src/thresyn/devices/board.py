@@ -36,7 +36,7 @@ def checked_config(link: Link, expected: EngineConfig | None = None) -> EngineCo
     try:
         (engine,) = (engine for engine in ENGINES.values() if engine.number == about.engine)
         config = engine.config.announced(about.values)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise DeviceError(
             f"The board on {link.name} holds a design that this thresyn does not know. Upgrade "
             "thresyn, or load a new bitstream with `thresyn program`."

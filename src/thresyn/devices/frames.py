@@ -19,14 +19,14 @@ class Frame(NamedTuple):
         return frame(*self)
 
     @staticmethod
-    def decode(body: bytes) -> "Frame | None":
+    def decode(body: bytes) -> Frame | None:
         """None unless `body` is an intact frame."""
         if len(body) < OVERHEAD or len(body) % 4 or zlib.crc32(body) != CRC_RESIDUE:
             return None
         return Frame.unpack(body)
 
     @staticmethod
-    def unpack(body: bytes, start: int = 0) -> "Frame":
+    def unpack(body: bytes, start: int = 0) -> Frame:
         """The frame from `start` up to the CRC, which the caller has checked."""
         nonce, rest = HEADER_HALVES.unpack_from(body, start)
         return Frame(KINDS[rest // SEQUENCES], nonce, rest % SEQUENCES, body[start + 4 : -4])

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
-from typing import Any, ClassVar, Self, TypeVar, dataclass_transform
+from typing import Any, ClassVar, Self, dataclass_transform
 
 import numpy as np
 from numpy.random import RandomState
@@ -28,11 +28,10 @@ CURVE_POINTS = 50
 
 Facts = dict[str, Any]
 Arrays = dict[str, NDArray]
-Class = TypeVar("Class", bound=type)
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False, field_specifiers=(field,))
-def parameters(cls: Class) -> Class:
+def parameters[Class: type](cls: Class) -> Class:
     """Make annotated attributes parameters, with inherited ones, as scikit-learn wants them."""
     return dataclass(cls, kw_only=True, eq=False, repr=False)  # type: ignore[return-value]
 

@@ -25,7 +25,7 @@ class Score:
     """`confusion[i, j]` counts the samples of class i that were put in class j."""
 
     @classmethod
-    def of(cls, actual: Iterable[str], predicted: NDArray, classes: Iterable[str]) -> "Score":
+    def of(cls, actual: Iterable[str], predicted: NDArray, classes: Iterable[str]) -> Score:
         names = sorted({*classes, *actual, *predicted}, key=as_people_sort)
         index = {name: at for at, name in enumerate(names)}
         confusion = np.zeros((len(names), len(names)), np.int64)
@@ -89,14 +89,14 @@ def held_out(labels: NDArray, share: float, seed: int) -> NDArray[np.bool_]:
     return held
 
 
-def predictions(estimator: "Estimator", features: NDArray) -> NDArray:
+def predictions(estimator: Estimator, features: NDArray) -> NDArray:
     """The features are in the estimator's order."""
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "X does not have valid feature names")
         return estimator.predict(features)
 
 
-def classify(classifier: "Estimator", features: NDArray) -> NDArray:
+def classify(classifier: Estimator, features: NDArray) -> NDArray:
     """The name of each row's class."""
     predicted = predictions(classifier, features)
     names = dict(zip(classifier.classes_.tolist(), class_names(classifier.classes_), strict=True))
@@ -105,7 +105,7 @@ def classify(classifier: "Estimator", features: NDArray) -> NDArray:
 
 
 def train_and_score(
-    estimator: "Estimator", samples: Samples, held: NDArray
+    estimator: Estimator, samples: Samples, held: NDArray
 ) -> Score | RegressionScore:
     """Fit on the samples that are not `held`. Score on those that are, or if none is, on all."""
     schema, regressing = (

@@ -173,7 +173,7 @@ def _numbers(name: str, given: Any, dimensions: int) -> Floats:
     try:
         # A PyTorch parameter becomes an array only once it is detached, and on the processor.
         array = np.array(given.tolist() if hasattr(given, "detach") else given, np.float64)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(f"{name} is not an array of numbers.") from None
     if array.ndim != dimensions or not array.size:
         raise InputError(

@@ -23,12 +23,12 @@ class Scaling:
     """Infinite for a feature that never varied, which is then ignored."""
 
     @classmethod
-    def of(cls, features: Floats) -> "Scaling":
+    def of(cls, features: Floats) -> Scaling:
         centre, spread = np.array([_centre_and_spread(column) for column in features.T]).T
         return cls(centre, spread)
 
     @classmethod
-    def of_targets(cls, targets: Floats, limit: float) -> "Scaling":
+    def of_targets(cls, targets: Floats, limit: float) -> Scaling:
         """Maps one standard deviation to 1, or less if that would take any target past `limit`."""
         unit = np.abs(targets).max(axis=0).clip(np.finfo(float).tiny)
         small = targets / unit  # Keeps the squares from overflowing.
@@ -37,7 +37,7 @@ class Scaling:
         return cls(mean * unit, np.where(spread > 0, spread, np.inf))
 
     @classmethod
-    def checked(cls, centre: NDArray, spread: NDArray) -> "Scaling":
+    def checked(cls, centre: NDArray, spread: NDArray) -> Scaling:
         """From a file."""
         if centre.ndim != 1 or centre.shape != spread.shape:
             raise ValueError("its scaling has the wrong shape")
@@ -46,23 +46,23 @@ class Scaling:
         return cls(centre.astype(np.float64), spread.astype(np.float64))
 
     @classmethod
-    def of_range(cls, features: Floats, labels: NDArray) -> "Scaling":
+    def of_range(cls, features: Floats, labels: NDArray) -> Scaling:
         """Maps each feature's range to -1 and 1 instead, taking in even the rarest class."""
         ranges = np.array([_range(features[labels == label]) for label in np.unique(labels)])
         return cls._between(ranges[:, 0].min(axis=0), ranges[:, 1].max(axis=0))
 
     @classmethod
-    def _between(cls, low: Floats, high: Floats) -> "Scaling":
+    def _between(cls, low: Floats, high: Floats) -> Scaling:
         half = high / 2 - low / 2
         return cls(low + half, np.where(half > 0, half, np.inf))
 
-    def widened(self, other: "Scaling", most: float) -> "Scaling":
+    def widened(self, other: Scaling, most: float) -> Scaling:
         """Takes in `other`'s range too, but moves each end by at most `most` spreads."""
         (low, high), (lower, higher) = (s.undo(np.array([[-1.0], [1.0]])) for s in (self, other))
         reach = most * self.spread
         return self._between(lower.clip(low - reach, low), higher.clip(high, high + reach))
 
-    def pooled(self, other: "Scaling", share: float, deviations: float) -> "Scaling":
+    def pooled(self, other: Scaling, share: float, deviations: float) -> Scaling:
         """That of both sets of samples, if a spread is so many standard `deviations`.
 
         `share` of the samples are the `other`'s.
@@ -72,7 +72,7 @@ class Scaling:
         spread = np.hypot(within, deviations * np.sqrt(share * (1 - share)) * apart)
         return Scaling(self.centre + share * apart, np.where(spread > 0, spread, np.inf))
 
-    def stretched(self, features: Floats, limit: float, seen: int) -> "Scaling":
+    def stretched(self, features: Floats, limit: float, seen: int) -> Scaling:
         """With wider spreads for the `features` that it would take past `limit`, or ignore.
 
         It was made from `seen` samples.

@@ -79,7 +79,7 @@ def read_description(path: FilePath) -> tuple[Description, EngineConfig]:
             raise ValueError
         config = ENGINES[description["engine"]].config(**description["config"])
         require_name(description["module"])
-    except (ValueError, TypeError, KeyError):
+    except ValueError, TypeError, KeyError:
         raise InputError(f"{path} is not the .json file of an export.") from None
     if description.get("build") != build_id(config, description.get("decimals")):
         raise InputError(

@@ -114,7 +114,7 @@ class Target:
     shift: int = 0
 
     @classmethod
-    def of(cls, centre: float, step: float, decimals: int) -> "Target":
+    def of(cls, centre: float, step: float, decimals: int) -> Target:
         """For predictions of `centre + step * sum`."""
         start, slope = (Fraction(each) * 10**decimals for each in (centre, step))
         if abs(start) >= 2**61 or slope >= 2**30:

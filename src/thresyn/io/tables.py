@@ -120,7 +120,11 @@ def read_table(
     if len(rows) > 1 and any((column == column[-1]).sum() == 1 for column in sums):
         notes.append(f"Left out row {rows[-1]}, which sums up the others.")
         rows, long, cells = rows[:-1], long[:-1], [column[:-1] for column in cells]
-    columns = [x for x in map(Column, range(1, width + 1), titles, cells) if x.title or x.some]
+    columns = [
+        x
+        for x in map(Column, range(1, width + 1), titles, cells, strict=False)
+        if x.title or x.some
+    ]
     numbers = {cell for x in columns if x.numeric for cell in (*x.some, *x.cells[:HEAD_ROWS])}
     failed = np.isnan([*map(readings, numbers)]).tolist()
     marks = {".,"[no_point] for no_point, no_comma in failed if no_point != no_comma}

@@ -51,7 +51,7 @@ def learned_weights(function: RuleFunction, patterns: Bits) -> Floats:
     wanted = f"{rule} must return real weights of shape ({size}, {size})"
     try:
         weights = np.asarray(returned).astype(np.float64, casting="same_kind")
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         found = getattr(returned, "dtype", type(returned).__name__)
         raise InputError(f"{wanted}, not {found}.") from None
     if weights.shape != (size, size):

@@ -363,7 +363,7 @@ class Memory:
             path = follow_annealing(anneal(kind.device, start, temperature, sweeps, seed))
         return trace_of(*path, start, self.snapshot().contents, notes)
 
-    def plot(self, neuron: int | None = None) -> "Figure":
+    def plot(self, neuron: int | None = None) -> Figure:
         """The patterns, the thresholds as a map, and those of one `neuron` as a picture."""
         from thresyn.memory.plots import plot_memory  # matplotlib is slow to import.
 

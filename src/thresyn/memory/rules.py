@@ -46,7 +46,7 @@ class LearningOptions:
         return CUSTOM if callable(self.chosen) else self.chosen
 
     @property
-    def rule(self) -> "Rule":
+    def rule(self) -> Rule:
         if callable(self.chosen):
             return ON_HOST
         return RULES[require_choice("rule", self.chosen, tuple(RULES))]

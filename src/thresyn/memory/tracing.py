@@ -67,7 +67,7 @@ class Trace:
         }[self.ending]
         return f"{ending} after {counted(self.steps, 'step')}."
 
-    def plot(self) -> "Figure":
+    def plot(self) -> Figure:
         """The states with their changes marked, the energy, and the distance to each pattern."""
         from thresyn.memory.plots import plot_trace  # matplotlib is slow to import.
 

@@ -4,12 +4,9 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import Context
-from typing import TypeVar
 
 from thresyn.common import progress
 from thresyn.common.errors import ThresynError
-
-Result = TypeVar("Result")
 
 
 class StoppedError(ThresynError):
@@ -24,7 +21,7 @@ class Tasks:
         self.running: tuple[str, ...] = ()
         """Each task's title and detail, the outermost first."""
 
-    def run(self, action: Callable[[], Result]) -> Result:
+    def run[Result](self, action: Callable[[], Result]) -> Result:
         with self._turn:
             self._stopping.clear()
             return self.context.run(self._watched, action)
@@ -37,7 +34,7 @@ class Tasks:
         """The running task ends when it next says how far it has got."""
         self._stopping.set()
 
-    def _watched(self, action: Callable[[], Result]) -> Result:
+    def _watched[Result](self, action: Callable[[], Result]) -> Result:
         with progress.watching(self._watch):
             return action()
 

@@ -130,7 +130,7 @@ class Workbench:
             self._memory, self._site = Memory.holding(saved, Place(**site.device)), site
         try:
             yield self._memory, site
-        except (InputError, StoreError, StoppedError):
+        except InputError, StoreError, StoppedError:
             raise  # The API leaves the memory as it was.
         except BaseException:
             self.release()

@@ -119,7 +119,7 @@ def teach_by_backprop(
     on: str = "sim",
     board: str | None = None,
     preset: str | None = None,
-) -> "thresyn.BackpropClassifier":
+) -> thresyn.BackpropClassifier:
     """A network with one hidden layer, trained on `table`. Only this imports scikit-learn."""
     hidden = min(4 * table.width, 32)
     network = thresyn.BackpropClassifier(

@@ -26,7 +26,7 @@ class TruthTable:
         return len(self.inputs[0])
 
     @classmethod
-    def parse(cls, text: str) -> "TruthTable":
+    def parse(cls, text: str) -> TruthTable:
         """Read any of FORMS. A gate or a list of outputs is presented from all ones downwards."""
         spec = GATES.get(text.strip().lower(), re.sub(r"\s*=\s*", "=", text))
         items = re.findall(r"[^\s,;]+", spec)

@@ -121,7 +121,7 @@ class UdpTransport:
             connected.settimeout(0)
             while len(incoming) < LEAD:  # A flood must not keep the link from its deadlines.
                 incoming.append(connected.recv(LONGEST_DATAGRAM))
-        except (TimeoutError, BlockingIOError):
+        except TimeoutError, BlockingIOError:
             pass
         except OSError as error:
             if error.errno not in NO_ROOM:
