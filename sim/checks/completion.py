@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 
 from thresyn.model.array.commands import ORDERS
 from thresyn.model.array.interface import Activation, Bits, GradedDevice, Recall, RecallOptions
+from thresyn.model.engines import Device
 from thresyn.sim.checks import networks
 from thresyn.sim.checks.choices import masks, one_of, random_bits
 from thresyn.sim.checks.graded import GradedScoreboard
 from thresyn.sim.checks.networks import STATES, ArrayScoreboard
-from thresyn.sim.checks.scoreboard import Kind, Scoreboard
+from thresyn.sim.checks.scoreboard import Scoreboard
 
 LONG = 20
 """A limit on steps that most small recalls do not reach."""
@@ -82,7 +83,7 @@ def hidden_trials(scoreboard: ArrayScoreboard, rng: Generator) -> None:
     trials(size // 4, 2, RecallOptions("rounds", 3), hide=False)
 
 
-def _complete(
+def _complete[Kind: Device](
     scoreboard: Scoreboard[Kind],
     rng: Generator,
     name: str,
