@@ -10,8 +10,6 @@ OPENBLAS_NUM_THREADS=1.
 import argparse
 import time
 import warnings
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -124,38 +122,8 @@ def checks(args: argparse.Namespace) -> None:
         print(f"{estimator}: {passed} checks passed, none failed", flush=True)
 
 
-def calls(args: argparse.Namespace) -> None:
-    """Seconds for each call on the digits, and on ten times as many."""
-
-    def seconds(call: Callable[[NDArray, NDArray], object], times: int) -> str:
-        features, answers = np.tile(images, (times, 1)), np.tile(digits, times)
-        start = time.process_time()
-        call(features, answers)
-        return f"{time.process_time() - start:.2f}"
-
-    def row_by_row(estimator: Any, features: NDArray, answers: NDArray) -> None:
-        for at in range(len(answers) // 10):
-            estimator.partial_fit(features[[at]], answers[[at]])
-
-    images, digits = datasets.load_digits(return_X_y=True)
-    original = MLPClassifier(random_state=0).fit(images, digits)
-    for on in ("model", "sim"):
-        classifier = BackpropClassifier(passes=1, on=on).fit(images, digits)
-        regressor = BackpropRegressor(on=on).partial_fit(images, digits)
-        jobs = {
-            "fit": BackpropClassifier(on=on).fit,
-            "partial_fit": classifier.partial_fit,
-            "a tenth of them, one a call": partial(row_by_row, classifier),
-            "from_sklearn": lambda X, _, on=on: BackpropClassifier.from_sklearn(original, X, on=on),
-            "the regressor's fit": regressor.fit,
-            "its predict": lambda X, _, regressor=regressor: regressor.predict(X),
-        }
-        for name, job in jobs.items():
-            print(f"{name:30}{on:6}{seconds(job, 1):>8}{seconds(job, 10):>8}", flush=True)
-
-
 if __name__ == "__main__":
-    sections = {x.__name__: x for x in (classifiers, regressors, imports, mnist, checks, calls)}
+    sections = {x.__name__: x for x in (classifiers, regressors, imports, mnist, checks)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("section", choices=sections)
     parser.add_argument("--data", type=Path, metavar="FOLDER")

@@ -1,6 +1,7 @@
 """The processor time of each call of the API, on each device."""
 
 import tempfile
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -8,13 +9,21 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.neural_network import MLPClassifier
 from speed_commands import LARGE, PASSES, USUAL, Sizes, VirtualBoard, digits, virtual_board
 from timing import seconds, shown
 from workloads import Table, workload
 
-from thresyn import BackpropClassifier, Memory, PerceptronClassifier, PrototypeClassifier
+from thresyn import (
+    BackpropClassifier,
+    BackpropRegressor,
+    Memory,
+    PerceptronClassifier,
+    PrototypeClassifier,
+)
 
-BATCH, GRADED_BATCH = 1000, 100
+BATCH, FEW = 1000, 100
 SIM_LARGE = replace(LARGE, neurons=1000)
 GRADED_NEURONS = {USUAL: 64, LARGE: 640, SIM_LARGE: 640}
 """The number and the length of the prototypes too."""
@@ -48,17 +57,26 @@ def _binary(column: Column, seed: int) -> None:
             time("`store`", partial(memory.store, patterns), 1)
             time("`recall`, one", partial(memory.recall, probes[0]))
             time(f"`recall`, {BATCH:,}", partial(memory.recall, probes), 1)
+            half = np.arange(size) < size // 2
+            time(f"Completing {FEW}", partial(memory.recall, probes[:FEW], known=half), 1)
+            if memory.config.temperature:
+                hot = partial(memory.recall, probes[0], temperature=0.5)
+                time("20 sweeps at a temperature", hot, 1)
             each = round(BATCH / len(patterns))
             time(f"`trials`, {BATCH:,}", partial(memory.trials, size // 10, each), 1)
             time("`trace`", partial(memory.trace, probes[0]))
             time("`thresholds`", lambda: memory.thresholds)
             time("`save`", partial(memory.save, path))
+            time("`plot`", memory.plot, 2)
+            time("`forget`", partial(memory.forget, 0), 1)
         time("`load`", lambda: Memory.load(path, on=on).close())
+    with Memory(size, on=on) as memory:
+        time("`store`, pseudo-inverse", partial(memory.store, patterns, "pseudo-inverse"), 1)
 
 
 def _graded(column: Column, seed: int) -> None:
     on, size, rng = column.on, GRADED_NEURONS[column.sizes], np.random.default_rng(seed)
-    patterns, probes, _ = workload(seed, size, size // 10, GRADED_BATCH)
+    patterns, probes, _ = workload(seed, size, size // 10, FEW)
     half_known = np.where(rng.random(probes.shape) < 0.5, probes, 0.5)
     for kind, rule, stored in (
         ("Graded", "perceptron", patterns),
@@ -66,13 +84,20 @@ def _graded(column: Column, seed: int) -> None:
     ):
         with Memory(size, on=on, graded=True) as memory:
             column.time(f"{kind}: `store`", partial(memory.store, stored, rule), 1)
-            column.time(f"{kind}: `recall`, {GRADED_BATCH}", partial(memory.recall, half_known), 1)
+            column.time(f"{kind}: `recall`, {FEW}", partial(memory.recall, half_known), 1)
     _classifier(column, PrototypeClassifier(prototypes=64, passes=PASSES, random_state=seed))
 
 
 def _layers(column: Column, seed: int) -> None:
     _classifier(column, PerceptronClassifier(max_passes=PASSES, random_state=seed))
-    _classifier(column, BackpropClassifier(passes=PASSES, random_state=seed))
+    _classifier(column, network := BackpropClassifier(passes=PASSES, random_state=seed))
+    _classifier(column, BackpropRegressor(passes=PASSES, random_state=seed))
+    features, labels = digits(column.sizes)
+    column.time("`partial_fit`", partial(network.partial_fit, features, labels), 1)
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        original = MLPClassifier(32, max_iter=50, random_state=seed).fit(features, labels)
+    importing = partial(BackpropClassifier.from_sklearn, original, features, on=column.on)
+    column.time("`from_sklearn`", importing, 1)
 
 
 def _classifier(column: Column, classifier: Any) -> None:
@@ -112,4 +137,7 @@ def calls(seed: int) -> Table:
         "Simulator, large": _in_process("sim", SIM_LARGE, seed),
         "Virtual board (host alone)": _on_virtual_boards(seed),
     }
-    return [["Call", *columns], *([name, *(c[name] for c in columns.values())] for name in usual)]
+    return [
+        ["Call", *columns],
+        *([name, *(c.get(name, "") for c in columns.values())] for name in usual),
+    ]

@@ -1,6 +1,7 @@
 """The processor time and peak memory of whole commands, start-up and children included."""
 
 import os
+import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterator
@@ -13,6 +14,8 @@ import numpy as np
 from sklearn.datasets import load_digits
 from timing import THRESYN, command_usage, shown
 from workloads import Table, workload
+
+from thresyn import Memory
 
 
 @dataclass(frozen=True)
@@ -40,8 +43,8 @@ class Row(NamedTuple):
     """Of the virtual iCEBreaker."""
 
 
-def _everywhere(command: str, *, preset: str = "default", large: str = "") -> Row:
-    return Row(f"`{command.split()[0]}`", command, large=large, sim="", preset=preset)
+def _everywhere(command: str, *, title: str = "", preset: str = "default", large: str = "") -> Row:
+    return Row(f"`{title or command.split()[0]}`", command, large=large, sim="", preset=preset)
 
 
 ROWS = (
@@ -54,8 +57,15 @@ ROWS = (
     Row("`demo`", "demo", usual="--on model", sim="", preset="default"),
     _everywhere("store patterns.npy -o memory.npz --replace"),
     _everywhere("recall memory.npz patterns.npy --noise 10%"),
+    _everywhere("recall memory.npz --hide 50%", title="recall --hide"),
+    _everywhere("forget copy.npz NAME"),
     _everywhere(f"train digits.csv -o network.npz --passes {PASSES}", preset="layers"),
     _everywhere("predict network.npz digits.csv", preset="layers"),
+    _everywhere(
+        f"train digits.csv -o regressor.npz --regress --passes {PASSES}",
+        title="train --regress",
+        preset="layers",
+    ),
     _everywhere(
         "sweep --patterns 10 --flips 10 --bits 8 --orders rounds --networks 2 --jobs 1",
         large="--neurons 1000",
@@ -113,8 +123,12 @@ def _cell(folder: Path, command: str, *, runs: int = 1, board: VirtualBoard | No
         "XDG_STATE_HOME": str(folder.parent / "state"),
     }
     for _ in range(runs):
+        words = command.split()
+        if "copy.npz" in words:  # The command changes it, so each run needs a new one.
+            shutil.copy(folder / "memory.npz", folder / "copy.npz")
+            words[words.index("NAME")] = Memory.load(folder / "copy.npz").names[0]
         before = board.seconds() if board else 0
-        host, megabytes, error = command_usage(*command.split(), cwd=folder, env=environment)
+        host, megabytes, error = command_usage(*words, cwd=folder, env=environment)
         if error is not None:
             raise SystemExit(f"thresyn {command}: {error}")
     if board:

@@ -8,9 +8,9 @@ from thresyn.common.errors import InputError, require_int
 from thresyn.model.array.config import MAX_NEURONS, MAX_PATTERNS, ArrayConfig
 from thresyn.model.array.interface import ArrayDevice, Contents, GradedDevice
 
-SIM_LANES, LARGE_SIM_LANES = 32, 128
-"""Few lanes compile sooner. Beyond `LARGE_SIM` neurons, more lanes are twice as quick to run."""
-LARGE_SIM = 256
+SIM_LANES = {512: 256, 256: 128, 0: 32}
+"""Lanes for more than so many neurons. Few compile sooner, and each step runs twice as quickly."""
+SIM_GRAIN = 32
 GRADED_PRESET = "graded"
 MOST_NAMED = 3
 
@@ -41,9 +41,9 @@ def default_config(
         return exact
     # Rounding the sizes up lets nearby ones share one compiled simulator.
     neurons, inputs = (
-        n if lanes else -(-n // SIM_LANES) * SIM_LANES for n in (exact.neurons, exact.inputs)
+        n if lanes else -(-n // SIM_GRAIN) * SIM_GRAIN for n in (exact.neurons, exact.inputs)
     )
-    lanes = lanes or (LARGE_SIM_LANES if neurons > LARGE_SIM else SIM_LANES)
+    lanes = lanes or next(count for size, count in SIM_LANES.items() if neurons > size)
     patterns = max(256 if graded else 1024, 2 * neurons)
     return exact.changed(
         neurons=neurons,
