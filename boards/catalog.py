@@ -57,7 +57,7 @@ _85F_PRESETS = {
     "graded": _ecp5(112.5, neurons=256, lanes=64, patterns=62, graded=True),
     "prototypes": _array(102.5, neurons=576, inputs=256, patterns=1, prototypes_only=True),
     # These are the most lanes whose thresholds still fit the RAMs.
-    "large": _array(75, neurons=784, threshold_bits=5, lanes=264, patterns=128, read_latency=3),
+    "large": _array(70, neurons=784, threshold_bits=5, lanes=264, patterns=128, read_latency=3),
     "largest": _array(62.5, neurons=1024, threshold_bits=3, lanes=256, read_latency=3),
     "pictures": _ecp5(100, neurons=480, lanes=96, **_PICTURES),
 }
