@@ -42,7 +42,9 @@ def _rgmii(tx: str, rx: str, **reset: str) -> dict[str, str]:
 _PICTURES = {"inputs": 28 * 28, "patterns": 1, "prototypes_only": True}
 _ICEBREAKER_PRESETS = {
     "default": _array(42, neurons=100, lanes=20, sums_in_ram=8),
-    "fast": _array(45, neurons=100, threshold_bits=4, lanes=34, sums_in_ram=16, patterns=32),
+    "fast": _array(
+        45, seed=2, neurons=100, threshold_bits=4, lanes=34, sums_in_ram=16, patterns=32
+    ),
     "trials": _array(39, neurons=64, lanes=8, sums_in_ram=8, trials=True),
     "graded": _array(36, neurons=64, lanes=6, sums_in_ram=6, patterns=62, graded=True),
     # Eight lanes are as wide as the four SPRAMs. With 320 neurons the part is too full to route.
@@ -52,12 +54,12 @@ _ICEBREAKER_PRESETS = {
 _FULL = {"trials": True, "temperature": True}
 _ROOMY = {"patterns": 256, **_FULL}
 _85F_PRESETS = {
-    "default": _ecp5(106.25, neurons=256, columns=2, **_ROOMY),
-    "fast": _ecp5(112.5, neurons=256, threshold_bits=4, columns=4),
-    "graded": _ecp5(112.5, neurons=256, lanes=64, patterns=62, graded=True),
+    "default": _ecp5(96.875, neurons=256, columns=2, **_ROOMY),
+    "fast": _ecp5(106.25, neurons=256, threshold_bits=4, columns=4),
+    "graded": _ecp5(100, neurons=256, lanes=64, patterns=62, graded=True),
     "prototypes": _array(102.5, neurons=576, inputs=256, patterns=1, prototypes_only=True),
     # These are the most lanes whose thresholds still fit the RAMs.
-    "large": _array(70, neurons=784, threshold_bits=5, lanes=264, patterns=128, read_latency=3),
+    "large": _array(65, neurons=784, threshold_bits=5, lanes=264, patterns=128, read_latency=3),
     "largest": _array(62.5, neurons=1024, threshold_bits=3, lanes=256, read_latency=3),
     "pictures": _ecp5(100, neurons=480, lanes=96, **_PICTURES),
 }
@@ -85,7 +87,7 @@ def _colorlight(revision: str, platform: str, rgmii: dict[str, str]) -> Board:
         platform=platform,
         part=ECP5_25F,
         presets={
-            "default": _ecp5(106.25, neurons=256, lanes=32, sums_in_ram=32, **_FULL),
+            "default": _ecp5(100, neurons=256, lanes=32, sums_in_ram=32, **_FULL),
             "ethernet": _ethernet(105, window=8192, neurons=256, lanes=86),
         },
         phy=Rgmii(pins=rgmii, delays=RgmiiDelays(tx=0)),
@@ -116,9 +118,9 @@ _BOARDS = (
         usb_id=ICELINK,
         to_flash=("icesprog",),
     ),
-    _ulx3s(12, ECP5_12F, {"default": _ecp5(112.5, neurons=196, lanes=49, **_FULL)}),
-    _ulx3s(25, ECP5_25F, {"default": _ecp5(106.25, neurons=256, lanes=128, **_ROOMY)}),
-    _ulx3s(45, ECP5_45F, {"default": _ecp5(106.25, neurons=256, **_ROOMY)}),
+    _ulx3s(12, ECP5_12F, {"default": _ecp5(100, neurons=196, lanes=49, **_FULL)}),
+    _ulx3s(25, ECP5_25F, {"default": _ecp5(100, neurons=256, lanes=128, **_ROOMY)}),
+    _ulx3s(45, ECP5_45F, {"default": _ecp5(100, neurons=256, **_ROOMY)}),
     _ulx3s(85, ECP5_85F, _85F_PRESETS),
     _colorlight(
         "",
@@ -134,7 +136,7 @@ _BOARDS = (
         name="ecpix5-85f",
         platform="thresyn.boards.platforms:Ecpix5Platform",
         part=ECP5_85F,
-        presets={"ethernet": _ethernet(130, window=16384, neurons=256, **_ROOMY)},
+        presets={"ethernet": _ethernet(112.5, window=16384, neurons=256, **_ROOMY)},
         leds={"alive": 0, "busy": 1, "error": 2},
         phy=Rgmii(
             pins=_rgmii(tx="A12 C9 D8 C8 B8 A8", rx="E11 A11 B11 A10 B10 A9", rst_n="C13"),

@@ -46,5 +46,5 @@ LAYER_PRESETS: dict[str, dict[str, Preset]] = {
         "layers": Preset(config=_UP5K, clock_mhz=27),
         "large-layers": Preset(config=_UP5K_LARGE, clock_mhz=27),
     },
-    "ulx3s-85f": {"layers": Preset(config=_85F, clock_mhz=100)},
+    "ulx3s-85f": {"layers": Preset(config=_85F, clock_mhz=84)},
 }

@@ -66,26 +66,9 @@ class LinkConfig:
     @property
     def memories(self) -> list[tuple[int, ...]]:
         return [
-            (len(bits), depth, single_port)
-            for width, depth, single_port in (
-                (9, self.window, self.single_ports > 0),
-                (8, self.reply_buffer, self.single_ports > 1),
-            )
-            for bits in buffer_slices(width, depth, single_port)
+            (9, self.window, self.single_ports > 0),
+            (8, self.reply_buffer, self.single_ports > 1),
         ]
-
-
-BLOCK_BITS = 2**14
-
-
-def buffer_slices(width: int, depth: int, single_port: bool) -> list[range]:
-    """The bits of an entry that share each of a buffer's RAMs.
-
-    A deep one is split by bits. Synthesis would split it by address, and the multiplexer after
-    the blocks would be an ECP5's longest path.
-    """
-    bits = width if single_port or 8 * depth <= BLOCK_BITS else max(1, BLOCK_BITS // depth)
-    return [range(width)[first : first + bits] for first in range(0, width, bits)]
 
 
 VIRTUAL_CLOCK_HZ = 12_000_000

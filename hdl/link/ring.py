@@ -5,7 +5,6 @@ from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from thresyn.hdl.lib.ram import Ram
-from thresyn.model.link import buffer_slices
 
 SPRAM_DEPTH = 16384
 
@@ -43,24 +42,22 @@ class Ring(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
+        m.submodules.ram = ram = Ram(
+            width=self.width, depth=self.depth, single_port=self.single_port
+        )
         fetched, entry = Signal(), Signal(self.width, reset_less=True)
-        stored = []
-        for bits in buffer_slices(self.width, self.depth, self.single_port):
-            ram = Ram(width=len(bits), depth=self.depth, single_port=self.single_port)
-            m.submodules[f"ram_{bits.start}"] = ram
-            m.d.comb += [
-                ram.write.eq(self.write),
-                ram.write_address.eq(self.address),
-                ram.write_data.eq(self.data[bits.start : bits.stop]),
-                ram.read_address.eq(self.head),
-            ]
-            stored.append(ram.read_data)
-        m.d.comb += self.entries.payload.eq(entry)
+        m.d.comb += [
+            ram.write.eq(self.write),
+            ram.write_address.eq(self.address),
+            ram.write_data.eq(self.data),
+            ram.read_address.eq(self.head),
+            self.entries.payload.eq(entry),
+        ]
         free = ~self.entries.valid & ~fetched
         m.d.sync += fetched.eq(free & (self.head != self.committed) & ~self.write)
         with m.If(fetched):
             m.d.sync += [
-                entry.eq(Cat(stored)),
+                entry.eq(ram.read_data),
                 self.entries.valid.eq(1),
                 self.head.eq(self.head + 1),
             ]

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Any
 
-from amaranth.hdl import Value, signed
+from amaranth.hdl import signed
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import Out
 
@@ -81,7 +81,7 @@ class Bias(Enum):
 
 def beat_flags(config: ArrayConfig) -> dict[str, Any]:
     """`restart` zeroes the sums, `test` reads errors from their signs, and `undo` negates.
-    `look` looks up the errors of the beat's columns, which must lie in one span.
+    `look` looks up the errors of the beat's columns, which must lie in one word.
 
     A graded beat is `aimed` at a neuron other than its column's own. For `peek` and `search`, see
     `Searcher`.
@@ -97,23 +97,6 @@ def beat_flags(config: ArrayConfig) -> dict[str, Any]:
     }
     flags = {"restart": 1, "test": 1, "bias": Bias, "undo": 1, "half": 1, "look": 1}
     return flags | ({"graded": data.StructLayout(graded)} if config.graded else {})
-
-
-def span_bits(config: ArrayConfig) -> int:
-    """The neurons whose errors are fetched together, which takes two cycles.
-
-    Four banks get through a word's few errors sooner than that, so they take two words.
-    """
-    quick = config.columns == 4 and config.folds == 1 and config.state_words > 1
-    return WORD_BITS * (1 + quick)
-
-
-def spans(config: ArrayConfig) -> range:
-    return range(-(-config.max_size // span_bits(config)))
-
-
-def span_of(config: ArrayConfig, neuron: Value) -> Value:
-    return neuron[(span_bits(config) - 1).bit_length() :]
 
 
 def column_shape(config: ArrayConfig) -> range:

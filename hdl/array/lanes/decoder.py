@@ -5,6 +5,7 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from thresyn.hdl.array.lanes.beats import (
+    BIT_IN_WORD,
     RELAXING,
     SHIFT_LATENCY,
     WRITING,
@@ -12,7 +13,6 @@ from thresyn.hdl.array.lanes.beats import (
     Mode,
     Stages,
     rule_layout,
-    span_bits,
 )
 from thresyn.hdl.array.lanes.group import bank_control
 from thresyn.hdl.array.lanes.rows import in_mode, row_layout
@@ -20,6 +20,7 @@ from thresyn.hdl.array.lanes.sums import carry_level
 from thresyn.hdl.array.lanes.thresholds import groups_of
 from thresyn.hdl.lib.pipeline import LOOKUP_LATENCY, delayed, lookup, register
 from thresyn.model.array.config import ArrayConfig
+from thresyn.model.commands import WORD_BITS
 
 
 def decoded(config: ArrayConfig) -> wiring.Signature:
@@ -59,7 +60,7 @@ def own_lane(config: ArrayConfig, bank: data.View) -> Value:
 
 
 class BinaryDecoder(wiring.Component):
-    """For a row with `look`, valid or not, `span_errors` has its columns' errors in stage 1, and
+    """For a row with `look`, valid or not, `error_word` has its columns' errors in stage 1, and
     `column_errors` gives them in stage 2.
     """
 
@@ -67,7 +68,7 @@ class BinaryDecoder(wiring.Component):
         self.config, self.at = config, Stages(config)
         errors = {
             "errors": In(config.neurons),
-            "span_errors": In(span_bits(config)),
+            "error_word": In(WORD_BITS),
             "column_errors": Out(config.columns),
         }
         super().__init__(decoder_ports(config) | binary_inputs(config) | errors)
@@ -121,10 +122,10 @@ class BinaryDecoder(wiring.Component):
             self.rows[stage - at.lead] for stage in (at.address, at.stored, at.learned, at.total)
         )
         bank_bits = (config.columns - 1).bit_length()
-        place, in_span = (row.banks[index].column[bank_bits:] for row in self.rows[:2])
+        place, in_word = (row.banks[index].column[bank_bits:] for row in self.rows[:2])
         state = lookup(m, self.states[index :: config.columns], place, "input_state")
-        bank_errors = self.span_errors[index :: config.columns]
-        erring = bank_errors.bit_select(in_span[: (len(bank_errors) - 1).bit_length()], 1)
+        bank_errors = self.error_word[index :: config.columns]
+        erring = bank_errors.bit_select(in_word[: BIT_IN_WORD - bank_bits], 1)
         erring = register(m, erring, "input_error")
         states = delayed(m, state, at.total - at.lead - LOOKUP_LATENCY, "input_state")
         errors = delayed(m, erring, at.stored - at.lead - LOOKUP_LATENCY, "input_error")

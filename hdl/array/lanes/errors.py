@@ -7,9 +7,9 @@ from amaranth.hdl import Cat, Module, Mux, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from thresyn.hdl.array.lanes.beats import span_bits, spans
 from thresyn.hdl.lib.pipeline import delayed, register, slices, thermometer, word_of
 from thresyn.model.array.config import ArrayConfig
+from thresyn.model.commands import WORD_BITS
 
 LEAD = 3
 """Cycles by which `test` comes before the first fold's `negative`."""
@@ -17,7 +17,7 @@ LEAD = 3
 
 class ErrorFlags(wiring.Component):
     """Flags each `free` neuron in use whose sum is negative in state 1, or not negative in state
-    0. With `flag_free` it flags them whatever their sums. `span_errors` follows `span` by a cycle.
+    0. With `flag_free` it flags them whatever their sums. `error_word` follows `word` by a cycle.
     """
 
     def __init__(self, config: ArrayConfig) -> None:
@@ -31,8 +31,8 @@ class ErrorFlags(wiring.Component):
                 "flag_free": In(1),
                 "negative": In(config.lanes),
                 "errors": Out(config.neurons),
-                "span": In(spans(config)),
-                "span_errors": Out(span_bits(config)),
+                "word": In(range(config.state_words)),
+                "error_word": Out(WORD_BITS),
                 "any_error": Out(1),
                 "tested": Out(1),
             }
@@ -60,9 +60,8 @@ class ErrorFlags(wiring.Component):
                 m.d.sync += ours.eq(free & (states & if_one | ~states & if_zero))
         m.d.comb += self.errors.eq(Cat(errors))
 
-        width = len(self.span_errors)
-        parts = [self.errors[span * width :][:width] for span in spans(self.config)]
-        m.d.comb += self.span_errors.eq(register(m, word_of(parts, self.span), "span_errors"))
+        words = [self.errors[k * WORD_BITS :][:WORD_BITS] for k in range(self.config.state_words)]
+        m.d.comb += self.error_word.eq(register(m, word_of(words, self.word), "error_word"))
 
         some = reduce(or_, slices(self.errors))
         gathered = [self.errors, register(m, some, "some")]

@@ -6,16 +6,7 @@ from amaranth.hdl import Cat, Module, Mux, Signal, signed
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from thresyn.hdl.array.lanes.beats import (
-    STORING,
-    WRITING,
-    Mode,
-    Stages,
-    column_shape,
-    span_bits,
-    span_of,
-    spans,
-)
+from thresyn.hdl.array.lanes.beats import BIT_IN_WORD, STORING, WRITING, Mode, Stages, column_shape
 from thresyn.hdl.array.lanes.decoder import BinaryDecoder, GradedDecoder, binary_inputs
 from thresyn.hdl.array.lanes.errors import LEAD, ErrorFlags
 from thresyn.hdl.array.lanes.group import LaneGroup
@@ -27,6 +18,7 @@ from thresyn.hdl.lib.connections import alike, joined
 from thresyn.hdl.lib.pipeline import LOOKUP_LATENCY, delayed, register
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.array.interface import Codes
+from thresyn.model.commands import WORD_BITS
 
 LOOK_LATENCY = 1 + LOOKUP_LATENCY
 
@@ -36,7 +28,7 @@ class LearningLanes(wiring.Component):
 
     `tested` pulses when a testing beat's errors and `any_error` are known. `seen_errors` are
     those of the columns that `beat` looked up `LOOK_LATENCY` cycles before, valid or not, and
-    `seen_column` repeats bank 0's. Unless a beat looks, `span_errors` follows `span` by a cycle.
+    `seen_column` repeats bank 0's. Unless a beat looks, `error_word` follows `word` by a cycle.
     """
 
     def __init__(self, config: ArrayConfig, weights: Codes | None) -> None:
@@ -48,8 +40,8 @@ class LearningLanes(wiring.Component):
                 **binary_inputs(config),
                 "free": In(config.neurons),
                 "flag_free": In(1),
-                "span": In(spans(config)),
-                "span_errors": Out(span_bits(config)),
+                "word": In(range(config.state_words)),
+                "error_word": Out(WORD_BITS),
                 "any_error": Out(1),
                 "tested": Out(1),
                 "seen_column": Out(column_shape(config)),
@@ -80,10 +72,10 @@ class LearningLanes(wiring.Component):
             self.idle.eq(pipeline.idle),
             self.seen_column.eq(rows[LOOKUP_LATENCY].banks[0].column),
             flags.test.eq(rows[at.sum - LEAD].test),
-            flags.span.eq(Mux(rows[0].look, span_of(config, rows[0].banks[0].column), self.span)),
+            flags.word.eq(Mux(rows[0].look, rows[0].banks[0].column[BIT_IN_WORD:], self.word)),
             flags.negative.eq(Cat(group.negative for group in groups)),
             *alike(flags, self, "size", "states", "free", "flag_free"),
-            *alike(self, flags, "span_errors", "any_error", "tested"),
+            *alike(self, flags, "error_word", "any_error", "tested"),
         ]
         return m
 
@@ -92,7 +84,7 @@ class LearningLanes(wiring.Component):
         m.d.comb += [
             *joined(binary.rows, rows),
             *alike(binary, self, "mode", *binary_inputs(self.config)),
-            *alike(binary, flags, "errors", "span_errors"),
+            *alike(binary, flags, "errors", "error_word"),
             self.seen_errors.eq(binary.column_errors),
         ]
         if not self.config.graded:

@@ -4,7 +4,7 @@ from amaranth.hdl import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from thresyn.hdl.array.lanes.beats import BIT_IN_WORD, lane_request, span_bits, span_of, spans
+from thresyn.hdl.array.lanes.beats import BIT_IN_WORD, lane_request
 from thresyn.hdl.lib.pipeline import delayed, gated, register, word_of
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.commands import WORD_BITS
@@ -24,7 +24,7 @@ def lowest_set(bits: Value) -> tuple[Value, Value, Value]:
 
 
 def flipper_port(config: ArrayConfig) -> wiring.Signature:
-    """Hold one request until `done`. `flipping` has a bit for each flip picked in this cycle."""
+    """Hold one request until `done`. `flipping` has a bit for each flip sent in this cycle."""
     return wiring.Signature(
         {
             # Flip every neuron that is in error, or only the one at the cursor.
@@ -63,9 +63,9 @@ def state_words(config: ArrayConfig) -> wiring.Signature:
 
 
 class Flipper(wiring.Component):
-    """Flips states a word or a span at a time, and sends a beat for each flip, one a bank at once.
+    """Flips states a word at a time, and sends a beat for each flip, one a bank at once.
 
-    `neuron` is the one at the cursor, and `span_errors` follows `span` by a cycle.
+    `neuron` is the one at the cursor, and `error_word` follows the `word` of `words` by a cycle.
     """
 
     def __init__(self, config: ArrayConfig) -> None:
@@ -75,8 +75,7 @@ class Flipper(wiring.Component):
                 "jobs": In(flipper_port(config)),
                 "words": In(state_words(config)),
                 "lanes": Out(lane_request(config)),
-                "span": Out(spans(config)),
-                "span_errors": In(span_bits(config)),
+                "error_word": In(WORD_BITS),
                 "neuron": In(range(config.max_size)),
                 "last_neuron": In(range(config.max_size)),
                 "states": Out(config.neurons),
@@ -98,10 +97,8 @@ class Flipper(wiring.Component):
             words.last_word.eq(word == self.last_neuron[BIT_IN_WORD:]),
         ]
 
-        # A span of flips waits here until every bank has taken its share.
-        flips, flips_span = Signal.like(self.span_errors, reset_less=True), Signal.like(self.span)
-        in_span = len(flips) // WORD_BITS
-        half, span = word[: in_span - 1], word[in_span - 1 :]
+        # A word of flips waits here until every bank has taken its share.
+        flips, flips_word = Signal(WORD_BITS, reset_less=True), Signal.like(word)
         waiting, all_queued = Signal(self.config.columns), Signal()
         target, has_target = Signal(WORD_BITS, reset_less=True), Signal()
         m.d.comb += words.target.ready.eq(words.move & ~has_target & ~all_queued)
@@ -111,35 +108,30 @@ class Flipper(wiring.Component):
                 has_target.eq(words.target.valid & words.target.ready),
             ]
         choice, ready = self._choose(m)
-        by_span = jobs.all_errors | ready
-        queue = (has_target | by_span) & ~all_queued & (waiting == 0)
+        queue = (has_target | jobs.all_errors | ready) & ~all_queued & (waiting == 0)
         with m.If(waiting == 0):
-            changes = Cat(gated(target ^ state_word, half == k) for k in range(in_span))
-            m.d.sync += flips.eq(Mux(has_target, changes, self.span_errors & choice))
-            m.d.sync += flips_span.eq(span)
-        last, stride = words.last_word, 1
-        if in_span > 1:
-            last_span = span == span_of(self.config, self.last_neuron)
-            last, stride = Mux(by_span, last_span, last), Mux(by_span, in_span, 1)
+            chosen = self.error_word & choice
+            m.d.sync += [
+                flips.eq(Mux(has_target, target ^ state_word, chosen)),
+                flips_word.eq(word),
+            ]
         with m.If(queue):
-            m.d.sync += [waiting.eq(-1), has_target.eq(0), all_queued.eq(last)]
+            m.d.sync += [waiting.eq(-1), has_target.eq(0), all_queued.eq(words.last_word)]
         with m.If(queue | words.next_word):
-            m.d.sync += word.eq(Mux(last, 0, word + stride))
+            m.d.sync += word.eq(Mux(words.last_word, 0, word + 1))
         sums_only = jobs.withdraw | jobs.restore
         for number, ours in enumerate(states):
-            apply = register(m, queue & ~sums_only & (span == number // in_span), "apply")
-            m.d.sync += ours.eq(ours ^ gated(flips.word_select(number % in_span, WORD_BITS), apply))
+            apply = register(m, queue & ~sums_only & (word == number), "apply")
+            m.d.sync += ours.eq(ours ^ gated(flips, apply))
 
-        picking = self._pick(m, flips, flips_span, waiting)
-        # A beat of one row is taken at once, so the next unit's can follow it without a gap.
-        at_once = self.config.folds == 1 and not self.config.single_port
-        done = all_queued & (waiting == 0) & ~picking & (at_once | ~beat.valid)
+        picking = self._pick(m, flips, flips_word, waiting)
+        done = all_queued & (waiting == 0) & ~picking & ~beat.valid
         with m.If(done):
             m.d.sync += all_queued.eq(0)
         m.d.comb += [
             jobs.done.eq(done),
             words.done.eq(done),
-            self.span.eq(span),
+            jobs.flipping.eq(Cat(bank.active & beat.ready for bank in beat.payload.banks)),
             words.last_target.eq(target),
             beat.payload.half.eq(sums_only),
             beat.payload.undo.eq(jobs.withdraw),
@@ -148,27 +140,29 @@ class Flipper(wiring.Component):
         return m
 
     def _choose(self, m: Module) -> tuple[Value, Value]:
-        """The bits of the span that may flip, and when they are ready for `one_error`.
+        """The bits of the word that may flip, and when they are ready for `one_error`.
 
         The cursor's bit is decoded as a byte and a bit, which the next LUT has room to join.
         """
-        one, neuron, width = self.jobs.one_error, self.neuron, len(self.span_errors)
-        here, byte = self.span == span_of(self.config, neuron), neuron[3 : (width - 1).bit_length()]
-        in_span = register(m, Cat(~one | here & (byte == k) for k in range(width // 8)), "byte")
+        one, neuron = self.jobs.one_error, self.neuron
+        here = self.words.word == neuron[BIT_IN_WORD:]
+        in_word = register(
+            m, Cat(~one | here & (neuron[3:BIT_IN_WORD] == k) for k in range(4)), "byte"
+        )
         in_byte = register(m, Cat(~one | (neuron[:3] == k) for k in range(8)), "bit")
-        # The lanes take two cycles to turn from the cursor's errors to this span's.
+        # The lanes take two cycles to turn from the cursor's errors to this word's.
         ready = one & delayed(m, one, 2, "one")[-1]
-        return Cat(byte & bit for byte in in_span for bit in in_byte), ready
+        return Cat(byte & bit for byte in in_word for bit in in_byte), ready
 
-    def _pick(self, m: Module, flips: Value, span: Value, waiting: Value) -> Value:
+    def _pick(self, m: Module, flips: Value, word: Value, waiting: Value) -> Value:
         """Send each bank's flips, lowest first. Returns whether any remain."""
         banks, folds, beat = self.config.columns, self.config.folds, self.lanes.beat
         advance, remain, picked = ~beat.valid | beat.ready, [], []
         for bank in range(banks):
-            mine = Signal(len(flips) // banks, name=f"flips_{bank}", reset_less=True)
-            mine_span, some = Signal.like(span, reset_less=True), Signal(name=f"some_{bank}")
+            mine = Signal(WORD_BITS // banks, name=f"flips_{bank}", reset_less=True)
+            mine_word, some = Signal.like(word, reset_less=True), Signal(name=f"some_{bank}")
             _, several, place = lowest_set(mine)
-            # A beat of several folds leaves time to load a span only once the last is empty, and
+            # A beat of several folds leaves time to load a word only once the last is empty, and
             # one of four or more leaves time to register the search as well.
             load = waiting[bank] & (advance & ~(some & several) if folds == 1 else ~some)
             found = some
@@ -182,11 +176,11 @@ class Flipper(wiring.Component):
             with m.If(advance):
                 m.d.sync += [
                     out.active.eq(found & ~self.jobs.silent),
-                    out.column.eq(Cat(Const(bank, range(banks)), place, mine_span)),
+                    out.column.eq(Cat(Const(bank, range(banks)), place, mine_word)),
                 ]
             with m.If(load):
                 share = flips[bank::banks]
-                m.d.sync += [mine.eq(share), some.eq(share.any()), mine_span.eq(span)]
+                m.d.sync += [mine.eq(share), some.eq(share.any()), mine_word.eq(word)]
                 m.d.sync += waiting[bank].eq(0)
             with m.Elif(advance & found):
                 m.d.sync += [mine.eq(mine & (mine - 1)), some.eq(several)]
@@ -194,5 +188,4 @@ class Flipper(wiring.Component):
             picked.append(found)
         with m.If(advance):
             m.d.sync += beat.valid.eq(Cat(picked).any())
-            m.d.comb += self.jobs.flipping.eq(Cat(picked))
         return Cat(remain).any()

@@ -7,7 +7,7 @@ from amaranth.lib.wiring import In, Out
 
 from thresyn.hdl.array.units.flipper import state_words
 from thresyn.hdl.lib.dispatcher import command_port
-from thresyn.hdl.lib.pipeline import delayed
+from thresyn.hdl.lib.pipeline import register
 from thresyn.hdl.lib.ram import Ram
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.array.interface import Contents
@@ -63,11 +63,8 @@ class PatternStore(wiring.Component):
         with m.Elif(jobs.next_slot):
             m.d.sync += slot.eq(slot + 1)
 
-        # The flipper goes to its next word as it becomes ready, and the RAM takes a cycle. Where
-        # the thresholds' RAM needs a register after it, so does this one.
-        latency, writing = min(2, self.config.read_latency), jobs.write & words.valid
-        fetched = Cat(delayed(m, states.target.ready, latency, "fetched")[1:]).all()
-        stored = delayed(m, ram.read_data, latency - 1, "stored")[-1]
+        # The flipper goes to its next word as it becomes ready, and the RAM takes a cycle.
+        fetched, writing = register(m, states.target.ready, "fetched"), jobs.write & words.valid
         m.d.comb += [
             jobs.slot.eq(slot),
             ram.read_address.eq(Cat(states.word, slot)),
@@ -77,7 +74,7 @@ class PatternStore(wiring.Component):
             jobs.written.eq(words.valid & states.last_word),
             words.ready.eq(jobs.write | jobs.take_probe & states.target.ready),
             states.move.eq(jobs.take_probe | jobs.present),
-            states.target.payload.eq(Mux(jobs.present, stored, words.payload)),
+            states.target.payload.eq(Mux(jobs.present, ram.read_data, words.payload)),
             states.target.valid.eq(Mux(jobs.present, fetched, words.valid)),
             jobs.moved.eq(states.done),
         ]
