@@ -76,7 +76,7 @@ class BoardTop(Elaboratable):
         design, family = self.design, family_of(platform)
         m.domains.sync = sync = ClockDomain()
         m.domains.start = start = ClockDomain(reset_less=True, local=True)
-        pin, locked = platform.request(platform.default_clk, dir="-"), Signal(init=1)
+        pin, locked = platform.request(platform.default_clk, dir="-"), Signal(init=1, name="locked")
 
         # On the UP5K, pin 35 belongs to the PLL whenever the PLL is in use.
         pad = is_up5k(platform) and pin.io.metadata[0].name == "35"

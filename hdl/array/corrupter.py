@@ -39,7 +39,7 @@ class Corrupter(wiring.Component):
         last, words = self.last_neuron, range(self.config.state_words)
         mask = [Signal(WORD_BITS, name=f"mask_{word}", reset_less=True) for word in words]
         seed, x = (Signal(WORD_BITS, name=name, reset_less=True) for name in ("seed", "x"))
-        wanted, clear, take = Signal.like(self.flips), Signal(), Signal()
+        wanted, clear, take = Signal.like(self.flips), Signal(), Signal(name="take")
 
         following = xorshift(x, XORSHIFT)
         span = register(m, Cat(last[bit:].any() for bit in range(len(last))), "span")

@@ -42,7 +42,7 @@ class TrialEngine(wiring.Component):
         m = Module()
         m.submodules.corrupter = corrupter = Corrupter(self.config)
         command, result, array = self.command, self.result, self.array
-        engaged, listening = Signal(), Signal()
+        engaged, listening = Signal(), Signal(name="listening")
         with m.If(engaged):
             m.d.comb += [
                 command.ready.eq(listening),
@@ -108,10 +108,11 @@ class TrialEngine(wiring.Component):
     def _run(self, m: Module, fsm: StateMachine, corrupter: Corrupter) -> None:
         pattern = Memory(shape=WORD_BITS, depth=self.config.state_words, init=[])
         m.submodules.pattern = pattern
-        reader, writer = pattern.read_port(domain="comb"), pattern.write_port()
+        reader, word = pattern.read_port(domain="comb"), corrupter.word
+        writer = pattern.write_port()
         received = register(m, self.array.result.valid, "received")
         reply = register(m, self.array.result.payload, "reply")
-        word, differs, ending = corrupter.word, Signal(), view(TRAILER, reply.data)
+        differs, ending = Signal(), view(TRAILER, reply.data)
         asked, choice = view(TRIALS.header, self._header), view(TRIALS.parameters[0], self._choice)
         too_many = register(m, choice.flips > register(m, self.last_neuron + 1, "size"), "too_many")
         none_left = register(m, self._left == 0, "none_left")

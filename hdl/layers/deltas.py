@@ -68,7 +68,7 @@ class Deltas(wiring.Component):
         ]
 
         # These two start `read_latency` - 1 cycles before the scaler has the numbers.
-        coming, any_delta = self.coming, Signal()
+        coming, any_delta = self.coming, Signal(name="any_delta")
         latency = config.read_latency - 1 + Scaler.LATENCY
         valid = coming.output | popping.valid & popping.wanted & any_delta
         valids = delayed(m, valid, latency, "valid")

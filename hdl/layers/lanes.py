@@ -92,7 +92,7 @@ class Lanes(wiring.Component):
 
     def _control(self, m: Module, rows: list[data.View]) -> data.View:
         """Each flag comes so early that it has reached the lanes' registers when it is due."""
-        stages, control = self.stages, Signal(CONTROL)
+        stages, control = self.stages, Signal(CONTROL, name="control")
         lead = 1 + self.config.broadcast_latency
         choosing, writing = rows[stages.operands - lead], rows[stages.write - lead]
         clearing, adding = rows[stages.product - lead - 1], rows[stages.product - lead]

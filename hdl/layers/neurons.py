@@ -60,7 +60,7 @@ class Neurons(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         config, total = self.config, self.total
-        place, is_output = Signal(place_layout(config), reset_less=True), Signal()
+        place, is_output = Signal(place_layout(config), reset_less=True), Signal(name="is_output")
         with m.If(self.start):
             m.d.sync += [
                 place.layer.eq(self.layer),

@@ -29,7 +29,7 @@ class Popper(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        pop, left = self.pop, Signal(range(self.config.lanes), reset_less=True)
+        pop, left = self.pop, Signal(range(self.config.lanes), reset_less=True, name="left")
         with m.If(pop.valid):
             m.d.sync += [
                 pop.valid.eq(left != 0),
@@ -78,7 +78,7 @@ class RowSweeper(wiring.Component):
         config = self.config
         m.submodules.popper = popper = Popper(config)
         m.submodules.walk = walk = Walk(config)
-        does, place = Signal(SWEEP), walk.place
+        does, place = Signal(SWEEP, name="place"), walk.place
         end = walk.last_fold & walk.last_neuron
         delta_known = self.any_known & (_turn(place) <= _turn(self.known))
         learning = does.update | does.backward & ~popper.pop.valid

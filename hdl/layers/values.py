@@ -108,10 +108,16 @@ class ValueStore(wiring.Component):
         return m
 
     def _write(self, m: Module, slot: Value) -> data.View:
-        config, write = self.config, Signal(write_layout(self.config))
-        lane, opens = Signal.like(write.lane, reset_less=True), Signal(reset_less=True)
+        config, write = self.config, Signal(write_layout(self.config), name="write")
+        lane, opens = (
+            Signal.like(write.lane, reset_less=True),
+            Signal(reset_less=True, name="opens"),
+        )
         fold = Signal(fold_shape(config), reset_less=True)
-        layer, of_sample = Signal.like(self.level, reset_less=True), Signal(reset_less=True)
+        layer, of_sample = (
+            Signal.like(self.level, reset_less=True),
+            Signal(reset_less=True, name="of_sample"),
+        )
         bias = register(m, self.start, "bias")
         valid, last_lane = self.valid | bias, lane == config.lanes - 1
         with m.If(self.start):

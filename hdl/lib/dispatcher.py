@@ -62,7 +62,7 @@ class Dispatcher(wiring.Component):
         )
         running = Signal.like(port.running, reset_less=True)
         unknown = register(m, ~running.as_value().any(), "unknown")
-        flag, refused, ending = Signal(), Signal(), Signal()
+        flag, refused, ending = Signal(), Signal(), Signal(name="ending")
         m.submodules.trailer = trailer = Trailer(lead=1)
         m.d.sync += [flag.eq(flag | port.flag), refused.eq(refused | port.refuse)]
         with m.If(port.remember):

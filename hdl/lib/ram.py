@@ -51,8 +51,8 @@ class Ram(wiring.Component):
         m = Module()
         memory = Memory(shape=self.width, depth=self.depth, init=self.init, attrs=self.attrs)
         m.submodules[SINGLE_PORT if self.single_port else "memory"] = memory
-        share = self.width // len(self.write) if len(self.write) > 1 else None
-        reader, writer = memory.read_port(), memory.write_port(granularity=share)
+        reader, enables = memory.read_port(), len(self.write)
+        writer = memory.write_port(granularity=self.width // enables if enables > 1 else None)
         m.d.comb += [
             self.read_data.eq(reader.data),
             writer.data.eq(self.write_data),

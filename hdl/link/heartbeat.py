@@ -29,7 +29,7 @@ class Heartbeat(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         period_ends = self.phase != register(m, self.phase, "last_phase")
-        worked, sent, beating = Signal(), Signal(), Signal()
+        worked, sent, beating = Signal(), Signal(), Signal(name="beating")
         place = Signal(range(len(BUSY_FRAME)))
         m.d.sync += [
             worked.eq(worked & ~period_ends | self.working),

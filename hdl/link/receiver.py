@@ -35,7 +35,7 @@ class CobsDecoder(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        left, zero_due, decoded = Signal(8), Signal(), Signal(8, reset_less=True)
+        left, zero_due, decoded = Signal(8), Signal(), Signal(8, reset_less=True, name="decoded")
         delimiter, at_code = self.byte == 0, left[1:] == 0
         m.d.comb += self.decoded.eq(decoded)
         m.d.sync += [self.store.eq(0), self.close.eq(0)]
@@ -126,7 +126,11 @@ class FrameReceiver(wiring.Component):
 
     def _gather(self, m: Module, ring: Ring) -> None:
         """Join the ring's bytes into words."""
-        entry, word, place = ring.entries.payload, Signal(FRAME_WORD, reset_less=True), Signal(2)
+        entry, word, place = (
+            ring.entries.payload,
+            Signal(FRAME_WORD, reset_less=True),
+            Signal(2, name="place"),
+        )
         m.d.comb += [ring.entries.ready.eq(~self.words.valid), self.words.payload.eq(word)]
         with m.If(self.words.valid):
             m.d.sync += self.words.valid.eq(~self.words.ready)

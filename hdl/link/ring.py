@@ -45,7 +45,7 @@ class Ring(wiring.Component):
         m.submodules.ram = ram = Ram(
             width=self.width, depth=self.depth, single_port=self.single_port
         )
-        fetched, entry = Signal(), Signal(self.width, reset_less=True)
+        fetched, entry = Signal(), Signal(self.width, reset_less=True, name="entry")
         m.d.comb += [
             ram.write.eq(self.write),
             ram.write_address.eq(self.address),

@@ -30,10 +30,13 @@ class FrameSender(wiring.Component):
         m.submodules.crc = crc = Crc32()
         wiring.connect(m, ring.entries, wiring.flipped(self.bytes))
 
-        byte, tail = Signal(8, reset_less=True), Signal.like(ring.head)
-        closing, crc_bytes = Signal(), Signal(3)
+        byte, tail = Signal(8, reset_less=True), Signal.like(ring.head, name="tail")
+        closing, crc_bytes = Signal(), Signal(3, name="crc_bytes")
         crc_sent = crc_bytes[2]
-        code, code_place = Signal(8, reset_less=True), Signal.like(ring.head, reset_less=True)
+        code, code_place = (
+            Signal(8, reset_less=True),
+            Signal.like(ring.head, reset_less=True, name="code_place"),
+        )
         block_full = Signal(reset_less=True)
         zero = register(m, byte == 0, "zero")
         room = register(m, ~ring.full_at(tail), "room")

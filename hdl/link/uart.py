@@ -22,7 +22,7 @@ def bit_timer(
     m: Module, divisors: Divisors, rung: Value, restart: Value | int = 0, hurry: Value | int = 0
 ) -> Value:
     """Pulses once a bit. It begins a bit afresh on `restart`, and counts double during `hurry`."""
-    period, has_half = Signal(range(math.ceil(max(divisors.values())) - 1)), Signal()
+    period, has_half = Signal(range(math.ceil(max(divisors.values())) - 1)), Signal(name="has_half")
     with m.Switch(rung):
         for number in sorted(divisors, reverse=True):
             with m.Case(number) if number else m.Default():
@@ -30,7 +30,7 @@ def bit_timer(
                 m.d.comb += [period.eq(whole - 2), has_half.eq(whole != divisors[number])]
 
     # The count runs down to -1, so that its sign is the pulse. For a half, every other bit skips.
-    count, odd = Signal(len(period) + 1, reset_less=True), Signal()
+    count, odd = Signal(len(period) + 1, reset_less=True), Signal(name="odd")
     tick = count[-1]
     skip = register(m, tick & odd & has_half, "skip")
     counting = ~(tick | restart)
@@ -66,7 +66,7 @@ class UartReceiver(wiring.Component):
         # The timer takes two cycles to start, so it samples the line as it was then.
         _, was_high, sample = delayed(m, line, 2, "line")
         # It starts full of ones. The byte is whole when the start bit reaches the bottom.
-        shifter, in_start_bit, start = Signal(9, reset_less=True), Signal(), Signal()
+        shifter, in_start_bit, start = Signal(9, reset_less=True), Signal(), Signal(name="start")
         receiving = shifter[0]
         tick = bit_timer(m, self.divisors, self.rung, restart=start, hurry=in_start_bit)
         m.d.comb += [start.eq(~receiving & was_high & ~line), self.byte.eq(shifter[1:])]

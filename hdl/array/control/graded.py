@@ -33,8 +33,11 @@ class GradedRecallControl(ControlBlock):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        asked, states = self.arguments(GRADED_COMPLETE), Signal(range(WORKING_SLOTS))
-        before, to_release = Signal(len(self.levels.changed) + 1, reset_less=True), Signal()
+        asked, states = self.arguments(GRADED_COMPLETE), Signal(range(WORKING_SLOTS), name="states")
+        before, to_release = (
+            Signal(len(self.levels.changed) + 1, reset_less=True),
+            Signal(name="to_release"),
+        )
         with StateMachine(m, platform) as fsm:
             scans = Scans(m, fsm, self.levels)
             self.idle(m, fsm, dict.fromkeys(self.commands, asked.order < len(ORDERS)))

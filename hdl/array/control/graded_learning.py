@@ -49,7 +49,10 @@ class GradedLearningControl(ControlBlock):
     def _hebb(self, m: Module, fsm: StateMachine, scans: Scans) -> None:
         """One shared unit works out the changes, a neuron's row at a time."""
         patterns, count = self.patterns, self.held.count
-        asked, neuron = self.parameters(GRADED_HEBB), Signal.like(self.held.last, reset_less=True)
+        asked, neuron = (
+            self.parameters(GRADED_HEBB),
+            Signal.like(self.held.last, reset_less=True, name="neuron"),
+        )
         fine = at_most(asked.rate, 2**self.config.threshold_bits) & at_most(asked.first, count)
         acceptable, slot = register(m, fine, "acceptable"), patterns.slot + WORKING_SLOTS
 

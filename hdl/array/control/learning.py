@@ -36,7 +36,7 @@ class LearningControl(ControlBlock):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        config, first = self.config, Signal.like(self.patterns.slot, reset_less=True)
+        config, first = self.config, Signal.like(self.patterns.slot, reset_less=True, name="first")
         perceptron = [0, config.perceptron_increment, config.perceptron_double_increment]
         # No rule has both a margin and an increment of its own, so they share a register.
         rules = {
@@ -89,7 +89,10 @@ class LearningControl(ControlBlock):
 
     def _passes(self, m: Module, fsm: StateMachine, first: Signal) -> None:
         finder, patterns = self.finder, self.patterns
-        on_errors, clean = self.running(PERCEPTRON, FINE_PERCEPTRON), Signal(reset_less=True)
+        on_errors, clean = (
+            self.running(PERCEPTRON, FINE_PERCEPTRON),
+            Signal(reset_less=True, name="clean"),
+        )
         pass_over = register(m, patterns.slot >= self.held.count, "pass_over")
         m.d.comb += finder.with_margin.eq(on_errors)
 

@@ -34,7 +34,7 @@ def recall_ports(config: ArrayConfig) -> dict[str, Member]:
 
 def _registered_request(m: Module, request: Value, done: Value) -> Signal:
     """A way to hold `request` that starts a cycle late, and keeps states off the longest path."""
-    asked, held = Signal(), Signal()
+    asked, held = Signal(), Signal(name="held")
     m.d.sync += held.eq(asked & ~done)
     with m.If(held):
         m.d.comb += request.eq(1)

@@ -33,7 +33,11 @@ class SamplingControl(ControlBlock):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         cursor, finder, patterns, words = self.cursor, self.finder, self.patterns, self.port.words
-        x, draw, negative = Signal(WORD_BITS, reset_less=True), Signal(), Signal(reset_less=True)
+        x, draw, negative = (
+            Signal(WORD_BITS, reset_less=True),
+            Signal(),
+            Signal(reset_less=True, name="negative"),
+        )
         with m.If(draw):
             m.d.sync += x.eq(xorshift(x, XORSHIFT))
         noise = self._noise(m, x)

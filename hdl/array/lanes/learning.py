@@ -96,7 +96,7 @@ class LearningLanes(wiring.Component):
 
     def _add_groups(self, m: Module, rows: Any, decoded: Any) -> list[LaneGroup]:
         config, at = self.config, self.at
-        adding, sums = rows[at.addend - at.lead], Signal(SUM_CONTROL)
+        adding, sums = rows[at.addend - at.lead], Signal(SUM_CONTROL, name="sums")
         m.d.comb += [
             sums.advance.eq(adding.valid & ~in_mode(m, self.mode, Mode.READ, *STORING)),
             sums.restart.eq(adding.restart),

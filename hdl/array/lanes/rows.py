@@ -60,7 +60,7 @@ class RowPipeline(wiring.Component):
         free = ~self.hold & ~self._searching(m)
         issue, first, last = self.beat.valid & free, Const(1), Const(1)
         if config.folds > 1:
-            first, last = Signal(init=1), Signal()
+            first, last = Signal(init=1), Signal(name="last")
             with m.If(issue):
                 m.d.sync += [first.eq(last), last.eq(fold == config.folds - 2)]
         rows = [row, *delayed(m, self._in_use(m, row), len(self.rows) - 2, "row")]

@@ -84,7 +84,7 @@ class Searcher(wiring.Component):
 
     def _scan(self, m: Module, start: Value, lane: Value, radix: int) -> tuple[Value, Value]:
         """A tier's digit, a cycle before its entries, and with them whether it is searching."""
-        digit, scanning = Signal(range(radix), reset_less=True), Signal()
+        digit, scanning = Signal(range(radix), reset_less=True), Signal(name="scanning")
         with m.If(start):
             m.d.sync += [digit.eq(0), scanning.eq(1)]
         with m.Elif(scanning):

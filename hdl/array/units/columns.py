@@ -36,7 +36,11 @@ class ColumnShifter(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         jobs, packer, lanes, folds = self.jobs, self.packer, self.config.lanes, self.config.folds
-        lane, fold, last_lane = Signal(range(lanes)), Signal(range(folds)), Signal(init=lanes == 1)
+        lane, fold, last_lane = (
+            Signal(range(lanes)),
+            Signal(range(folds)),
+            Signal(init=lanes == 1, name="last_lane"),
+        )
         bank = jobs.column[: (self.config.columns - 1).bit_length()]
         for index, asked in enumerate(self.lanes.beat.payload.banks):
             m.d.comb += asked.column.eq(jobs.column)

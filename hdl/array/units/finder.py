@@ -61,7 +61,11 @@ class ErrorFinder(wiring.Component):
         with m.If(jobs.set_margin):
             m.d.sync += margin.eq(jobs.new_margin)
         wholes = margin[len(self.rest) :]
-        left, undoing, tested = Signal.like(wholes, reset_less=True), Signal(), Signal()
+        left, undoing, tested = (
+            Signal.like(wholes, reset_less=True),
+            Signal(),
+            Signal(name="tested"),
+        )
         m.d.sync += tested.eq(jobs.start & (tested | self.tested))
 
         def send(bias: Bias) -> None:

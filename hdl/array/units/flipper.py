@@ -98,9 +98,9 @@ class Flipper(wiring.Component):
         ]
 
         # A word of flips waits here until every bank has taken its share.
-        flips, flips_word = Signal(WORD_BITS, reset_less=True), Signal.like(word)
-        waiting, all_queued = Signal(self.config.columns), Signal()
-        target, has_target = Signal(WORD_BITS, reset_less=True), Signal()
+        flips, flips_word = Signal(WORD_BITS, reset_less=True), Signal.like(word, name="flips_word")
+        waiting, all_queued = Signal(self.config.columns), Signal(name="all_queued")
+        target, has_target = Signal(WORD_BITS, reset_less=True), Signal(name="has_target")
         m.d.comb += words.target.ready.eq(words.move & ~has_target & ~all_queued)
         with m.If(~has_target):
             m.d.sync += [

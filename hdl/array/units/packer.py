@@ -45,8 +45,8 @@ class Packer(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         jobs, words = self.jobs, self.port.words
-        following, place = Signal(len(self.last) + 1), Signal(range(self.count))
-        at_last, word_ends = Signal(), Signal()
+        following, place = Signal(len(self.last) + 1), Signal(range(self.count), name="place")
+        at_last, word_ends = Signal(), Signal(name="word_ends")
         wanted = jobs.want & ~jobs.all_moved
         m.d.comb += [
             jobs.move.eq(wanted & Mux(jobs.read, ~jobs.unsent, words.valid)),

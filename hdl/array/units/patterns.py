@@ -80,7 +80,7 @@ class PatternStore(wiring.Component):
         ]
 
         # While sending, the flipper's word runs one ahead of the word on offer.
-        sending, final = Signal(), Signal(reset_less=True)
+        sending, final = Signal(), Signal(reset_less=True, name="final")
         m.d.sync += sending.eq(jobs.send | sending & ~jobs.sent)
         with m.If(states.next_word):
             m.d.sync += final.eq(states.last_word)

@@ -54,9 +54,9 @@ class Scanner(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         job, packer, cycles = self.job, self.packer, Stages(self.config).beat_cycles
-        index, column = Signal.like(job.first), Signal.like(job.first)
-        phase, tick, last_sent = Signal(range(cycles)), Signal(), Signal()
-        moving, beating = job.receive | job.send, Signal(reset_less=True)
+        index, column = Signal.like(job.first), Signal.like(job.first, name="column")
+        phase, tick, last_sent = Signal(range(cycles)), Signal(), Signal(name="last_sent")
+        moving, beating = job.receive | job.send, Signal(reset_less=True, name="beating")
         with m.If(tick & beating | (phase != 0)):
             m.d.sync += phase.eq(Mux(phase == cycles - 1, 0, phase + 1))
         moved = packer.all_moved & ~packer.unsent
@@ -118,7 +118,7 @@ class Scanner(wiring.Component):
         self, m: Module, tick: Value, column: Value, beating: Value, received: Value, unknown: Value
     ) -> Value:
         """Turn each level into a beat. Returns when one has arrived for `column`."""
-        job, own = self.job, Signal.like(self.level, reset_less=True)
+        job, own = self.job, Signal.like(self.level, reset_less=True, name="own")
         change, latency = hebb_change(m, own, self.level, self.literal, self.rate)
         early = delayed(m, tick, LEVEL_LATENCY, "tick")[-1]
         late = delayed(m, early & job.hebb, latency, "late")[-1]

@@ -43,7 +43,7 @@ class Sweeper(wiring.Component):
         m = Module()
         jobs, beat, banks = self.jobs, self.lanes.beat, self.config.columns
         last = self.last_column[(banks - 1).bit_length() :]
-        place, fresh = Signal.like(last, reset_less=True), Signal()
+        place, fresh = Signal.like(last, reset_less=True), Signal(name="fresh")
         for bank in range(banks):
             m.d.comb += beat.payload.banks[bank].column.eq(Cat(Const(bank, range(banks)), place))
         m.d.comb += [self.lanes.mode.eq(register(m, jobs.mode, "mode")), jobs.stale.eq(~fresh)]

@@ -33,7 +33,7 @@ class PacketQueue(wiring.Component):
             Signal(range(self.depth), name=name)
             for name in ("head", "readable", "committed", "tail", "next_tail")
         )
-        overrun, entries = Signal(), self.entries
+        overrun, entries = Signal(name="entries"), self.entries
         m.d.comb += [
             next_tail.eq(tail + 1),
             self.room.eq(next_tail != head),

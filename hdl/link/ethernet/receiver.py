@@ -38,7 +38,11 @@ class DatagramReceiver(wiring.Component):
         m = Module()
         m.submodules.queue = queue = PacketQueue(FRAME_WORD, self.window // 4)
         wiring.connect(m, queue.entries, wiring.flipped(self.words))
-        incoming, first, crc = self.incoming, Signal(init=1), Signal(WORD_BITS, reset_less=True)
+        incoming, first, crc = (
+            self.incoming,
+            Signal(init=1),
+            Signal(WORD_BITS, reset_less=True, name="crc"),
+        )
         m.d.comb += incoming.ready.eq(1)
         with m.If(incoming.valid):
             m.d.sync += first.eq(incoming.payload.last)
@@ -46,7 +50,11 @@ class DatagramReceiver(wiring.Component):
 
         # A cycle later, the CRC includes the word.
         word, valid = register(m, incoming.payload, "word"), register(m, incoming.valid, "valid")
-        serial, has_serial, has_frame = Signal(SERIAL_BITS, reset_less=True), Signal(), Signal()
+        serial, has_serial, has_frame = (
+            Signal(SERIAL_BITS, reset_less=True),
+            Signal(),
+            Signal(name="has_frame"),
+        )
         with m.If(valid):
             m.d.sync += [has_serial.eq(~word.last), has_frame.eq(has_serial & ~word.last)]
             with m.If(~has_serial):

@@ -60,7 +60,11 @@ class DatagramSender(wiring.Component):
         return m
 
     def _keep(self, m: Module, queue: PacketQueue, lengths: SyncFIFO) -> None:
-        reply, room, words = self.reply, queue.room & lengths.w_rdy, Signal.like(lengths.w_data)
+        reply, room, words = (
+            self.reply,
+            queue.room & lengths.w_rdy,
+            Signal.like(lengths.w_data, name="words"),
+        )
         m.d.comb += [
             reply.ready.eq(room | _has_lasted(m, ~room, self.patience)),
             queue.entry.eq(reply.payload),
@@ -83,7 +87,7 @@ class DatagramSender(wiring.Component):
         with m.If(outgoing.ready):
             m.d.sync += crc.eq(crc32(word.word, crc))
         serial, left = Signal(SERIAL_BITS), Signal.like(lengths.payload)
-        beat_due, is_reply = Signal(), Signal()
+        beat_due, is_reply = Signal(), Signal(name="is_reply")
 
         def begin(recipient: Value, words: Value | int) -> None:
             m.d.sync += [self.recipient.eq(recipient), self.length.eq(4 * (AROUND_A_FRAME + words))]

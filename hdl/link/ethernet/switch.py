@@ -74,7 +74,7 @@ class Switch(wiring.Component):
                     side.reply.valid.eq(reply.valid),
                 ]
 
-        serial, place = self.serial.reply, Signal(2)
+        serial, place = self.serial.reply, Signal(2, name="place")
         m.d.comb += [
             self.network.reply.payload.eq(reply.payload),
             serial.payload.data.eq(reply.payload.data.word_select(place, 8)),
