@@ -79,13 +79,13 @@ class SimulatedPort:
     def _damage(self, data: bytes) -> bytes:
         damaged = bytearray(data)
         rate = 0.1 if self.baudrate > self.most_baud else self.fault_rate
-        for place in np.flatnonzero(self._rng.random(len(data)) < rate)[::-1]:
+        for place in np.flatnonzero(self._rng.random(len(data)) < rate)[::-1].tolist():
             byte, fault = data[place], FAULTS[self._rng.integers(len(FAULTS))]
             self.faults[fault] += 1
             damaged[place : place + 1] = {
                 "drop": [],
-                "flip": [byte ^ (1 << self._rng.integers(8))],
+                "flip": [byte ^ (1 << int(self._rng.integers(8)))],
                 "repeat": [byte, byte],
-                "insert": [byte, self._rng.integers(256)],
+                "insert": [byte, int(self._rng.integers(256))],
             }[fault]
         return bytes(damaged)

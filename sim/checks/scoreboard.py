@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import fields, is_dataclass
-from typing import Any
+from typing import Any, Final
 
 import numpy as np
 
@@ -24,7 +24,8 @@ class MismatchError(ThresynError):
 
 class Scoreboard[Kind: Device]:
     def __init__(self, device: Kind, model: Kind) -> None:
-        self.device, self.model = device, model
+        self.device: Final = device
+        self.model: Final = model
         self.commands = 0
         self.values = 0
 

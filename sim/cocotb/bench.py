@@ -37,7 +37,7 @@ def run_bench(
     rng, outcome = default_rng(seed), dict[str, Any]()
     try:
         # A driver starts by asking the core what it holds, which can fail like any command.
-        scoreboard.device = driver_for(config, streams)
+        scoreboard = Scoreboard(driver_for(config, streams), model)
         random_commands(scoreboard, rng, commands or LEAST_COMMANDS)
         if commands is None and streams.cycles < LEAST_CYCLES:
             random_commands(scoreboard, rng, scoreboard.commands * LEAST_CYCLES // streams.cycles)

@@ -37,7 +37,7 @@ def patience_for(config: EngineConfig, fields: Mapping[str, ArrayLike], held: in
 
     def most(name: str) -> int:
         value = fields.get(name, 0)
-        return value if isinstance(value, int) else int(np.max(value, initial=0))
+        return value if isinstance(value, int) else int(np.max(np.asarray(value), initial=0))
 
     if isinstance(config, ArrayConfig):
         # The lanes take a column in `folds` cycles. A walk waits for each before the next.

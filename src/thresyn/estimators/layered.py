@@ -194,7 +194,7 @@ class LayeredEstimator(DeviceEstimator):
         config_for(sizes.tolist(), self.formats_).require_room(sizes.tolist(), synapse)
         if weights.shape != ((1 + sizes[:-1]) @ sizes[1:],):
             raise ValueError("its weights do not match its layers")
-        if max(-int(weights.min()), weights.max()) > self.formats_.weight.max_code:
+        if max(-int(weights.min()), int(weights.max())) > self.formats_.weight.max_code:
             raise ValueError("its weights are out of range")
         self.network_ = Network(sizes, weights, synapse, activation)
         self.n_iter_, self.saturations_ = int(facts["passes"]), int(facts["saturations"])

@@ -222,7 +222,7 @@ class PrototypeClassifier(DeviceClassifier):
         levels, labels = (arrays[k].astype(np.int64, casting="safe") for k in ("levels", "labels"))
         if labels.ndim != 1 or levels.shape != (len(labels), self.n_features_in_):
             raise ValueError("its prototypes do not match its features and labels")
-        if max(-int(levels.min()), levels.max()) > self._max_code:
+        if max(-int(levels.min()), int(levels.max())) > self._max_code:
             raise ValueError("its prototypes are out of range")
         if labels.min() < 0 or labels.max() >= len(self.classes_):
             raise ValueError("its labels do not match its classes")

@@ -74,8 +74,8 @@ def is_trending(targets: NDArray) -> bool:
     """Whether a row's place tells its number: those of neighbours are alike."""
     if len(known := targets[np.isfinite(targets)]) < 3 or not np.ptp(known):
         return False
-    ranks = np.unique(known, return_inverse=True)[1]
-    ranks = ranks - ranks.mean()
+    places = np.unique(known, return_inverse=True)[1]
+    ranks = places - places.mean()
     return bool(ranks[1:] @ ranks[:-1] / (ranks @ ranks) > min(0.5, 3 / np.sqrt(len(ranks))))
 
 

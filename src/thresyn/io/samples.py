@@ -171,7 +171,7 @@ def _values(
             if wrong[column].mean() > 0.5 and column in features and len(wrong) > len(features):
                 count += f" {option('ignore', column.place)} leaves it out."
             table.fault(f"{fault if cell else 'The cell is empty'}. {count}", column, row)
-        advice, rows = "Correct the table", counted(bad.sum(), "row")
+        advice, rows = "Correct the table", counted(int(bad.sum()), "row")
         if gaps and not choices.fill_missing:
             advice += f", or pass {option('fill_missing', True)} to fill {counted(gaps, 'gap')}"
         if 2 * bad.sum() <= len(bad):
@@ -182,6 +182,6 @@ def _values(
     if dropped := [*map(str, table.rows[bad])]:
         table.notes.append(f"Dropped {counted(len(dropped), 'bad row')}: {listed(dropped)}.")
         values = values[~bad]
-    if filled := np.isnan(values).sum():
+    if filled := int(np.isnan(values).sum()):
         table.notes.append(f"Filled {counted(filled, 'gap')} with what was typical in training.")
     return values, ~bad

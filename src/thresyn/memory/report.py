@@ -216,7 +216,7 @@ def refuse_near_duplicates(patterns: Bits, names: Sequence[str], first: int = 0)
     signs, size = np.where(patterns, np.float32(1), np.float32(-1)), patterns.shape[1]
     overlaps = signs @ signs[first:].T
     for overlap, how in ((size - 2, ""), (2 - size, " once one of them is inverted")):
-        for one, new in np.argwhere(np.triu(overlaps == overlap, 1 - first))[:1]:
+        for one, new in np.argwhere(np.triu(overlaps == overlap, 1 - first))[:1].tolist():
             raise StoreError(
                 f"{names[one]} and {names[first + new]} differ in just one bit{how}, and no "
                 "thresholds can hold both. Leave one out, or make them differ more."

@@ -42,7 +42,7 @@ def _flips(device: ArrayDevice, state: Bits, free: Bits, order: str) -> Iterator
     unstable, before = changed_by(ALL_UNSTABLE), len(state) + 1
     while unstable.any() and TOGETHER[order](unstable.sum(), before):
         yield unstable
-        state, before = state ^ unstable, unstable.sum()
+        state, before = state ^ unstable, int(unstable.sum())
         unstable = changed_by(ALL_UNSTABLE)
 
     neurons, last = np.arange(len(state)), -1

@@ -61,7 +61,7 @@ def work_view(work: Work) -> dict[str, Any]:
             "neurons": len(weights),
             "width": shown.shape[1],
             "shades": packed(_shades(shown, reach)),
-            "range": unit_values(np.array([-reach, reach]), work.max_code).tolist(),
+            "range": unit_values(np.array([-reach, reach], np.int32), work.max_code).tolist(),
         },
     }
 

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
+from numpy.typing import NDArray
 from PIL import Image
 
 from thresyn.common.errors import require_choice
@@ -115,7 +116,8 @@ def _animate(history: History, file: BinaryIO) -> None:
         step, (before, after) = updates[index], path[index : index + 2]
         if step.actual != step.desired:
             text = f"Pass {step.pass_number}: {step.inputs} gives {step.actual}, not {step.desired}"
-            for frame, weights in enumerate(np.linspace(before, after, GLIDE if plane else 2)):
+            glide: NDArray = np.linspace(before, after, GLIDE if plane else 2)
+            for frame, weights in enumerate(glide):
                 add_frame(text, step, weights, GLIDE_MS if frame else REST_MS)
             times[-1] = REST_MS // 2
     ending = "Converged" if history.ending == "clean" else "No convergence"

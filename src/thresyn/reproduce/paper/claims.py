@@ -80,7 +80,7 @@ def _learning(data: Measurements) -> Iterator[Claim]:
         "The network also learns the inverse of each pattern.",
         f"At a load of {data.plan.full_load}, every network learns as many inverses as patterns.",
         f"{patterns:,} patterns and {inverses:,} inverses in all.",
-        patterns and (data.inverses[:, 0] == data.inverses[:, 1]).all(),
+        bool(patterns and (data.inverses[:, 0] == data.inverses[:, 1]).all()),
     )
 
 
@@ -202,7 +202,7 @@ def _random_probes(data: Measurements) -> Iterator[Claim]:
         f"At a load of {full}, χ² of the probes' counts is over three standard deviations above "
         "what equal basins give.",
         f"χ² = {chi_squared:,.0f} on {freedom:,} degrees of freedom; the bound is {chance:,.0f}.",
-        chi_squared > chance,
+        bool(chi_squared > chance),
     )
 
 
