@@ -42,7 +42,8 @@ def bitstream_pins(built: Build, folder: Path) -> GatePins:
         unpack = packaged_tool("yowasp-iceunpack").command
         run_tool("iceunpack", [*unpack, "chip.bin", "chip.asc"], folder, caches=True)
         options = ["-s", "-d", platform.package.lower(), "-p", "chip.pcf", "chip.asc"]
-        (folder / "chip.v").write_text(run_tool("icebox_vlog", ["icebox_vlog", *options], folder))
+        with (folder / "chip.v").open("wb") as verilog:
+            run_tool("icebox_vlog", ["icebox_vlog", *options], folder, output=verilog)
     return GatePins(
         [folder / "chip.v", MODELS / "ice40/cells_sim.v"], "chip", _ports(design), folder
     )

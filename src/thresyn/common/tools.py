@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib.metadata import entry_points
 from pathlib import Path
+from typing import IO
 
 from thresyn.common.cache_folder import caching_environment
 from thresyn.common.errors import ToolError
@@ -38,10 +39,12 @@ def run_tool(
     *,
     caches: bool = False,
     follow: Callable[[str], None] | None = None,
+    output: IO[bytes] | None = None,
 ) -> str:
     """Run a program in `folder` and return what it printed. One that `caches` needs a folder.
 
-    `follow` is given each line as it comes, and stops the program by raising.
+    `follow` is given each line as it comes, and stops the program by raising. With `output`,
+    its standard output goes there, and only its standard error counts as printed.
     """
     environment = caching_environment() if caches else None
     try:
@@ -50,8 +53,8 @@ def run_tool(
             cwd=folder,
             env=environment,
             stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
+            stdout=output or subprocess.PIPE,
+            stderr=subprocess.PIPE if output else subprocess.STDOUT,
             text=True,
             errors="replace",
         )
@@ -60,7 +63,7 @@ def run_tool(
     lines = []
     with process:
         try:
-            for line in process.stdout or ():
+            for line in process.stdout or process.stderr or ():
                 lines.append(line)
                 if follow is not None:
                     follow(line)
