@@ -55,7 +55,7 @@ _FULL = {"trials": True, "temperature": True}
 _ROOMY = {"patterns": 256, **_FULL}
 _85F_PRESETS = {
     "default": _ecp5(96.875, neurons=256, columns=2, **_ROOMY),
-    "fast": _ecp5(112.5, neurons=256, threshold_bits=4, columns=4),
+    "fast": _ecp5(106.25, neurons=256, threshold_bits=4, columns=4),
     "graded": _ecp5(100, neurons=256, lanes=64, patterns=62, graded=True),
     "prototypes": _array(102.5, neurons=576, inputs=256, patterns=1, prototypes_only=True),
     # These are the most lanes whose thresholds still fit the RAMs.
@@ -136,7 +136,7 @@ _BOARDS = (
         name="ecpix5-85f",
         platform="thresyn.boards.platforms:Ecpix5Platform",
         part=ECP5_85F,
-        presets={"ethernet": _ethernet(130, window=16384, neurons=256, **_ROOMY)},
+        presets={"ethernet": _ethernet(112.5, window=16384, neurons=256, **_ROOMY)},
         leds={"alive": 0, "busy": 1, "error": 2},
         phy=Rgmii(
             pins=_rgmii(tx="A12 C9 D8 C8 B8 A8", rx="E11 A11 B11 A10 B10 A9", rst_n="C13"),

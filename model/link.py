@@ -49,12 +49,6 @@ def sealed(body: bytes) -> bytes:
     return body + zlib.crc32(body).to_bytes(4, "little")
 
 
-ENTRY_BITS = 9
-"""A byte of the window, and whether it ends a frame."""
-BLOCK_BITS = 2**14
-QUICK_CLOCK_HZ = 104_000_000
-
-
 @dataclass(frozen=True, kw_only=True)
 class LinkConfig:
     """The part of the link that is the same on every transport."""
@@ -70,21 +64,9 @@ class LinkConfig:
     """How many of those two buffers, in that order, are in single-port RAM."""
 
     @property
-    def window_widths(self) -> list[int]:
-        """The width of each RAM that holds some bits of the window's entries.
-
-        Synthesis splits one RAM among blocks by address, and the multiplexer after them holds an
-        ECP5 to about 108 MHz. Splitting it by bits takes one more block.
-        """
-        if self.clock_hz < QUICK_CLOCK_HZ or self.single_ports:
-            return [ENTRY_BITS]
-        bits = max(1, BLOCK_BITS // self.window)
-        return [min(bits, ENTRY_BITS - first) for first in range(0, ENTRY_BITS, bits)]
-
-    @property
     def memories(self) -> list[tuple[int, ...]]:
         return [
-            *((bits, self.window, self.single_ports > 0) for bits in self.window_widths),
+            (9, self.window, self.single_ports > 0),
             (8, self.reply_buffer, self.single_ports > 1),
         ]
 

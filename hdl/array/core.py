@@ -164,7 +164,7 @@ class ArrayCore(wiring.Component):
             *alike(finder, lanes, "tested", "any_error"),
             *alike(cursor, lanes, "seen_column", "seen_errors"),
             flipper.error_word.eq(lanes.error_word),
-            lanes.word.eq(flipper.error_index),
+            lanes.word.eq(flipper.words.word),
             flipper.neuron.eq(cursor.neuron),
             flipper.last_neuron.eq(last),
             cursor.last_neuron.eq(last),

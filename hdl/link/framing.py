@@ -38,7 +38,7 @@ class ByteFraming(wiring.Component):
         m = Module()
         link, frames = self.link, self.frames
         m.submodules.receiver = receiver = FrameReceiver(
-            depth=link.window, widths=link.window_widths, single_port=link.single_ports > 0
+            depth=link.window, single_port=link.single_ports > 0
         )
         m.submodules.sender = sender = FrameSender(
             depth=link.reply_buffer, single_port=link.single_ports > 1

@@ -1,7 +1,5 @@
 """Decodes and checks frames, and passes on only the good ones."""
 
-from collections.abc import Sequence
-
 from amaranth.hdl import Cat, Module, Mux, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
@@ -12,7 +10,6 @@ from thresyn.hdl.link.crc import Crc32
 from thresyn.hdl.link.ring import Ring
 from thresyn.hdl.link.transport import FRAME_WORD
 from thresyn.model.baud import RUNG_BITS
-from thresyn.model.link import ENTRY_BITS
 
 
 class CobsDecoder(wiring.Component):
@@ -64,10 +61,8 @@ class FrameReceiver(wiring.Component):
     `broken` sets that back to 0. So the responder never hears of a change of rate.
     """
 
-    def __init__(
-        self, *, depth: int, widths: Sequence[int] = (ENTRY_BITS,), single_port: bool = False
-    ) -> None:
-        self.depth, self.widths, self.single_port = depth, widths, single_port
+    def __init__(self, *, depth: int, single_port: bool = False) -> None:
+        self.depth, self.single_port = depth, single_port
         super().__init__(
             {
                 "byte": In(8),
@@ -83,9 +78,7 @@ class FrameReceiver(wiring.Component):
         m = Module()
         m.submodules.cobs = cobs = CobsDecoder()
         m.submodules.crc = crc = Crc32()
-        m.submodules.ring = ring = Ring(
-            widths=self.widths, depth=self.depth, single_port=self.single_port
-        )
+        m.submodules.ring = ring = Ring(width=9, depth=self.depth, single_port=self.single_port)
         m.d.comb += [
             cobs.byte.eq(self.byte),
             cobs.strobe.eq(self.strobe),

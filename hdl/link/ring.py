@@ -1,7 +1,5 @@
 """A circular buffer whose writer decides when entries become readable."""
 
-from collections.abc import Sequence
-
 from amaranth.hdl import Cat, Module, Signal, Value
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
@@ -15,15 +13,13 @@ class Ring(wiring.Component):
     """Sends the entries from `head` up to, but not including, `committed`: one in three cycles.
 
     The writer may write anywhere from `committed` up to `head`, which is the next to be read.
-    An entry's bits are shared among RAMs of these `widths`.
     """
 
-    def __init__(self, *, widths: Sequence[int], depth: int, single_port: bool = False) -> None:
+    def __init__(self, *, width: int, depth: int, single_port: bool = False) -> None:
         # SPRAM has room to spare. A ring twice as deep needs only a rough test of being full.
         self._roomy = single_port and 2 * depth <= SPRAM_DEPTH
         depth *= 1 + self._roomy
-        self.widths, self.depth, self.single_port = widths, depth, single_port
-        width = sum(widths)
+        self.width, self.depth, self.single_port = width, depth, single_port
         super().__init__(
             {
                 "write": In(1),
@@ -46,25 +42,22 @@ class Ring(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        fetched, entry = Signal(), Signal(len(self.data), reset_less=True, name="entry")
-        stored, first = [], 0
-        for width in self.widths:
-            ram = Ram(width=width, depth=self.depth, single_port=self.single_port)
-            m.submodules[f"ram_{first}" if first else "ram"] = ram
-            m.d.comb += [
-                ram.write.eq(self.write),
-                ram.write_address.eq(self.address),
-                ram.write_data.eq(self.data[first : first + width]),
-                ram.read_address.eq(self.head),
-            ]
-            stored.append(ram.read_data)
-            first += width
-        m.d.comb += self.entries.payload.eq(entry)
+        m.submodules.ram = ram = Ram(
+            width=self.width, depth=self.depth, single_port=self.single_port
+        )
+        fetched, entry = Signal(), Signal(self.width, reset_less=True, name="entry")
+        m.d.comb += [
+            ram.write.eq(self.write),
+            ram.write_address.eq(self.address),
+            ram.write_data.eq(self.data),
+            ram.read_address.eq(self.head),
+            self.entries.payload.eq(entry),
+        ]
         free = ~self.entries.valid & ~fetched
         m.d.sync += fetched.eq(free & (self.head != self.committed) & ~self.write)
         with m.If(fetched):
             m.d.sync += [
-                entry.eq(Cat(stored)),
+                entry.eq(ram.read_data),
                 self.entries.valid.eq(1),
                 self.head.eq(self.head + 1),
             ]

@@ -26,7 +26,7 @@ class FrameSender(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        m.submodules.ring = ring = Ring(widths=[8], depth=self.depth, single_port=self.single_port)
+        m.submodules.ring = ring = Ring(width=8, depth=self.depth, single_port=self.single_port)
         m.submodules.crc = crc = Crc32()
         wiring.connect(m, ring.entries, wiring.flipped(self.bytes))
 

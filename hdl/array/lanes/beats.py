@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Any
 
-from amaranth.hdl import Value, signed
+from amaranth.hdl import signed
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import Out
 
@@ -97,26 +97,6 @@ def beat_flags(config: ArrayConfig) -> dict[str, Any]:
     }
     flags = {"restart": 1, "test": 1, "bias": Bias, "undo": 1, "half": 1, "look": 1}
     return flags | ({"graded": data.StructLayout(graded)} if config.graded else {})
-
-
-def outpaces_words(config: ArrayConfig) -> bool:
-    """Whether the lanes get through a word's few errors in less than the two cycles that it takes
-    to fetch them. Such lanes take a beat in every cycle.
-    """
-    return config.columns == 4 and config.folds == 1 and not config.single_port
-
-
-def error_bits(config: ArrayConfig) -> int:
-    """The width of an `error_word`: that of two words, where the lanes would outpace one."""
-    return WORD_BITS * (2 if outpaces_words(config) and config.state_words > 1 else 1)
-
-
-def error_words(config: ArrayConfig) -> range:
-    return range(-(-config.max_size // error_bits(config)))
-
-
-def error_word_of(config: ArrayConfig, neuron: Value) -> Value:
-    return neuron[(error_bits(config) - 1).bit_length() :]
 
 
 def column_shape(config: ArrayConfig) -> range:

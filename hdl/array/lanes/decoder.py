@@ -5,13 +5,13 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from thresyn.hdl.array.lanes.beats import (
+    BIT_IN_WORD,
     RELAXING,
     SHIFT_LATENCY,
     WRITING,
     Bias,
     Mode,
     Stages,
-    error_bits,
     rule_layout,
 )
 from thresyn.hdl.array.lanes.group import bank_control
@@ -20,6 +20,7 @@ from thresyn.hdl.array.lanes.sums import carry_level
 from thresyn.hdl.array.lanes.thresholds import groups_of
 from thresyn.hdl.lib.pipeline import LOOKUP_LATENCY, delayed, lookup, register
 from thresyn.model.array.config import ArrayConfig
+from thresyn.model.commands import WORD_BITS
 
 
 def decoded(config: ArrayConfig) -> wiring.Signature:
@@ -67,7 +68,7 @@ class BinaryDecoder(wiring.Component):
         self.config, self.at = config, Stages(config)
         errors = {
             "errors": In(config.neurons),
-            "error_word": In(error_bits(config)),
+            "error_word": In(WORD_BITS),
             "column_errors": Out(config.columns),
         }
         super().__init__(decoder_ports(config) | binary_inputs(config) | errors)
@@ -124,7 +125,7 @@ class BinaryDecoder(wiring.Component):
         place, in_word = (row.banks[index].column[bank_bits:] for row in self.rows[:2])
         state = lookup(m, self.states[index :: config.columns], place, "input_state")
         bank_errors = self.error_word[index :: config.columns]
-        erring = bank_errors.bit_select(in_word[: (len(bank_errors) - 1).bit_length()], 1)
+        erring = bank_errors.bit_select(in_word[: BIT_IN_WORD - bank_bits], 1)
         erring = register(m, erring, "input_error")
         states = delayed(m, state, at.total - at.lead - LOOKUP_LATENCY, "input_state")
         errors = delayed(m, erring, at.stored - at.lead - LOOKUP_LATENCY, "input_error")

@@ -7,9 +7,9 @@ from amaranth.hdl import Cat, Module, Mux, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from thresyn.hdl.array.lanes.beats import error_bits, error_words
 from thresyn.hdl.lib.pipeline import delayed, register, slices, thermometer, word_of
 from thresyn.model.array.config import ArrayConfig
+from thresyn.model.commands import WORD_BITS
 
 LEAD = 3
 """Cycles by which `test` comes before the first fold's `negative`."""
@@ -31,8 +31,8 @@ class ErrorFlags(wiring.Component):
                 "flag_free": In(1),
                 "negative": In(config.lanes),
                 "errors": Out(config.neurons),
-                "word": In(error_words(config)),
-                "error_word": Out(error_bits(config)),
+                "word": In(range(config.state_words)),
+                "error_word": Out(WORD_BITS),
                 "any_error": Out(1),
                 "tested": Out(1),
             }
@@ -60,8 +60,7 @@ class ErrorFlags(wiring.Component):
                 m.d.sync += ours.eq(free & (states & if_one | ~states & if_zero))
         m.d.comb += self.errors.eq(Cat(errors))
 
-        width = len(self.error_word)
-        words = [self.errors[k * width :][:width] for k in error_words(self.config)]
+        words = [self.errors[k * WORD_BITS :][:WORD_BITS] for k in range(self.config.state_words)]
         m.d.comb += self.error_word.eq(register(m, word_of(words, self.word), "error_word"))
 
         some = reduce(or_, slices(self.errors))

@@ -6,16 +6,7 @@ from amaranth.hdl import Cat, Module, Mux, Signal, signed
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from thresyn.hdl.array.lanes.beats import (
-    STORING,
-    WRITING,
-    Mode,
-    Stages,
-    column_shape,
-    error_bits,
-    error_word_of,
-    error_words,
-)
+from thresyn.hdl.array.lanes.beats import BIT_IN_WORD, STORING, WRITING, Mode, Stages, column_shape
 from thresyn.hdl.array.lanes.decoder import BinaryDecoder, GradedDecoder, binary_inputs
 from thresyn.hdl.array.lanes.errors import LEAD, ErrorFlags
 from thresyn.hdl.array.lanes.group import LaneGroup
@@ -27,6 +18,7 @@ from thresyn.hdl.lib.connections import alike, joined
 from thresyn.hdl.lib.pipeline import LOOKUP_LATENCY, delayed, register
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.array.interface import Codes
+from thresyn.model.commands import WORD_BITS
 
 LOOK_LATENCY = 1 + LOOKUP_LATENCY
 
@@ -48,8 +40,8 @@ class LearningLanes(wiring.Component):
                 **binary_inputs(config),
                 "free": In(config.neurons),
                 "flag_free": In(1),
-                "word": In(error_words(config)),
-                "error_word": Out(error_bits(config)),
+                "word": In(range(config.state_words)),
+                "error_word": Out(WORD_BITS),
                 "any_error": Out(1),
                 "tested": Out(1),
                 "seen_column": Out(column_shape(config)),
@@ -72,7 +64,6 @@ class LearningLanes(wiring.Component):
             clash = rows[at.learned - at.address - 1].valid
             m.d.comb += pipeline.hold.eq(clash & in_mode(m, self.mode, *WRITING))
 
-        looked_up = error_word_of(config, rows[0].banks[0].column)
         groups = self._add_groups(m, rows, self._decode(m, rows, flags))
         if config.graded:
             add_searcher(m, self, rows, [sum for group in groups for sum in group.latest])
@@ -81,7 +72,7 @@ class LearningLanes(wiring.Component):
             self.idle.eq(pipeline.idle),
             self.seen_column.eq(rows[LOOKUP_LATENCY].banks[0].column),
             flags.test.eq(rows[at.sum - LEAD].test),
-            flags.word.eq(Mux(rows[0].look, looked_up, self.word)),
+            flags.word.eq(Mux(rows[0].look, rows[0].banks[0].column[BIT_IN_WORD:], self.word)),
             flags.negative.eq(Cat(group.negative for group in groups)),
             *alike(flags, self, "size", "states", "free", "flag_free"),
             *alike(self, flags, "error_word", "any_error", "tested"),

@@ -4,13 +4,7 @@ from amaranth.hdl import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from thresyn.hdl.array.lanes.beats import (
-    BIT_IN_WORD,
-    error_bits,
-    error_word_of,
-    lane_request,
-    outpaces_words,
-)
+from thresyn.hdl.array.lanes.beats import BIT_IN_WORD, lane_request
 from thresyn.hdl.lib.pipeline import delayed, gated, register, word_of
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.commands import WORD_BITS
@@ -30,7 +24,7 @@ def lowest_set(bits: Value) -> tuple[Value, Value, Value]:
 
 
 def flipper_port(config: ArrayConfig) -> wiring.Signature:
-    """Hold one request until `done`. `flipping` has a bit set once for each flip."""
+    """Hold one request until `done`. `flipping` has a bit for each flip sent in this cycle."""
     return wiring.Signature(
         {
             # Flip every neuron that is in error, or only the one at the cursor.
@@ -71,7 +65,7 @@ def state_words(config: ArrayConfig) -> wiring.Signature:
 class Flipper(wiring.Component):
     """Flips states a word at a time, and sends a beat for each flip, one a bank at once.
 
-    `neuron` is the one at the cursor, and `error_word` follows `error_index` by a cycle.
+    `neuron` is the one at the cursor, and `error_word` follows the `word` of `words` by a cycle.
     """
 
     def __init__(self, config: ArrayConfig) -> None:
@@ -81,17 +75,12 @@ class Flipper(wiring.Component):
                 "jobs": In(flipper_port(config)),
                 "words": In(state_words(config)),
                 "lanes": Out(lane_request(config)),
-                "error_word": In(error_bits(config)),
+                "error_word": In(WORD_BITS),
                 "neuron": In(range(config.max_size)),
                 "last_neuron": In(range(config.max_size)),
                 "states": Out(config.neurons),
             }
         )
-
-    @property
-    def error_index(self) -> Value:
-        """The error word that holds the `word` of `words`."""
-        return self.words.word[len(self.error_word) // WORD_BITS - 1 :]
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
@@ -108,12 +97,8 @@ class Flipper(wiring.Component):
             words.last_word.eq(word == self.last_neuron[BIT_IN_WORD:]),
         ]
 
-        # An error word of flips waits here until every bank has taken its share.
-        index, parts = self.error_index, len(self.error_word) // WORD_BITS
-        flips, flips_word = (
-            Signal(len(self.error_word), reset_less=True),
-            Signal.like(index, name="flips_word"),
-        )
+        # A word of flips waits here until every bank has taken its share.
+        flips, flips_word = Signal(WORD_BITS, reset_less=True), Signal.like(word, name="flips_word")
         waiting, all_queued = Signal(self.config.columns), Signal(name="all_queued")
         target, has_target = Signal(WORD_BITS, reset_less=True), Signal(name="has_target")
         m.d.comb += words.target.ready.eq(words.move & ~has_target & ~all_queued)
@@ -124,37 +109,29 @@ class Flipper(wiring.Component):
             ]
         choice, ready = self._choose(m)
         queue = (has_target | jobs.all_errors | ready) & ~all_queued & (waiting == 0)
-        changes, last, stride = target ^ state_word, words.last_word, 1
-        if parts > 1:  # A target still comes a word at a time.
-            changes = Cat(gated(changes, word[0] == part) for part in range(parts))
-            erring = jobs.all_errors | ready
-            last = Mux(erring, index == error_word_of(self.config, self.last_neuron), last)
-            stride = Mux(erring, parts, 1)
         with m.If(waiting == 0):
             chosen = self.error_word & choice
-            m.d.sync += [flips.eq(Mux(has_target, changes, chosen)), flips_word.eq(index)]
+            m.d.sync += [
+                flips.eq(Mux(has_target, target ^ state_word, chosen)),
+                flips_word.eq(word),
+            ]
         with m.If(queue):
-            m.d.sync += [waiting.eq(-1), has_target.eq(0), all_queued.eq(last)]
+            m.d.sync += [waiting.eq(-1), has_target.eq(0), all_queued.eq(words.last_word)]
         with m.If(queue | words.next_word):
-            m.d.sync += word.eq(Mux(last, 0, word + stride))
+            m.d.sync += word.eq(Mux(words.last_word, 0, word + 1))
         sums_only = jobs.withdraw | jobs.restore
         for number, ours in enumerate(states):
-            apply = register(m, queue & ~sums_only & (index == number // parts), "apply")
-            m.d.sync += ours.eq(ours ^ gated(flips.word_select(number % parts, WORD_BITS), apply))
+            apply = register(m, queue & ~sums_only & (word == number), "apply")
+            m.d.sync += ours.eq(ours ^ gated(flips, apply))
 
         picking = self._pick(m, flips, flips_word, waiting)
-        done = all_queued & (waiting == 0) & ~picking.any()
-        if outpaces_words(self.config):
-            flipping = picking  # The last beat is taken as it is offered, so it needs no wait.
-        else:
-            done &= ~beat.valid
-            flipping = Cat(bank.active & beat.ready for bank in beat.payload.banks)
+        done = all_queued & (waiting == 0) & ~picking & ~beat.valid
         with m.If(done):
             m.d.sync += all_queued.eq(0)
         m.d.comb += [
             jobs.done.eq(done),
             words.done.eq(done),
-            jobs.flipping.eq(flipping),
+            jobs.flipping.eq(Cat(bank.active & beat.ready for bank in beat.payload.banks)),
             words.last_target.eq(target),
             beat.payload.half.eq(sums_only),
             beat.payload.undo.eq(jobs.withdraw),
@@ -167,21 +144,22 @@ class Flipper(wiring.Component):
 
         The cursor's bit is decoded as a byte and a bit, which the next LUT has room to join.
         """
-        one, neuron, width = self.jobs.one_error, self.neuron, len(self.error_word)
-        here = self.error_index == error_word_of(self.config, neuron)
-        byte = neuron[3 : (width - 1).bit_length()]
-        in_word = register(m, Cat(~one | here & (byte == k) for k in range(width // 8)), "byte")
+        one, neuron = self.jobs.one_error, self.neuron
+        here = self.words.word == neuron[BIT_IN_WORD:]
+        in_word = register(
+            m, Cat(~one | here & (neuron[3:BIT_IN_WORD] == k) for k in range(4)), "byte"
+        )
         in_byte = register(m, Cat(~one | (neuron[:3] == k) for k in range(8)), "bit")
         # The lanes take two cycles to turn from the cursor's errors to this word's.
         ready = one & delayed(m, one, 2, "one")[-1]
         return Cat(byte & bit for byte in in_word for bit in in_byte), ready
 
     def _pick(self, m: Module, flips: Value, word: Value, waiting: Value) -> Value:
-        """Send each bank's flips, lowest first. Returns which banks have any left."""
+        """Send each bank's flips, lowest first. Returns whether any remain."""
         banks, folds, beat = self.config.columns, self.config.folds, self.lanes.beat
         advance, remain, picked = ~beat.valid | beat.ready, [], []
         for bank in range(banks):
-            mine = Signal(len(flips) // banks, name=f"flips_{bank}", reset_less=True)
+            mine = Signal(WORD_BITS // banks, name=f"flips_{bank}", reset_less=True)
             mine_word, some = Signal.like(word, reset_less=True), Signal(name=f"some_{bank}")
             _, several, place = lowest_set(mine)
             # A beat of several folds leaves time to load a word only once the last is empty, and
@@ -210,4 +188,4 @@ class Flipper(wiring.Component):
             picked.append(found)
         with m.If(advance):
             m.d.sync += beat.valid.eq(Cat(picked).any())
-        return Cat(remain)
+        return Cat(remain).any()

@@ -50,20 +50,6 @@ def test_no_mismatch(name):
     assert result.values > 20 * CONFIGS[name].neurons
 
 
-@pytest.mark.parametrize("neurons", [40, 70])
-def test_four_banks_take_errors_two_words_at_a_time(neurons):
-    """With two words and with three, so that the last span is whole and is not."""
-    config = ArrayConfig(
-        neurons=neurons, columns=4, threshold_bits=3, read_latency=2, temperature=True
-    )
-    scoreboard = Scoreboard(driver_for(config, CompiledCore(config)), model_for(config))
-    rng = np.random.default_rng(neurons)
-    for check in checks_for(config).values():
-        check(scoreboard, rng)
-    random_commands(scoreboard, rng, scoreboard.commands + 300)
-    assert scoreboard.values > 100 * neurons
-
-
 def test_the_bench_finds_an_update_unit_that_wraps(monkeypatch):
     class Wrapping(UpdateUnit):
         def elaborate(self, platform):

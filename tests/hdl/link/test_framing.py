@@ -10,7 +10,7 @@ from thresyn.devices.frames import Frame
 from thresyn.devices.transports.uart import FrameDecoder, delimited
 from thresyn.hdl.link.receiver import FrameReceiver
 from thresyn.hdl.link.sender import FrameSender
-from thresyn.model.link import Kind, LinkConfig, frame
+from thresyn.model.link import Kind, frame
 from thresyn.sim.faults import StrictPlatform
 
 WORDS = st.lists(
@@ -45,8 +45,8 @@ def simulate(design, *benches):
     simulator.run()
 
 
-def receive(line, depth, stalled=False, single_port=True, widths=(9,)):
-    receiver = FrameReceiver(depth=depth, widths=widths, single_port=single_port)
+def receive(line, depth, stalled=False, single_port=True):
+    receiver = FrameReceiver(depth=depth, single_port=single_port)
     words, reading = [], [not stalled]
 
     async def feed(ctx):
@@ -79,18 +79,6 @@ def receive(line, depth, stalled=False, single_port=True, widths=(9,)):
 def test_the_receiver_passes_exactly_the_frames_that_the_host_decoder_does(pieces):
     line = b"".join(pieces)
     assert receive(line, 1024) == bodies(FrameDecoder().feed(line))
-
-
-@pytest.mark.parametrize(
-    ("mhz", "window", "widths"),
-    [(100, 8192, [9]), (105, 512, [9]), (105, 8192, [2, 2, 2, 2, 1]), (130, 16384, [1] * 9)],
-)
-def test_a_window_that_is_split_by_bits_keeps_every_byte(mhz, window, widths):
-    link = LinkConfig(clock_hz=mhz * 10**6, heartbeat=1024, window=window, reply_buffer=512)
-    assert link.window_widths == widths
-    frames = [Frame(Kind.RUN, 1, k, bytes(range(k, 256, 8))) for k in range(2)]
-    line = b"".join(delimited(each) for each in frames)
-    assert receive(line, 128, single_port=False, widths=widths) == bodies(frames)
 
 
 @pytest.mark.parametrize(("single_port", "kept"), [(False, [0, 2]), (True, [0, 1, 2])])
