@@ -30,7 +30,7 @@ from thresyn.model.array.commands import MAX_TRIALS
 from thresyn.model.array.config import ArrayConfig
 from thresyn.model.array.interface import ArrayDevice, Contents, Tally
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # So annotations that name it keep their quotes, for `inspect.signature`.
     from matplotlib.figure import Figure
 
 MAX_SEED = 2**32 - 1
@@ -363,7 +363,7 @@ class Memory:
             path = follow_annealing(anneal(kind.device, start, temperature, sweeps, seed))
         return trace_of(*path, start, self.snapshot().contents, notes)
 
-    def plot(self, neuron: int | None = None) -> Figure:
+    def plot(self, neuron: int | None = None) -> "Figure":  # noqa: UP037
         """The patterns, the thresholds as a map, and those of one `neuron` as a picture."""
         from thresyn.memory.plots import plot_memory  # matplotlib is slow to import.
 

@@ -18,7 +18,7 @@ from thresyn.memory.probes import Probes
 from thresyn.memory.stepping import states_of
 from thresyn.model.array.interface import ArrayDevice, Bits, Contents, Recall
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # So annotations that name it keep their quotes, for `inspect.signature`.
     from matplotlib.figure import Figure
 
 MAX_TRACE_STEPS = 10_000
@@ -67,7 +67,7 @@ class Trace:
         }[self.ending]
         return f"{ending} after {counted(self.steps, 'step')}."
 
-    def plot(self) -> Figure:
+    def plot(self) -> "Figure":  # noqa: UP037
         """The states with their changes marked, the energy, and the distance to each pattern."""
         from thresyn.memory.plots import plot_trace  # matplotlib is slow to import.
 
