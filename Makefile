@@ -1,4 +1,4 @@
-# `make demo` and `make test` need only git, make and Python 3.14 or later.
+# `make demo` and `make test` need only git, make and Python. uv fetches 3.14 if it is missing.
 PYTHON ?= python3
 UV := $(shell command -v uv 2>/dev/null || echo .tools/bin/uv)
 SUDO := $(shell [ "$$(id -u)" = 0 ] || echo sudo)
